@@ -1,0 +1,1 @@
+"""fewlabel: label a whole data set from a few hundred answers."""

@@ -1,0 +1,1 @@
+"""What can be learned from a pool before any answer: features, graph, embeddings and tree."""

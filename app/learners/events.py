@@ -1,0 +1,111 @@
+"""The entries of a pool's log. Everything that a learner knows is rebuilt from them.
+
+Events are stored by class and field name, so both are part of the stored format. A field holds a
+JSON value or a numpy array. Labels are class numbers, 0 to `classes` - 1, as of the event.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from app.arrays import Ints
+
+
+@dataclass(frozen=True)
+class Event:
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Configured(Event):
+    """The pool's settings from here on. It opens every log."""
+
+    rows: int
+    classes: int
+    seed: int
+    strategy: str
+    strategy_options: dict[str, Any] = field(default_factory=dict)
+    propagator: str | None = None  # None: the strategy's own
+    budget: int | None = None
+    target_error: float | None = None
+    confidence: float = 0.95
+    # Rises each time the pool is prepared anew, which voids the cluster numbers logged before.
+    preparation: int = 0
+    # After a merge of labels: the new class number of each old one.
+    relabel: list[int] | None = None
+
+    def restarts_strategy(self, before: "Configured") -> bool:
+        """Whether the strategy begins again from the standing answers."""
+        return self.relabel is not None or any(
+            getattr(self, name) != getattr(before, name)
+            for name in ("rows", "classes", "seed", "strategy", "strategy_options", "preparation")
+        )
+
+
+@dataclass(frozen=True)
+class Imported(Event):
+    """Labels that came with the file."""
+
+    rows: Ints
+    labels: Ints
+
+
+@dataclass(frozen=True)
+class BulkLabeled(Event):
+    """An admin gave many rows one label, or took it off them with UNKNOWN."""
+
+    rows: Ints
+    label: int
+
+
+@dataclass(frozen=True)
+class Asked(Event):
+    """A row was chosen for a person to label, and why. It stays open until answered or skipped."""
+
+    row: int
+    strategy: str  # the strategy's name, or "audit"
+    cluster: int | None = None  # drawn uniformly from the available rows under this tree node
+    uniform: bool = False  # drawn uniformly from all available rows
+    probability: float | None = None  # with which the row was asked, where that is known
+    prediction: int | None = None  # the machine's label at that moment
+    confidence: float | None = None  # and its confidence in it
+
+
+@dataclass(frozen=True)
+class Answered(Event):
+    """A row's standing individual answer is now `label`; UNKNOWN takes it back.
+
+    Any row can be answered at any time: asked or not, skipped or not, answered before or not.
+    """
+
+    row: int
+    label: int
+    # Given in the row browser, where the machine's label is on show, and not to a query.
+    picked: bool = False
+
+
+@dataclass(frozen=True)
+class Skipped(Event):
+    """Nobody at hand can answer this open row."""
+
+    row: int
+
+
+@dataclass(frozen=True)
+class Reopened(Event):
+    """A skipped row is open again: its skip was undone, or someone else now holds it."""
+
+    row: int
+
+
+@dataclass(frozen=True)
+class Noted(Event):
+    """A step that the strategy took without asking, in its own terms."""
+
+    data: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Refitted(Event):
+    """The strategy adopted a refit that began when the log held `seen` events."""
+
+    seen: int

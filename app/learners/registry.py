@@ -1,0 +1,15 @@
+"""Look up a method by name, importing it only then: the server starts without scikit-learn."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+from app.errors import Invalid
+
+
+def look_up(kind: str, name: str, package: str, entries: Mapping[str, str]) -> Any:
+    """The class that `entries` names as "module:Class" within `package`."""
+    if name not in entries:
+        raise Invalid(f"There is no {kind} {name!r}. Choose one of: {', '.join(entries)}.")
+    module, _, attribute = entries[name].partition(":")
+    return getattr(import_module(f"{package}.{module}"), attribute)

@@ -1,0 +1,78 @@
+"""Drive the loop with a simulated annotator who knows the true labels."""
+
+from collections import deque
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from app.arrays import Ints
+from app.geometry.model import Geometry
+from app.learners.events import Answered, Event
+from app.learners.loop import Loop
+from app.learners.strategies.base import Pause
+
+
+@dataclass
+class Run:
+    loop: Loop
+    log: list[Event]
+    answers: int = 0
+    error: float = 1.0  # the share of all rows whose exported label differs from the truth
+    curve: dict[int, float] = field(default_factory=dict)  # error with at most so many answers
+    pause: Pause | None = None
+
+
+def simulate(
+    geometry: Geometry,
+    opening: Sequence[Event],
+    truth: Ints,
+    *,
+    checkpoints: Collection[int] = (),
+    noise: float = 0.0,
+    lag: int = 0,
+    on_answer: Callable[[Loop], None] = lambda loop: None,
+) -> Run:
+    """Answer until the loop has no more to ask.
+
+    `opening` is the log so far: `Configured`, and `Imported` if there are known labels. With
+    probability `noise`, a row's answer is another label. `lag` queries are held ahead.
+    """
+    loop = Loop(geometry, opening)
+    config, ledger = loop.history.config, loop.history.ledger
+    said = _with_noise(truth, config.classes, noise, config.seed)
+    run = Run(loop, list(opening))
+    held: deque[int] = deque()
+
+    def error() -> float:
+        return float(np.mean(loop.labeling()().labels != truth))
+
+    while True:
+        while jobs := loop.jobs():
+            for job in jobs:
+                run.log += job()()
+        turn = loop.ask(lag + 1 - len(held))
+        run.log += turn.events
+        held += turn.rows
+        if held:
+            row = held.popleft()
+            loop.apply(answer := Answered(row, int(said[row])))
+            run.log.append(answer)
+            if len(ledger.answers) in checkpoints:
+                run.curve[len(ledger.answers)] = error()
+            on_answer(loop)
+        elif turn.pause is not Pause.COMPUTING:
+            break
+    run.answers, run.error, run.pause = len(ledger.answers), error(), turn.pause
+    for checkpoint in sorted(checkpoints):
+        if run.answers <= checkpoint <= (config.budget or config.rows):
+            run.curve[checkpoint] = run.error
+    return run
+
+
+def _with_noise(truth: Ints, classes: int, noise: float, seed: int) -> Ints:
+    if classes < 2:
+        return truth
+    rng = np.random.default_rng(np.random.SeedSequence(seed).spawn(1)[0])
+    other = (truth + rng.integers(1, classes, len(truth))) % classes
+    return np.where(rng.random(len(truth)) < noise, other, truth)

@@ -1,0 +1,20 @@
+"""Ways to choose the next query. A new one is a file here and a line below."""
+
+from app.learners.registry import look_up
+from app.learners.strategies.base import Strategy
+
+STRATEGIES = {
+    "auto": "auto:Auto",
+    "dh": "dh:DH",
+    "dhm": "dhm:DHM",
+    "cal": "cal:CAL",
+    "iwal": "iwal:IWAL",
+    "graph": "graph:Graph",
+    "margin": "margin:Margin",
+    "random": "random:Random",
+}
+
+
+def strategy_named(name: str) -> type[Strategy]:
+    found: type[Strategy] = look_up("strategy", name, __name__, STRATEGIES)
+    return found

@@ -1,0 +1,25 @@
+"""Limits on users' input. Each is a setting: `max_rows` is `FEWLABEL_MAX_ROWS`."""
+
+from pydantic import BaseModel, PositiveInt
+
+from app.errors import TooLarge
+
+GIB = 2**30
+
+
+class Limits(BaseModel):
+    max_upload_bytes: PositiveInt = 4 * GIB
+    max_unpacked_bytes: PositiveInt = 16 * GIB
+    max_rows: PositiveInt = 5_000_000
+    max_columns: PositiveInt = 20_000
+    max_cell_characters: PositiveInt = 1_000_000
+    max_labels: PositiveInt = 5_000
+    max_json_depth: PositiveInt = 64
+    max_image_pixels: PositiveInt = 120_000_000
+
+    def refusal(self, limit: str, what: str) -> TooLarge:
+        """The error for input past a limit: `refusal("max_rows", "The file has too many rows")`."""
+        return TooLarge(
+            f"{what}: the limit is {getattr(self, limit):,}. "
+            f"Send less, or raise FEWLABEL_{limit.upper()} on the server."
+        )
