@@ -1,0 +1,1 @@
+"""The kernel machine behind the `stack` propagator and the `auto` strategy."""
