@@ -1,0 +1,15 @@
+"""Random sampling: the baseline that every other strategy has to beat."""
+
+import numpy as np
+
+from app.learners.events import Asked
+from app.learners.strategies.base import Pause, Strategy
+from app.learners.strategies.sampling import draw
+
+
+class Random(Strategy):
+    propagator = "logistic"
+
+    def propose(self, rng: np.random.Generator) -> Asked | Pause:
+        row = draw(self.ledger.available, rng)
+        return Pause.EXHAUSTED if row is None else Asked(row, "random", uniform=True)
