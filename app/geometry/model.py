@@ -1,9 +1,15 @@
 """What preparation hands to the learners."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Self
 
-from app.arrays import Floats, Sparse
+import numpy as np
+
+from app.arrays import Array, Floats, Sparse
 from app.geometry.tree import Tree
+
+SPARSE_PARTS = ("data", "indices", "indptr", "shape")
 
 
 @dataclass(frozen=True)
@@ -12,6 +18,7 @@ class Geometry:
 
     # Features, centered and scaled to a mean squared norm of 1. For a few numeric columns they
     # are an affine image of those columns, so thresholds and separators keep their meaning.
+    # Only outliers and heavy tails are pulled in, and they keep their order.
     points: Floats
     # The features, averaged along the graph.
     smoothed: Floats
@@ -26,3 +33,28 @@ class Geometry:
     @property
     def rows(self) -> int:
         return len(self.points)
+
+    def to_arrays(self) -> dict[str, Array]:
+        arrays = {"points": self.points, "smoothed": self.smoothed, "embedding": self.embedding}
+        arrays |= {f"tree.{field.name}": getattr(self.tree, field.name) for field in fields(Tree)}
+        for name, matrix in (("graph", self.graph), ("words", self.words)):
+            if matrix is not None:
+                arrays |= {f"{name}.{p}": np.asarray(getattr(matrix, p)) for p in SPARSE_PARTS}
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        from scipy.sparse import csr_array
+
+        def matrix(name: str) -> Sparse:
+            *parts, shape = (arrays[f"{name}.{part}"] for part in SPARSE_PARTS)
+            return csr_array(tuple(parts), tuple(shape))
+
+        return cls(
+            arrays["points"],
+            arrays["smoothed"],
+            arrays["embedding"],
+            matrix("graph"),
+            Tree(*(arrays[f"tree.{field.name}"] for field in fields(Tree))),
+            matrix("words") if "words.data" in arrays else None,
+        )

@@ -1,0 +1,78 @@
+"""The neighbor graph, and features averaged along it."""
+
+import numpy as np
+from scipy import sparse
+
+from app.arrays import Floats, Ints, Sparse
+from app.geometry.neighbors import Neighbors, nearest
+from app.geometry.workers import HERE, Workers
+
+NEIGHBORS = 10
+SMOOTHING_STEPS = 4
+OWN_SHARE = 0.25
+
+
+def distinct_rows(points: Floats) -> tuple[Ints, Ints]:
+    """The first row with each value, and for every row the place of its value among those."""
+    places: dict[bytes, int] = {}
+    place_of = np.fromiter(
+        (places.setdefault(point.tobytes(), len(places)) for point in points), np.int32, len(points)
+    )
+    return np.unique(place_of, return_index=True)[1], place_of
+
+
+def other_neighbors(points: Floats, count: int, seed: int, workers: Workers = HERE) -> Neighbors:
+    """Each row's nearest rows besides itself."""
+    found = nearest(points, points, min(count + 1, len(points)), seed, workers)
+    # Rounding may put a row behind a near copy of it, or even off its own list.
+    itself = found.rows == np.arange(len(points))[:, None]
+    itself[~itself.any(axis=1), -1] = True
+    return Neighbors(*(field[~itself].reshape(len(points), -1) for field in found))
+
+
+def links(neighbors: Neighbors, values: Floats, columns: int) -> Sparse:
+    """A matrix with `values` where a row meets its neighbors."""
+    found = neighbors.rows >= 0
+    starts = np.concatenate([[0], np.cumsum(found.sum(axis=1))]).astype(np.int32)
+    return sparse.csr_array((values[found], neighbors.rows[found], starts), (len(found), columns))
+
+
+def affinities(neighbors: Neighbors, columns: int) -> Sparse:
+    """Weights exp(-4 d² / d_k²), where d_k is the distance to the row's last neighbor."""
+    distances = neighbors.squared_distances
+    reach = distances.max(axis=1, keepdims=True, initial=1e-30)
+    return links(neighbors, np.exp(-4 * distances / reach), columns)
+
+
+def neighbor_graph(points: Floats, seed: int, workers: Workers = HERE) -> Sparse:
+    weights = affinities(other_neighbors(points, NEIGHBORS, seed, workers), len(points))
+    return ((weights + weights.T) * np.float32(0.5)).tocsr()
+
+
+def with_copies(graph: Sparse, firsts: Ints, place_of: Ints) -> Sparse:
+    """Widen the graph of the distinct rows: each later copy is tied to the first, with weight 1."""
+    rows = len(place_of)
+    if len(firsts) == rows:
+        return graph
+    edges = graph.tocoo()
+    copies = np.flatnonzero(firsts[place_of] != np.arange(rows))
+    originals = firsts[place_of[copies]]
+    weights = np.concatenate([edges.data, np.ones(2 * len(copies), np.float32)])
+    sources = np.concatenate([firsts[edges.row], copies, originals], dtype=np.int32)
+    targets = np.concatenate([firsts[edges.col], originals, copies], dtype=np.int32)
+    return sparse.csr_array((weights, (sources, targets)), (rows, rows))
+
+
+def averaging(weights: Sparse) -> Sparse:
+    """D⁻¹W: the weights, scaled to sum to 1 in each row that has any."""
+    return (sparse.diags_array(1 / np.maximum(weights.sum(axis=1), 1e-30)) @ weights).tocsr()
+
+
+def smooth(points: Floats, graph: Sparse) -> Floats:
+    """A few steps of F <- 0.25 P + 0.75 D⁻¹W F."""
+    step = averaging(graph) * np.float32(1 - OWN_SHARE)
+    own, smoothed = OWN_SHARE * points, points
+    for _ in range(SMOOTHING_STEPS):
+        smoothed = step @ smoothed
+        smoothed += own
+    return smoothed

@@ -1,0 +1,75 @@
+"""Text as vectors of a neural sentence encoder, run by ONNX Runtime."""
+
+import os
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from app.arrays import Floats
+from app.geometry.matrices import spans, stacked, unit_rows
+from app.geometry.workers import HERE, Workers
+
+MAX_TOKENS = 128
+MAX_CHARACTERS = 10 * MAX_TOKENS  # cut first, so that a long text costs no more to tokenize
+TEXTS_PER_BLOCK = 512
+TOKENS_PER_BATCH = 512
+WEIGHTS = "onnx/model.onnx"
+
+
+def encode_texts(texts: Sequence[str], model: str, workers: Workers = HERE) -> Floats:
+    """Unit vectors, in half precision. Equal texts are encoded once."""
+    places: dict[str, int] = {}
+    place_of = [places.setdefault(text.strip()[:MAX_CHARACTERS], len(places)) for text in texts]
+    distinct = list(places)
+    blocks = [distinct[span] for span in spans(len(distinct), TEXTS_PER_BLOCK)]
+    vectors = workers.map("Reading the texts", partial(_encode, model), blocks, len(blocks))
+    return stacked(vectors, len(distinct))[place_of]
+
+
+def _encode(model: str, texts: list[str]) -> Floats:
+    tokenizer, session = _load(model)
+    tokens = [encoding.ids for encoding in tokenizer.encode_batch(texts)]
+    # Batches of like length waste little on padding, and small ones stay in the cache.
+    order = sorted(range(len(texts)), key=lambda text: -len(tokens[text]))
+    batches, done = [], 0
+    while done < len(order):
+        size = TOKENS_PER_BATCH // len(tokens[order[done]])
+        batches.append(_mean_state(session, [tokens[text] for text in order[done : done + size]]))
+        done += size
+    return unit_rows(np.vstack(batches))[np.argsort(order)].astype(np.float16)
+
+
+def _mean_state(session: Any, tokens: list[list[int]]) -> Floats:
+    lengths = np.array([len(ids) for ids in tokens])[:, None]
+    mask = np.arange(lengths.max()) < lengths
+    padded = np.zeros(mask.shape, np.int64)
+    padded[mask] = np.concatenate(tokens)
+    known = {
+        "input_ids": padded,
+        "attention_mask": mask.astype(np.int64),
+        "token_type_ids": 0 * padded,
+    }
+    states = session.run(
+        None, {wanted.name: known[wanted.name] for wanted in session.get_inputs()}
+    )[0]
+    return np.asarray((states * mask[:, :, None]).sum(axis=1) / lengths)
+
+
+@lru_cache(maxsize=1)
+def _load(model: str) -> tuple[Any, Any]:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+    from huggingface_hub import hf_hub_download
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(hf_hub_download(model, "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(MAX_TOKENS)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", 0))
+    return tokenizer, onnxruntime.InferenceSession(
+        hf_hub_download(model, WEIGHTS), options, ["CPUExecutionProvider"]
+    )

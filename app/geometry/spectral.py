@@ -1,0 +1,91 @@
+"""The leading eigenvectors of the normalized graph (Ng, Jordan and Weiss, 2001)."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+from app.arrays import Floats, Sparse
+from app.geometry.graph import affinities, averaging, neighbor_graph
+from app.geometry.matrices import sample_rows, unit_rows
+from app.geometry.neighbors import nearest
+from app.geometry.workers import Workers
+
+WHOLE_GRAPH_ROWS = 100_000
+LANDMARKS = 50_000
+NEAREST_LANDMARKS = 5
+DENSE_ROWS = 600
+ROUNDS = 5
+SPARE_VECTORS = 16
+MAX_DEGREE = 30
+MAX_GAIN = 1e4  # per round; more would drown the weaker vectors in single precision
+
+
+class Spectrum(NamedTuple):
+    values: Floats  # largest first
+    vectors: Floats  # [rows, len(values)]
+
+    def embedding(self, dimensions: int) -> Floats:
+        """Unit rows, in which the smoothest eigenvectors weigh most."""
+        relative = self.values[:dimensions] / max(self.values[0], 1e-12)
+        embedding = unit_rows(self.vectors[:, :dimensions] * (1.02 - relative) ** -1.5)
+        embedding[~embedding.any(axis=1), -1] = 1  # a piece of the graph that no vector reaches
+        return embedding
+
+
+def spectrum_of(points: Floats, graph: Sparse, count: int, seed: int, workers: Workers) -> Spectrum:
+    """A large pool takes its eigenvectors from a sample, by way of each row's nearest in it."""
+    if len(points) <= WHOLE_GRAPH_ROWS:
+        return graph_spectrum(graph, count, seed, workers)
+    landmarks = points[sample_rows(len(points), LANDMARKS, seed)]
+    weights = affinities(nearest(points, landmarks, NEAREST_LANDMARKS, seed, workers), LANDMARKS)
+    values, vectors = graph_spectrum(neighbor_graph(landmarks, seed), count, seed, workers)
+    return Spectrum(values, averaging(weights) @ vectors)
+
+
+def graph_spectrum(graph: Sparse, count: int, seed: int, workers: Workers) -> Spectrum:
+    """Of D^-1/2 W D^-1/2. Adding 1% to the degrees keeps stray rows from the top."""
+    degrees = graph.sum(axis=1)
+    scale = sparse.diags_array(np.maximum(degrees + 0.01 * degrees.mean(), 1e-12) ** -0.5)
+    matrix = (scale @ graph @ scale).tocsr()
+    if len(degrees) <= DENSE_ROWS:
+        values, vectors = np.linalg.eigh(matrix.toarray())
+    else:
+        # Neighbors that lie close in memory make the products much quicker.
+        order = reverse_cuthill_mckee(matrix, symmetric_mode=True)
+        values, vectors = _iterate(matrix[order][:, order], count + SPARE_VECTORS, seed, workers)
+        vectors = vectors[np.argsort(order)]
+    return Spectrum(values[::-1][:count], np.ascontiguousarray(vectors[:, ::-1][:, :count]))
+
+
+def _iterate(matrix: Sparse, count: int, seed: int, workers: Workers) -> tuple[Floats, Floats]:
+    """Chebyshev-filtered subspace iteration (Zhou and Saad), smallest value first.
+
+    Unlike Lanczos, it finds repeated eigenvalues, which every disconnected graph has, and its
+    time does not depend on the gaps between them.
+    """
+    vectors = np.random.default_rng(seed).standard_normal((matrix.shape[0], count), np.float32)
+    values = np.array([0.5])
+    for done in range(ROUNDS):
+        workers.progress("Finding the pool's shape", done / ROUNDS)
+        filtered = _damp_below(float(values[0].clip(0, 0.999)), matrix, vectors)
+        basis = np.ascontiguousarray(linalg.qr(filtered, mode="economic", check_finite=False)[0])
+        values, rotation = np.linalg.eigh(basis.T @ (matrix @ basis))
+        vectors = basis @ rotation
+    return values, vectors
+
+
+def _damp_below(cutoff: float, matrix: Sparse, vectors: Floats) -> Floats:
+    """Apply a polynomial of the matrix that is small on [-1, cutoff] and steep above."""
+    middle, radius = (cutoff - 1) / 2, (cutoff + 1) / 2
+    degree = min(MAX_DEGREE, int(math.acosh(MAX_GAIN) / math.acosh((1 - middle) / radius)))
+    identity = sparse.eye_array(matrix.shape[0], dtype=np.float32)
+    doubled = ((matrix - middle * identity) * (2 / radius)).astype(np.float32)
+    previous, current = vectors, doubled @ vectors / 2
+    for _ in range(degree - 1):
+        following = doubled @ current
+        following -= previous
+        previous, current = current, following
+    return np.asarray(current)

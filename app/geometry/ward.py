@@ -1,0 +1,65 @@
+"""Ward's hierarchical clustering, in memory linear in the rows."""
+
+import fastcluster
+import numpy as np
+
+from app.arrays import Floats, Ints
+from app.geometry.inputs import Progress, no_progress
+from app.geometry.matrices import groups
+from app.geometry.neighbors import cell_centers, exact_neighbors
+from app.geometry.tree import Tree
+
+EXACT_ROWS = 12_000
+ANCHORS = 4_000
+EXACT_ROWS_IN_CELL = 1_000
+ROWS_PER_INNER_ANCHOR = 100
+
+
+def ward_tree(points: Floats, seed: int, progress: Progress = no_progress) -> Tree:
+    """Exact for a small pool. A large one is cut into cells around k-means anchors: each cell gets
+    a tree of its own, and Ward joins the anchors.
+    """
+    rng = np.random.default_rng(seed)
+    merges: list[Ints] = [np.empty((0, 2), np.int32)]
+    nodes = len(points)
+
+    def join(members: Ints, places: Floats) -> int:
+        nonlocal nodes
+        if len(members) == 1:
+            return int(members[0])
+        names = np.concatenate([members, np.arange(nodes, nodes + len(members) - 1)])
+        merges.append(names[_ward_merges(places, rng)])
+        nodes += len(members) - 1
+        progress("Building the tree", (nodes - len(points)) / len(points))
+        return nodes - 1
+
+    def build(rows: Ints, exact_rows: int, anchors: int) -> int:
+        places = points if len(rows) == len(points) else points[rows]
+        if len(rows) <= exact_rows:
+            return join(rows, places)
+        cells = [rows[cell] for cell in _cells(places, anchors, seed)]
+        roots = [
+            build(cell, EXACT_ROWS_IN_CELL, min(ANCHORS, len(cell) // ROWS_PER_INNER_ANCHOR))
+            for cell in cells
+        ]
+        return join(np.array(roots), np.array([points[cell].mean(axis=0) for cell in cells]))
+
+    progress("Building the tree", 0.0)
+    build(np.arange(len(points)), EXACT_ROWS, ANCHORS)
+    return Tree.from_children(np.concatenate(merges))
+
+
+def _ward_merges(points: Floats, rng: np.random.Generator) -> Ints:
+    # Ties, as among copies of a row, would chain into a tree as deep as they are many.
+    # A faint random coordinate breaks them evenly.
+    jittered = np.column_stack([points, 1e-6 * rng.random(len(points))])
+    return np.asarray(fastcluster.linkage_vector(jittered, "ward")[:, :2], np.int32)
+
+
+def _cells(points: Floats, anchors: int, seed: int) -> list[Ints]:
+    """At least two groups of rows."""
+    centered = points - points.mean(axis=0)
+    homes = exact_neighbors(centered, cell_centers(centered, anchors, seed), 1).rows[:, 0]
+    cells = [cell for cell in groups(homes, anchors) if len(cell)]
+    # Rows that are all alike can be cut anywhere.
+    return cells if len(cells) > 1 else np.array_split(np.arange(len(points)), anchors)

@@ -1,0 +1,103 @@
+"""Text as counts of words, and as tf-idf reduced by SVD (latent semantic indexing)."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+
+from app.arrays import Floats, Ints, Sparse
+from app.geometry.matrices import spans
+from app.geometry.projection import MAX_DIMENSIONS
+
+MAX_CHARACTERS = 20_000
+MAX_TERMS = 30_000
+MAX_WORDS = 100_000
+STEM_LETTERS = 4
+HASH_BUCKETS = 2**22
+# Thai, Lao, Myanmar, Khmer, kana and Chinese characters: no spaces mark their words.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
+
+
+@cache
+def _word_pattern() -> re.Pattern[str]:
+    def of_category(prefixes: tuple[str, ...]) -> str:
+        return "".join(
+            c for c in map(chr, range(0x3000)) if unicodedata.category(c).startswith(prefixes)
+        )
+
+    # \w leaves out combining marks, which are the vowels of Indic scripts.
+    letter, marks = f"[^\\W{UNSPACED}]", of_category(("M",))
+    symbols = of_category(("Sc", "So")) + "\U0001f300-\U0001faff"
+    return re.compile(f"{letter}+(?:[{marks}]+{letter}*)*|[{UNSPACED}{symbols}]")
+
+
+def words_of(text: str) -> list[str]:
+    """Words, currency signs and emoji; in scripts without spaces, single characters."""
+    return _word_pattern().findall(unicodedata.normalize("NFKC", text[:MAX_CHARACTERS]).casefold())
+
+
+def _terms_of(text: str) -> list[str]:
+    """Words; their beginnings, which stand in for stems; and pairs of unspaced characters."""
+    words = words_of(text)
+    stems = [word[:STEM_LETTERS] + "-" for word in words]
+    return words + stems + [a + b for a, b in pairwise(words) if len(a) == len(b) == 1]
+
+
+def _counts(texts: Sequence[str], stems: bool) -> Sparse:
+    hasher = HashingVectorizer(
+        analyzer=_terms_of if stems else words_of,
+        n_features=HASH_BUCKETS,
+        alternate_sign=False,
+        norm=None,
+        dtype=np.float32,
+    )
+    blocks = [hasher.transform(texts[span]) for span in spans(len(texts), 10_000)]
+    return sparse.csr_array(sparse.vstack(blocks))
+
+
+def _commonest(counts: Sparse, limit: int) -> tuple[Ints, Ints]:
+    """The columns in most texts, and in how many. One text's own words relate it to no other."""
+    columns, texts = np.unique(counts.indices, return_counts=True)
+    if len(columns) == 0:
+        return np.zeros(1, np.int32), np.ones(1, np.int32)
+    kept = np.argsort(-texts, kind="stable")[: min(limit, np.sum(texts > 1) or limit)]
+    return columns[np.sort(kept)], texts[np.sort(kept)]
+
+
+def word_counts(texts: Sequence[str]) -> Sparse:
+    counts = _counts(texts, stems=False)
+    return counts[:, _commonest(counts, MAX_WORDS)[0]]
+
+
+@dataclass(frozen=True)
+class Tfidf:
+    terms: Ints  # hash buckets
+    idf: Floats
+    axes: Floats  # [terms, dimensions]
+
+    @classmethod
+    def fit(cls, sample: Sequence[str], seed: int) -> Self:
+        counts = _counts(sample, stems=True)
+        terms, texts = _commonest(counts, MAX_TERMS)
+        idf = (1 + np.log((1 + len(sample)) / (1 + texts))).astype(np.float32)
+        weighted = _weighted(counts[:, terms], idf)
+        axes = randomized_svd(weighted, MAX_DIMENSIONS, n_iter=4, random_state=seed % 2**32)[2]
+        return cls(terms, idf, np.ascontiguousarray(axes.T))
+
+    def transform(self, texts: Sequence[str]) -> Floats:
+        counts = _counts(texts, stems=True)[:, self.terms]
+        return np.asarray(normalize(_weighted(counts, self.idf) @ self.axes))
+
+
+def _weighted(counts: Sparse, idf: Floats) -> Sparse:
+    counts.data = (1 + np.log(counts.data)) * idf[counts.indices]
+    return normalize(counts)

@@ -1,0 +1,81 @@
+"""Run a pure function on many blocks, here or on a Dask cluster, with the same results."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from app.errors import Unavailable
+from app.geometry.inputs import Progress, no_progress
+
+Block = TypeVar("Block")
+Result = TypeVar("Result")
+
+CONNECT_SECONDS = 10
+WAIT_FOR_WORKER_SECONDS = 120
+BLOCKS_AHEAD_PER_THREAD = 3
+
+
+@dataclass(frozen=True)
+class Workers:
+    progress: Progress = no_progress
+    client: Any = None  # a distributed.Client; None works in this process
+
+    def map(
+        self, stage: str, work: Callable[[Block], Result], blocks: Iterable[Block], count: int
+    ) -> Iterator[Result]:
+        """Results in the order of the `count` blocks, of which only a few are held at a time."""
+        self.progress(stage, 0.0)
+        results = map(work, blocks) if self.client is None else self._remote(work, blocks)
+        for done, result in enumerate(results, 1):
+            self.progress(stage, done / count)
+            yield result
+
+    def _remote(self, work: Callable[[Block], Result], blocks: Iterable[Block]) -> Iterator[Result]:
+        # A block travels inside its task, so the scheduler can run it again if a worker dies.
+        pending: deque[Any] = deque()
+        for block in blocks:
+            pending.append(self.client.submit(work, block, pure=False))
+            if len(pending) > BLOCKS_AHEAD_PER_THREAD * sum(self.client.nthreads().values()):
+                yield self._result(pending.popleft())
+        while pending:
+            yield self._result(pending.popleft())
+
+    def _result(self, future: Any) -> Any:
+        while True:
+            try:
+                return future.result(timeout=1)
+            except TimeoutError:
+                if future.status == "error":
+                    raise
+                self._require_worker()
+
+    def _require_worker(self) -> None:
+        try:
+            self.client.wait_for_workers(1, timeout=WAIT_FOR_WORKER_SECONDS)
+        except TimeoutError as error:
+            raise Unavailable(
+                "The Dask cluster has no workers. Start one, or unset FEWLABEL_DASK_SCHEDULER."
+            ) from error
+
+
+HERE = Workers()
+
+
+@contextmanager
+def workers_at(scheduler: str | None, progress: Progress) -> Iterator[Workers]:
+    if not scheduler:
+        yield Workers(progress)
+        return
+    try:
+        from distributed import Client
+
+        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (ImportError, OSError, ValueError) as error:
+        raise Unavailable(
+            f"The Dask scheduler cannot be used ({error}). Install fewlabel[dask] and start the "
+            "scheduler, or unset FEWLABEL_DASK_SCHEDULER."
+        ) from error
+    with client:
+        yield Workers(progress, client)

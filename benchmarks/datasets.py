@@ -1,0 +1,123 @@
+"""The public data sets, prepared as the product would prepare them. docs/benchmarks.md has credits.
+
+`python -m benchmarks.datasets DATA_FOLDER [NAME ...]` fills the cache. Delete `.cache/datasets`
+after a change to app/geometry.
+"""
+
+import csv
+import gzip
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from filelock import FileLock
+
+from app.arrays import Array, Ints
+from app.geometry.inputs import TEXT_MODEL, Inputs, Recipe
+from app.geometry.model import Geometry
+from app.geometry.prepare import prepare
+from app.geometry.sentences import encode_texts
+
+NAMES = (
+    "pendigits",
+    "mnist10k",
+    "letter",
+    "adult",
+    "sms-spam",
+    "banking77",
+    "banking77-tfidf",
+    "agnews",
+    "mnist70k",
+)
+FIRST_ROWS = {"letter": 10_000, "adult": 10_000}
+CACHE = Path(__file__).parent.parent / ".cache"
+
+
+class Dataset(NamedTuple):
+    geometry: Geometry
+    truth: Ints
+    classes: int
+
+
+def load(name: str, data: Path, representation: str = "auto") -> Dataset:
+    def compute() -> dict[str, Array]:
+        inputs, truth = read(name, data)
+        encoder = "tfidf" if name.endswith("-tfidf") else "auto"
+        if inputs.texts is not None and encoder == "auto":
+            inputs = replace(inputs, vectors=_text_vectors(name, inputs))
+        recipe = Recipe(encoder, representation, classes=int(truth.max()) + 1)
+        return prepare(inputs, recipe).geometry.to_arrays() | {"truth": truth}
+
+    arrays = _cached(f"datasets/{name}-{representation}", compute)
+    return Dataset(Geometry.from_arrays(arrays), arrays["truth"], int(arrays["truth"].max()) + 1)
+
+
+def read(name: str, data: Path) -> tuple[Inputs, Ints]:
+    """A set's values and true labels."""
+    if name.startswith("mnist"):
+        pixels, digits = _mnist(name, data)
+        return Inputs(len(digits), pixels.astype(np.float32), pixels=True), digits.astype(int)
+    header, *rows = _table(name, data)
+    _, *columns, labels = zip(*rows, strict=True)
+    truth = np.unique(labels, return_inverse=True)[1]
+    if "text" in header:
+        return Inputs(len(rows), texts=columns[0]), truth
+    numeric = [column for column in columns if column[0].isdigit()]
+    categories = [column for column in columns if not column[0].isdigit()]
+    return Inputs(len(rows), np.array(numeric, np.float32).T, categories=categories), truth
+
+
+def write_file(name: str, data: Path, folder: Path) -> Path:
+    """The set as a user's CSV file, with a `label` column."""
+    if name.startswith("mnist"):
+        pixels, digits = _mnist(name, data)
+        header = [f"pixel{number}" for number in range(pixels.shape[1])] + ["label"]
+        rows = [header, *np.column_stack([pixels, digits]).tolist()]
+    else:
+        rows = _table(name, data)
+    path = folder / f"{name}.csv"
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(rows)
+    return path
+
+
+def _mnist(name: str, data: Path) -> tuple[Array, Array]:
+    with np.load(data / "mnist.npz") as file:
+        pixels, digits = file["X"], file["y"]
+    if name == "mnist70k":
+        return pixels, digits
+    rows = np.sort(np.concatenate([np.flatnonzero(digits == digit)[:1000] for digit in range(10)]))
+    return pixels[rows], digits[rows]
+
+
+def _table(name: str, data: Path) -> list[list[str]]:
+    csv.field_size_limit(10**6)
+    path = data / f"{name.removesuffix('-tfidf')}.csv.gz"
+    with gzip.open(path, "rt", newline="", encoding="utf-8") as file:
+        header, *rows = csv.reader(file)
+    return [header, *rows[: FIRST_ROWS.get(name)]]
+
+
+def _text_vectors(name: str, inputs: Inputs) -> Array:
+    """The pool treats them just as it does its own encoding, which is the slow step."""
+    texts = inputs.texts or []
+    return _cached(f"vectors/{name}", lambda: {"text": encode_texts(texts, TEXT_MODEL)})["text"]
+
+
+def _cached(key: str, compute: Callable[[], dict[str, Array]]) -> dict[str, Array]:
+    path = CACHE / f"{key}.npz"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            np.savez(unfinished := path.with_suffix(".part.npz"), **compute())
+            unfinished.replace(path)
+    with np.load(path) as file:
+        return dict(file)
+
+
+if __name__ == "__main__":
+    for wanted in sys.argv[2:] or NAMES:
+        print(wanted, load(wanted, Path(sys.argv[1])).geometry.points.shape, flush=True)
