@@ -6,7 +6,7 @@ once there are more than half as many classes as labels, which is how many pools
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from scipy.optimize import minimize
@@ -22,15 +22,24 @@ class Linear:
     weights: Floats  # [features, classes]
     bias: Floats  # [classes]
 
+    @classmethod
+    def constant(cls, features: Floats, bias: Floats) -> Self:
+        return cls(np.zeros((features.shape[1], len(bias)), np.float32), bias)
+
     def scores(self, features: Floats) -> Floats:
         return features @ self.weights + self.bias
 
 
 def fit_linear(
-    features: Floats, loss: Loss, costs: Floats, start: Linear | int, steps: int = 100
+    features: Floats,
+    loss: Loss,
+    costs: Floats,
+    start: Linear,
+    *,
+    steps: int = 100,
+    keep_bias: bool = False,
 ) -> Linear:
-    """Minimize ½|weights|² + Σ cost × loss by L-BFGS, from a model or, given the number of
-    classes, from zero. The bias is not penalized."""
+    """Minimize ½|weights|² + Σ cost × loss by L-BFGS. The bias is not penalized."""
     design = np.column_stack([features, np.ones(len(features), np.float32)])
     penalty = np.append(np.ones(features.shape[1]), 0)[:, None]
     # In these units the objective is about equally curved along every feature.
@@ -44,12 +53,12 @@ def fit_linear(
         weights = unpacked(flat)
         losses, slopes = loss(design @ weights.astype(design.dtype))
         value = 0.5 * np.sum(penalty * weights**2) + costs.astype(np.float64) @ losses
-        return float(value), ((penalty * weights + design.T @ (row_costs * slopes)) * unit).ravel()
+        gradient = penalty * weights + design.T @ (row_costs * slopes)
+        if keep_bias:
+            gradient[-1] = 0
+        return float(value), (gradient * unit).ravel()
 
-    if isinstance(start, Linear):
-        first = np.vstack([start.weights, start.bias]) / unit
-    else:
-        first = np.zeros((len(unit), start))
+    first = np.vstack([start.weights, start.bias]) / unit
     options = {"maxiter": steps, "ftol": 1e-6}
     found = minimize(objective, first.ravel(), jac=True, method="L-BFGS-B", options=options)
     weights = unpacked(found.x).astype(np.float32)

@@ -29,8 +29,8 @@ class Logistic(Propagator):
 
 def fit_logistic(points: Floats, labels: Ints) -> Linear:
     """A model whose scores are log-probabilities, up to a constant for each row."""
-    costs = np.full(len(labels), COST)
-    return fit_linear(points, partial(log_loss, labels), costs, class_count(labels))
+    start = Linear.constant(points, np.zeros(class_count(labels)))
+    return fit_linear(points, partial(log_loss, labels), np.full(len(labels), COST), start)
 
 
 def logistic_guesses(model: Linear, points: Floats) -> Guesses:

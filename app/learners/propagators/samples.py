@@ -14,11 +14,17 @@ def stratified(labels: Ints, size: int, rng: np.random.Generator) -> Ints:
     """Positions of about `size` labels, with each class in proportion and none left out."""
     if len(labels) <= size:
         return np.arange(len(labels))
+    quota = np.maximum(1, np.bincount(labels) * size // len(labels))
+    return np.flatnonzero(rank_in_class(labels, rng) < quota[labels])
+
+
+def rank_in_class(labels: Ints, rng: np.random.Generator) -> Ints:
+    """Each label's place, from 0, in a random order of its class."""
     counts = np.bincount(labels)
+    rank = np.empty(len(labels), np.int64)
     by_class = np.lexsort((rng.random(len(labels)), labels))
-    rank = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)
-    quota = np.maximum(1, counts * size // len(labels))
-    return np.sort(by_class[rank < np.repeat(quota, counts)])
+    rank[by_class] = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return rank
 
 
 def labeled_sample(rows: Ints, labels: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
@@ -33,3 +39,8 @@ def other_rows(total: int, rows: Ints, size: int, rng: np.random.Generator) -> I
     if len(others) <= size:
         return others
     return np.sort(rng.choice(others, max(size, 0), replace=False))
+
+
+def unlabeled_sample(total: int, rows: Ints, labels: Ints, rng: np.random.Generator) -> Ints:
+    """The unlabeled rows that a fit can afford beside the labeled ones."""
+    return other_rows(total, rows, FIT_CELLS // class_count(labels), rng)

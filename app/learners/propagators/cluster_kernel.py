@@ -1,0 +1,58 @@
+"""An SVM on a kernel reshaped by the pool's clusters: Chapelle, Weston and Schölkopf, "Cluster
+kernels for semi-supervised learning" (2002)."""
+
+import numpy as np
+
+from app.arrays import Floats, Ints
+from app.geometry.matrices import unit_rows
+from app.geometry.model import Geometry
+from app.learners.labeling import Guesses
+from app.learners.propagators.base import Propagator
+from app.learners.propagators.rbf import RbfFeatures, best_gamma, landmark_rows
+from app.learners.propagators.samples import labeled_sample
+from app.learners.propagators.scores import class_count, in_chunks
+from app.learners.propagators.selection import best_features
+from app.learners.propagators.svm import fit_svm, margin_beliefs
+
+# Guesses at the number of clusters, beyond one for each class.
+EXTRA_CLUSTERS = (0, 2, 8, 32, 128)
+
+
+class ClusterKernel(Propagator):
+    max_rows = 50_000
+
+    def guess(
+        self, geometry: Geometry, rows: Ints, labels: Ints, rng: np.random.Generator
+    ) -> Guesses:
+        points = geometry.points
+        landmarks = points[landmark_rows(len(points), rows, labels, rng)]
+        rows, labels = labeled_sample(rows, labels, rng)
+        rbf = RbfFeatures.on(landmarks, best_gamma(points[rows], labels, rng))
+        values, vectors = normalized_spectrum(rbf.of(points))
+
+        def features(clusters: int, some: Ints | slice) -> Floats:
+            return unit_rows(vectors[some] * np.sqrt(poly_step(values, clusters)))
+
+        counts = [class_count(labels) + extra for extra in EXTRA_CLUSTERS]
+        clusters = best_features(counts, lambda count, at: features(count, rows[at]), labels, rng)
+        model = fit_svm(features(clusters, rows), labels)
+        return in_chunks(
+            lambda chunk: margin_beliefs(model.scores(features(clusters, chunk))),
+            len(points),
+            len(values) + len(model.bias),
+        )
+
+
+def normalized_spectrum(features: Floats) -> tuple[Floats, Floats]:
+    """Eigenvalues, largest first, and eigenvectors of D^-½ K D^-½, for K = features featuresᵀ."""
+    # A row's degree includes its likeness to itself, which the landmarks may miss.
+    degrees = np.maximum(features @ features.sum(axis=0), 1)
+    scaled = features / np.sqrt(degrees)[:, None]
+    values, axes = np.linalg.eigh(scaled.T @ scaled)
+    kept = np.flatnonzero(values > 1e-6 * values[-1])[::-1]
+    return values[kept], scaled @ (axes[:, kept] / np.sqrt(values[kept]))
+
+
+def poly_step(values: Floats, clusters: int) -> Floats:
+    """The paper's transfer function: it raises the leading eigenvalues and damps the others."""
+    return np.where(np.arange(len(values)) < clusters, np.sqrt(values), values**2)

@@ -1,0 +1,52 @@
+"""A Gaussian-kernel support vector machine, each class against the rest: Chapelle, "Training a
+support vector machine in the primal" (2007)."""
+
+from functools import partial
+
+import numpy as np
+
+from app.arrays import Floats, Ints
+from app.geometry.model import Geometry
+from app.learners.labeling import Guesses
+from app.learners.propagators.base import Propagator
+from app.learners.propagators.linear import Linear, fit_linear
+from app.learners.propagators.rbf import LABELED_LANDMARKS, RbfFeatures, best_gamma
+from app.learners.propagators.samples import labeled_sample, stratified
+from app.learners.propagators.scores import one_hot
+
+# The weight of a label against the margin: the usual C.
+COST = 5.0
+
+
+class SVM(Propagator):
+    def guess(
+        self, geometry: Geometry, rows: Ints, labels: Ints, rng: np.random.Generator
+    ) -> Guesses:
+        rbf, model = fit_kernel_svm(geometry.points, rows, labels, rng)
+        return rbf.guesses(model, margin_beliefs, geometry.points)
+
+
+def fit_kernel_svm(
+    points: Floats, rows: Ints, labels: Ints, rng: np.random.Generator
+) -> tuple[RbfFeatures, Linear]:
+    rows, labels = labeled_sample(rows, labels, rng)
+    labeled = points[rows]
+    landmarks = labeled[stratified(labels, LABELED_LANDMARKS, rng)]
+    rbf = RbfFeatures.on(landmarks, best_gamma(labeled, labels, rng))
+    return rbf, fit_svm(rbf.of(labeled), labels)
+
+
+def fit_svm(features: Floats, labels: Ints) -> Linear:
+    signs = 2 * one_hot(labels) - 1
+    start = Linear.constant(features, signs.mean(axis=0))
+    return fit_linear(features, partial(squared_hinge, signs), np.full(len(labels), COST), start)
+
+
+def squared_hinge(signs: Floats, scores: Floats) -> tuple[Floats, Floats]:
+    shortfall = np.maximum(1 - signs * scores, 0)
+    return np.sum(shortfall**2, axis=1), -2 * signs * shortfall
+
+
+def margin_beliefs(scores: Floats) -> Floats:
+    """The expected squared hinge is least at a score of 2p - 1, for a class of probability p."""
+    return (scores + 1) / 2

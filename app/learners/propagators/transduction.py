@@ -1,0 +1,52 @@
+"""Push a decision boundary away from the unlabeled rows, by the continuation method of Chapelle and
+Zien, "Semi-supervised classification by low density separation" (2005)."""
+
+import numpy as np
+
+from app.arrays import Floats, Ints
+from app.learners.propagators.linear import Linear, Loss, fit_linear
+from app.learners.propagators.rbf import RbfFeatures, best_gamma, landmark_rows
+from app.learners.propagators.samples import labeled_sample, unlabeled_sample
+
+# The unlabeled rows' total weight, as a share of the labeled rows'. Their loss is not convex, so it
+# is raised in stages, each of which starts at the minimum of the one before.
+ANNEALING = (0.0, 0.01, 0.03, 0.1, 0.3, 1.0)
+STEPS_PER_STAGE = 25
+
+
+def fit_transductive(
+    labeled: Floats,
+    unlabeled: Floats,
+    labeled_loss: Loss,
+    unlabeled_loss: Loss,
+    mean_scores: Floats,
+    cost: float,
+) -> Linear:
+    """A model whose scores average `mean_scores`, so that it cannot put every row in one class."""
+    features = np.vstack([labeled, unlabeled])
+    # On centered features the mean score is the bias.
+    center = features.mean(axis=0)
+    features -= center
+
+    def loss(scores: Floats) -> tuple[Floats, Floats]:
+        values, slopes = labeled_loss(scores[: len(labeled)])
+        more_values, more_slopes = unlabeled_loss(scores[len(labeled) :])
+        return np.concatenate([values, more_values]), np.vstack([slopes, more_slopes])
+
+    model = Linear.constant(features, mean_scores)
+    costs = np.full(len(features), cost)
+    for share in ANNEALING:
+        costs[len(labeled) :] = cost * share * len(labeled) / max(len(unlabeled), len(labeled))
+        model = fit_linear(features, loss, costs, model, steps=STEPS_PER_STAGE, keep_bias=True)
+    return Linear(model.weights, model.bias - center @ model.weights)
+
+
+def rbf_problem(
+    points: Floats, rows: Ints, labels: Ints, rng: np.random.Generator
+) -> tuple[RbfFeatures, Floats, Ints, Floats]:
+    """A kernel for the pool, the features of labeled rows, their labels, and those of the rest."""
+    landmarks = points[landmark_rows(len(points), rows, labels, rng)]
+    unlabeled = points[unlabeled_sample(len(points), rows, labels, rng)]
+    rows, labels = labeled_sample(rows, labels, rng)
+    rbf = RbfFeatures.on(landmarks, best_gamma(points[rows], labels, rng))
+    return rbf, rbf.of(points[rows]), labels, rbf.of(unlabeled)
