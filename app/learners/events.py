@@ -7,7 +7,7 @@ JSON value or a numpy array. Labels are class numbers, 0 to `classes` - 1, as of
 from dataclasses import dataclass, field
 from typing import Any
 
-from app.arrays import Ints
+from app.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,14 @@ class Reopened(Event):
 
 
 @dataclass(frozen=True)
+class Disputed(Event):
+    """A second annotator disagrees with a row's standing answer, or that conflict is over."""
+
+    row: int
+    disputed: bool
+
+
+@dataclass(frozen=True)
 class Noted(Event):
     """A step that the strategy took without asking, in its own terms."""
 
@@ -109,3 +117,54 @@ class Refitted(Event):
     """The strategy adopted a refit that began when the log held `seen` events."""
 
     seen: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimate(Event):
+    """The estimated share of wrong labels after so many answers, and its range. No guarantee."""
+
+    error: float
+    low: float
+    high: float
+    answers: int
+    # Answers still needed to certify the target, audit included. None without a target.
+    forecast: int | None = None
+    # How many of those go to learning, before the audit.
+    learning: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditStarted(Event):
+    """The labeling is frozen, and the terms of its audit are fixed."""
+
+    # The machine's part of the labeling. People's labels lie over it.
+    labels: Ints
+    inferred: Bools
+    confidence: Floats
+    # A row is drawn in proportion to its weight, 1 to 255.
+    weights: Ints
+    seed: int
+    delta: float
+    # A fixed-size audit has a size. A sequential one has stakes, and tests the pool's target.
+    size: int | None = None
+    stakes: list[float] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Forfeited(Event):
+    """The audit drew a row that had been asked or answered since the freeze. It counts as wrong."""
+
+    row: int
+
+
+@dataclass(frozen=True)
+class AuditEnded(Event):
+    number: int
+    status: str  # "passed" (sequential), "complete" (fixed-size), "failed" or "cancelled"
+
+
+@dataclass(frozen=True)
+class AuditResumed(Event):
+    """A later change took a passed audit's bound over its target, so it draws on."""
+
+    number: int

@@ -10,6 +10,7 @@ from app.learners.events import (
     Asked,
     BulkLabeled,
     Configured,
+    Disputed,
     Event,
     Imported,
     Reopened,
@@ -30,6 +31,8 @@ class Ledger:
         self.draws: dict[int, Asked] = {}
         self.open: set[int] = set()
         self.skipped: set[int] = set()
+        # Answered rows on which annotators disagree, until an admin settles it.
+        self.disputed: set[int] = set()
         self.imported: Ints = np.empty(0, np.int32)
         self.bulk: Ints = np.empty(0, np.int32)
         # Each row's best label from people: an answer, else a bulk label, else an imported one.
@@ -59,6 +62,24 @@ class Ledger:
                 self.skipped.add(row)
             case Reopened(row):
                 self._reopen(row)
+            case Disputed(row, True) if row in self.answers:
+                self.disputed.add(row)
+            case Disputed(row, False):
+                self.disputed.discard(row)
+
+    @property
+    def unconfirmed(self) -> int:
+        """How many rows lack an undisputed answer. No other row's label can be wrong."""
+        return self.rows - len(self.answers) + len(self.disputed)
+
+    @property
+    def unasked(self) -> int:
+        """How many rows were neither asked nor answered, whatever labels they were given."""
+        return self.rows - len(self.answers) - len(self.open) - len(self.skipped)
+
+    def given(self) -> Ints:
+        """Per row, the label that people gave it without an answer: in bulk, else in the file."""
+        return np.where(self.bulk == UNKNOWN, self.imported, self.bulk)
 
     def _reopen(self, row: int) -> None:
         self.skipped.discard(row)
@@ -68,6 +89,7 @@ class Ledger:
     def _answer(self, row: int, label: int) -> None:
         if label == UNKNOWN:
             self.answers.pop(row, None)
+            self.disputed.discard(row)
             self._reopen(row)
             label = int(self.imported[row] if self.bulk[row] == UNKNOWN else self.bulk[row])
         else:
@@ -102,7 +124,7 @@ class Ledger:
         }
 
     def _refresh_all(self) -> None:
-        self.known = np.where(self.bulk == UNKNOWN, self.imported, self.bulk)
+        self.known = self.given()
         self.known[list(self.answers)] = list(self.answers.values())
         self.available = self.known == UNKNOWN
         self.available[list(self.draws)] = False

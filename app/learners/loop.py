@@ -5,7 +5,8 @@ hands out without that lock. Events that a method returns are already applied; t
 in that order, or else throws the loop away.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeAlias
@@ -14,6 +15,10 @@ import numpy as np
 
 from app.arrays import UNKNOWN
 from app.geometry.model import Geometry
+from app.learners.audit import timing
+from app.learners.audit.review import Review, Terms, fixed_terms, start_of
+from app.learners.estimate.evidence import Evidence
+from app.learners.estimate.notices import target_notices
 from app.learners.events import Answered, Asked, Configured, Event, Refitted
 from app.learners.history import History
 from app.learners.labeling import Guesses, Labeling, settled
@@ -38,10 +43,24 @@ class Turn:
 
 
 class Loop:
-    def __init__(self, geometry: Geometry, log: Sequence[Event]) -> None:
-        """Rebuild the state after `log`. To change a setting, log it and build a new loop."""
+    def __init__(
+        self,
+        geometry: Geometry,
+        log: Sequence[Event],
+        entropy: Callable[[], int] | None = None,
+        *,
+        estimates: bool = True,
+    ) -> None:
+        """Rebuild the state after `log`. To change a setting, log it and build a new loop.
+
+        `entropy` gives the seeds of audits; without it they follow from the pool's seed. Without
+        `estimates`, the error is estimated only to time an audit.
+        """
         self.geometry = geometry
-        self._refitting = False
+        self._entropy, self._estimates = entropy, estimates
+        self._busy: set[str] = set()  # the kinds of job that are out
+        self._failed: set[str] = set()  # not tried again before the next ask, lest they spin
+        self._idle = False  # whether the last ask found nothing more to learn
         start = _strategy_start(log)
         self.history = History(log[:start])
         self.strategy = self._new_strategy()
@@ -49,12 +68,14 @@ class Loop:
 
     def ask(self, count: int) -> Turn:
         """Open up to `count` new rows."""
-        turn, steps = Turn(), 0
+        self._failed.clear()
+        turn, steps = Turn(events=self.settle()), 0
         while len(turn.rows) < count and turn.pause is None:
             step = self._next_step() if steps < STEPS_PER_TURN else Pause.COMPUTING
             if isinstance(step, Pause):
                 # An open row may yet be skipped, or answered in a way that raises new questions.
-                turn.pause = Pause.OTHERS if step.is_final and self.history.ledger.open else step
+                waits = step in (Pause.BUDGET, Pause.EXHAUSTED) and self.history.ledger.open
+                turn.pause = Pause.OTHERS if waits else step
                 continue
             self.apply(step)
             turn.events.append(step)
@@ -62,6 +83,7 @@ class Loop:
                 turn.rows.append(step.row)
             else:
                 steps += 1
+                turn.events += self.settle()
         return turn
 
     def apply(self, event: Event) -> None:
@@ -70,25 +92,139 @@ class Loop:
         self.history.apply(event)
         self.strategy.observe(event, previous)
 
-    def jobs(self) -> list[Job]:
-        """Background work that has come due. The owner runs each job once."""
-        if self._refitting or not self.strategy.wants_refit():
-            return []
-        self._refitting = True
-        return [partial(self._run_refit, self.strategy.refit(), self.history.position)]
+    def settle(self) -> list[Event]:
+        """End or resume an audit, if the log calls for it. Call it after applying events."""
+        events = []
+        while (event := self.history.due()) is not None:
+            self.apply(event)
+            events.append(event)
+        return events
 
-    def labeling(self) -> Callable[[], Labeling]:
-        """Take a snapshot, and return the work that labels every row as of now."""
+    def jobs(self) -> list[Job]:
+        """Background work that has come due. The owner runs each job once.
+
+        Look after each ask, and after applying events. A job that raises comes due again later.
+        """
+        jobs, held = [], self._busy | self._failed
+        if "refit" not in held and self.strategy.wants_refit():
+            work = partial(self._refit, self.strategy.refit(), self.history.position)
+            jobs.append(self._job("refit", work))
+        wanted = self._estimates or self.history.config.target_error is not None
+        if wanted and "review" not in held and timing.review_is_due(self.history, self._idle):
+            review = Review(self.history, self._evidence(), self._idle)
+            jobs.append(self._job("review", partial(self._review, review)))
+        return jobs
+
+    def order_audit(self, size: int) -> Job:
+        """The job that freezes the labeling and starts an audit of `size` rows, or of all left."""
+        timing.check_order(self.history, size, ordered="order" in self._busy)
+        evidence = self._evidence()
+
+        def freeze() -> Callable[[], list[Event]]:
+            return partial(self._start_audit, fixed_terms(evidence(), size))
+
+        return self._job("order", freeze)
+
+    def labeling(self, latest: bool = False) -> Callable[[], Labeling]:
+        """Take a snapshot, and return the work that labels every row.
+
+        While a certificate stands, that is the labeling it certifies, unless `latest` is wanted.
+        """
+        certificate = self.history.certificate
+        if certificate is not None and not certificate.stale and not latest:
+            certified = self.history.audits[certificate.audit - 1].frozen.labeling()
+            return lambda: certified
         fixed = settled(self.history.ledger, self.strategy.inferred())
         guess = self._guesses()
         return lambda: fixed.over(guess())
 
+    def likely(self, row: int) -> list[int]:
+        """A few likely labels of an open row, best first, unless an audit may count its answer."""
+        if row not in self.history.ledger.draws or self.history.blind(row):
+            return []
+        return self.strategy.likely(row)
+
+    def notices(self) -> list[str]:
+        """What the admin should know."""
+        own = self.strategy.notice()
+        return ([own] if own else []) + target_notices(self.history, self._idle)
+
     def _next_step(self) -> Event | Pause:
-        config, ledger = self.history.config, self.history.ledger
-        if config.budget is not None and len(ledger.answers) + len(ledger.open) >= config.budget:
-            return Pause.BUDGET
+        history, self._idle = self.history, False
+        if "order" in self._busy:
+            return Pause.COMPUTING
+        if (audit := history.running_audit) is not None:
+            if history.budget_left == 0:
+                return Pause.BUDGET
+            return audit.next_draw() or Pause.OTHERS
+        if history.certified:
+            return Pause.CERTIFIED
         # Seeded by the number of draws, so that a restart does not change the next one.
-        return self.strategy.propose(np.random.default_rng([config.seed, len(ledger.draws)]))
+        rng = np.random.default_rng([history.config.seed, len(history.ledger.draws)])
+        step = Pause.BUDGET if history.budget_left == 0 else self.strategy.propose(rng)
+        if step in (Pause.BUDGET, Pause.EXHAUSTED, Pause.ADMIN):
+            self._idle = True
+            if timing.last_chance(history):
+                return Pause.COMPUTING
+        return step
+
+    def _job(self, kind: str, work: Job) -> Job:
+        """Mark `kind` as out until its job has finished, or failed at either step."""
+        self._busy.add(kind)
+
+        @contextmanager
+        def released_on_failure() -> Iterator[None]:
+            try:
+                yield
+            except BaseException:
+                self._failed.add(kind)
+                self._busy.discard(kind)
+                raise
+
+        def finish(last_step: Callable[[], list[Event]]) -> list[Event]:
+            with released_on_failure():
+                self._busy.discard(kind)
+                return last_step()
+
+        def run() -> Callable[[], list[Event]]:
+            with released_on_failure():
+                return partial(finish, work())
+
+        return run
+
+    def _refit(self, refit: Refit, seen: int) -> Callable[[], list[Event]]:
+        adopt = refit()
+
+        def finish() -> list[Event]:
+            adopt()
+            self.apply(event := Refitted(seen))
+            return [event]
+
+        return finish
+
+    def _review(self, review: Review) -> Callable[[], list[Event]]:
+        estimate, terms = review.run()
+
+        def finish() -> list[Event]:
+            # Answers may have come in meanwhile. Anything more calls for another look.
+            if review.is_outdated():
+                return []
+            self.apply(estimate)
+            if terms is None or "order" in self._busy or self.history.certified:
+                return [estimate]
+            return [estimate, *self._start_audit(terms)]
+
+        return finish
+
+    def _start_audit(self, terms: Terms) -> list[Event]:
+        # The seed is drawn only now, when the labeling can no longer change.
+        self.apply(start := start_of(terms, self.history, self._entropy))
+        return [start, *self.settle()]
+
+    def _evidence(self) -> Callable[[], Evidence]:
+        return Evidence.snapshot(
+            self.geometry, self.history, self.strategy.inferred(), self._guesses()
+        )
 
     def _guesses(self) -> Callable[[], Guesses]:
         config = self.history.config
@@ -97,17 +233,6 @@ class Loop:
             return own
         known = self.history.ledger.known.copy()
         return partial(propagator_named(name).propagate, self.geometry, known, config.seed)
-
-    def _run_refit(self, refit: Refit, seen: int) -> Callable[[], list[Event]]:
-        adopt = refit()
-
-        def finish() -> list[Event]:
-            adopt()
-            self._refitting = False
-            self.apply(event := Refitted(seen))
-            return [event]
-
-        return finish
 
     def _new_strategy(self) -> Strategy:
         config = self.history.config

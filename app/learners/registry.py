@@ -2,9 +2,13 @@
 
 from collections.abc import Mapping
 from importlib import import_module
+from threading import RLock
 from typing import Any
 
 from app.errors import Invalid
+
+# Two threads that enter scikit-learn's circular imports at different points can break them.
+_importing = RLock()
 
 
 def look_up(kind: str, name: str, package: str, entries: Mapping[str, str]) -> Any:
@@ -12,4 +16,5 @@ def look_up(kind: str, name: str, package: str, entries: Mapping[str, str]) -> A
     if name not in entries:
         raise Invalid(f"There is no {kind} {name!r}. Choose one of: {', '.join(entries)}.")
     module, _, attribute = entries[name].partition(":")
-    return getattr(import_module(f"{package}.{module}"), attribute)
+    with _importing:
+        return getattr(import_module(f"{package}.{module}"), attribute)

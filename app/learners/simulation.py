@@ -8,6 +8,7 @@ import numpy as np
 
 from app.arrays import Ints
 from app.geometry.model import Geometry
+from app.learners.audit.audit import Certificate
 from app.learners.events import Answered, Event
 from app.learners.loop import Loop
 from app.learners.strategies.base import Pause
@@ -22,6 +23,10 @@ class Run:
     curve: dict[int, float] = field(default_factory=dict)  # error with at most so many answers
     pause: Pause | None = None
 
+    @property
+    def certificate(self) -> Certificate | None:
+        return self.loop.history.certificate
+
 
 def simulate(
     geometry: Geometry,
@@ -31,14 +36,16 @@ def simulate(
     checkpoints: Collection[int] = (),
     noise: float = 0.0,
     lag: int = 0,
+    estimates: bool = False,
     on_answer: Callable[[Loop], None] = lambda loop: None,
 ) -> Run:
     """Answer until the loop has no more to ask.
 
     `opening` is the log so far: `Configured`, and `Imported` if there are known labels. With
-    probability `noise`, a row's answer is another label. `lag` queries are held ahead.
+    probability `noise`, a row's answer is another label. `lag` queries are held ahead. The error
+    is estimated along the way only if there is a target, or with `estimates`.
     """
-    loop = Loop(geometry, opening)
+    loop = Loop(geometry, opening, estimates=estimates)
     config, ledger = loop.history.config, loop.history.ledger
     said = _with_noise(truth, config.classes, noise, config.seed)
     run = Run(loop, list(opening))
@@ -57,7 +64,7 @@ def simulate(
         if held:
             row = held.popleft()
             loop.apply(answer := Answered(row, int(said[row])))
-            run.log.append(answer)
+            run.log += [answer, *loop.settle()]
             if len(ledger.answers) in checkpoints:
                 run.curve[len(ledger.answers)] = error()
             on_answer(loop)

@@ -1,0 +1,1 @@
+"""Random audits of a frozen labeling, and their certificates. See docs/certificate.md."""

@@ -1,0 +1,80 @@
+"""Upper confidence bounds on the number of wrong labels among the rows that an audit draws from.
+
+Both bounds can only rise when one more draw is counted as wrong. That is why every doubtful case
+may be counted as wrong, at any time and for any reason, without harm to the claim.
+"""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from math import floor, lgamma, log
+
+import numpy as np
+
+from app.arrays import Bools, Floats, Ints
+
+
+def delta_of(number: int, confidence: float) -> float:
+    """The chance of a false claim that audit `number` may spend. The sum of 0.6 / j² is below 1."""
+    return 0.6 * (1 - confidence) / number**2
+
+
+def allowed_wrong(target: float, rows: int) -> int:
+    """The most wrong labels within the target, read as a decimal: 0.29 of 100 is 29, not 28."""
+    return floor(Fraction(str(target)) * rows)
+
+
+def fixed_upper(population: int, size: int, errors: int, delta: float) -> int:
+    """The largest E under which so few errors in `size` uniform draws have a chance above delta."""
+
+    def implausible(wrong: int) -> bool:
+        right = population - wrong
+        ways = [
+            _log_choose(wrong, found) + _log_choose(right, size - found)
+            for found in range(max(0, size - right), errors + 1)
+        ]
+        return bool(np.logaddexp.reduce(ways) - _log_choose(population, size) <= log(delta))
+
+    possible = range(errors, errors + population - size + 1)
+    return errors + bisect_left(possible, True, key=implausible) - 1
+
+
+def _log_choose(n: int, k: int) -> float:
+    return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
+
+
+@dataclass(frozen=True)
+class Bets:
+    """A test by betting (Waudby-Smith and Ramdas, 2020), for weighted draws without replacement.
+
+    Before each draw the bettor is paid for every wrong label supposed to remain, and loses a share
+    of the wealth if the row is wrong. The share is inverse to the row's weight, so each wrong row
+    costs the same in expectation, wherever it hides, and the game is fair if the supposition holds.
+    """
+
+    population: int
+    total_weight: int
+    least_weight: int
+    stakes: Sequence[float]  # each below 1; the wealth starts split evenly between them
+    delta: float
+
+    def log_wealth(self, supposed: int, weights: Ints, wrong: Bools) -> Floats:
+        """After each draw, against the supposition that `supposed` rows were wrong at the start."""
+        weight_left = self.total_weight - (np.cumsum(weights) - weights)
+        wrong_left = np.maximum(supposed - (np.cumsum(wrong) - wrong), 0)
+        gain = self.least_weight * (wrong_left / weight_left - wrong / weights)
+        paths = np.log1p(np.outer(self.stakes, gain)).cumsum(axis=1)
+        best = paths.max(axis=0)
+        return np.asarray(best + np.log(np.exp(paths - best).mean(axis=0)))
+
+    def rejects(self, supposed: int, weights: Ints, wrong: Bools) -> bool:
+        """Whether the draws rule out `supposed` wrong rows, and with that any larger number."""
+        if supposed > wrong.sum() + self.population - len(wrong):
+            return True
+        return bool((self.log_wealth(supposed, weights, wrong) >= -log(self.delta)).any())
+
+    def upper(self, weights: Ints, wrong: Bools) -> int:
+        """The largest number of wrong rows that is not ruled out."""
+        possible = range(self.population + 1)
+        return bisect_left(possible, True, key=lambda e: self.rejects(e, weights, wrong)) - 1

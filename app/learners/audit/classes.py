@@ -1,0 +1,40 @@
+"""An audit's results for each class. They describe the sample, and are no part of the claim."""
+
+from typing import Any
+
+import numpy as np
+
+from app.arrays import UNKNOWN
+from app.learners.audit.frozen import Frozen
+from app.learners.audit.sample import Mark, Sample
+
+
+def class_results(
+    frozen: Frozen, sample: Sample, classes: int, confidence: float
+) -> list[dict[str, Any]]:
+    """For the rows frozen with each label: the share that is wrong, with an interval.
+
+    Draws are weighted back to the population. The interval is Clopper and Pearson's at the
+    effective sample size (Korn and Graubard, 1998), which is the plain one for uniform draws.
+    """
+    from scipy.special import betaincinv  # the server starts without scipy
+
+    labels, marks = frozen.labels[list(sample.places)], sample.marks
+    counted, stands_for = marks != Mark.OPEN, 1 / sample.weights
+    audited = frozen.labels[(frozen.weights > 0) & (frozen.labels != UNKNOWN)]
+    tail = (1 - confidence) / 2
+    results = []
+    for label, rows in enumerate(np.bincount(audited, minlength=classes).tolist()):
+        drawn = counted & (labels == label)
+        weights, wrong = stands_for[drawn], marks[drawn] == Mark.WRONG
+        error, low, high = None, 0.0, 1.0
+        if drawn.any():
+            error = float(np.average(wrong, weights=weights))
+            size = weights.sum() ** 2 / (weights**2).sum()
+            if wrong.any():
+                low = float(betaincinv(error * size, (1 - error) * size + 1, tail))
+            if not wrong.all():
+                high = float(betaincinv(error * size + 1, (1 - error) * size, 1 - tail))
+        counts = {"label": label, "rows": rows, "audited": len(wrong), "errors": int(wrong.sum())}
+        results.append(counts | {"error": error, "low": low, "high": high})
+    return results

@@ -1,0 +1,57 @@
+"""The labeling that an audit is about, and the rows for which the audit cannot speak."""
+
+from dataclasses import replace
+from hashlib import sha256
+
+import numpy as np
+
+from app.arrays import UNKNOWN
+from app.learners.events import Answered, AuditStarted, BulkLabeled, Configured, Event, Imported
+from app.learners.labeling import Guesses, Labeling, settled
+from app.learners.ledger import Ledger, relabeled
+
+
+class Frozen:
+    def __init__(self, start: AuditStarted, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._inferred = start.inferred
+        self._guesses = Guesses(start.labels, start.confidence)
+        self.labels = np.where(ledger.known == UNKNOWN, start.labels, ledger.known)
+        self._as_frozen = self.labels
+        # Open and skipped rows stay out with the answered ones: their guess may have been shown.
+        self.weights = start.weights.copy()
+        self.weights[[*ledger.answers, *ledger.draws]] = 0
+        self._find_uncovered()
+
+    def apply(self, event: Event) -> None:
+        """Follow an event that the ledger already shows."""
+        match event:
+            case Answered(row, label) if self._uncovered[row]:
+                (self._answered.discard if label == UNKNOWN else self._answered.add)(row)
+            case BulkLabeled() | Imported() | Configured(relabel=list()):
+                self._find_uncovered()
+
+    def relabel(self, new: list[int]) -> None:
+        self.labels = relabeled(self.labels, new)
+        self._guesses = replace(self._guesses, labels=relabeled(self._guesses.labels, new))
+
+    def unaudited(self, hopeful: bool = False) -> int:
+        """Rows that the bound must count as wrong. If `hopeful`, open rows count as answered."""
+        count = self._uncovered_count - len(self._answered) + len(self._ledger.disputed)
+        return count - int(self._uncovered[list(self._ledger.open)].sum()) if hopeful else count
+
+    def labeling(self) -> Labeling:
+        """The machine's labels as frozen, under people's labels as they stand."""
+        inferred = np.where(self._inferred, self._guesses.labels, UNKNOWN)
+        return settled(self._ledger, inferred).over(self._guesses)
+
+    def digest(self) -> str:
+        return sha256(self._as_frozen.astype("<i4").tobytes()).hexdigest()
+
+    def _find_uncovered(self) -> None:
+        """Find the rows that no draw could reach, or whose label is no longer the one audited."""
+        given = self._ledger.given()
+        moved = np.where(given == UNKNOWN, self._guesses.labels, given) != self.labels
+        self._uncovered = moved | (self.weights == 0)
+        self._uncovered_count = int(np.count_nonzero(self._uncovered))
+        self._answered = {row for row in self._ledger.answers if self._uncovered[row]}

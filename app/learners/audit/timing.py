@@ -1,0 +1,72 @@
+"""When the loop stops to review the labeling, and when an audit may start."""
+
+import numpy as np
+
+from app.arrays import UNKNOWN
+from app.errors import Conflict, Invalid
+from app.learners.history import History
+
+FIRST_REVIEW = 20  # answers
+LEAST_STEP = 8
+# Between reviews the answers grow by a share within these limits: less as an audit draws near.
+GROWTH = 0.06, 0.25
+
+
+def review_is_due(history: History, idle: bool) -> bool:
+    """`idle` says that the strategy has nothing to ask, or no budget to ask it with."""
+    ledger, last = history.ledger, history.estimate
+    if history.running_audit is not None:
+        return False
+    if idle and not ledger.open and _unreviewed(history):
+        return True
+    answers = len(ledger.answers)
+    if last is None:
+        return answers >= FIRST_REVIEW
+    if max(history.changed_at, history.ended_at) > history.estimated_at:
+        return True
+    least, most = (max(share * last.answers, LEAST_STEP) for share in GROWTH)
+    step = most if last.learning is None else min(max(last.learning / 2, least), most)
+    return abs(answers - last.answers) >= step
+
+
+def last_chance(history: History) -> bool:
+    """Whether an audit may yet start, although there is nothing more to learn."""
+    allowed = history.allowed_wrong
+    if allowed is None or history.ledger.open:
+        return False
+    affordable = history.budget_left != 0 or history.ledger.unconfirmed <= allowed
+    return affordable and _unreviewed(history)
+
+
+def just_cancelled(history: History) -> bool:
+    """Whether an admin cancelled the last audit, and nothing was answered or changed since."""
+    return (
+        bool(history.audits)
+        and history.audits[-1].status == "cancelled"
+        and history.ended_at > max(history.said_at, history.changed_at)
+    )
+
+
+def check_order(history: History, size: int, ordered: bool) -> None:
+    """Raise if an audit of `size` rows cannot start. `ordered`: another is being frozen."""
+    if size < 1:
+        raise Invalid(f"An audit cannot have {size} rows. Give a size of at least 1.")
+    if ordered or history.running_audit is not None:
+        raise Conflict("An audit is already running. Wait for its end, or cancel it.")
+    if not np.any(history.ledger.known != UNKNOWN):
+        raise Conflict("No row has a label yet, so there is nothing to audit. Answer some first.")
+    needed, left = min(size, history.ledger.unasked), history.budget_left
+    if left is not None and needed > left:
+        raise Conflict(
+            f"The audit needs {needed:,} answers, and the budget has {left:,} left. "
+            "Raise the budget, or order a smaller audit."
+        )
+
+
+def _unreviewed(history: History) -> bool:
+    """Whether anything has happened since the last review that took the strategy as finished."""
+    last = history.estimate
+    changed_at = max(history.said_at, history.changed_at, history.ended_at)
+    if last is None or last.learning or last.answers != len(history.ledger.answers):
+        return True
+    return changed_at > history.estimated_at
