@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Floats, Ints
+from app.arrays import UNKNOWN, Bools, Floats, Ints
 from app.learners.ledger import Ledger
 
 
@@ -37,23 +37,20 @@ class Labeling:
     sources: Ints
     confidence: Floats
 
-    def over(self, guesses: Guesses) -> "Labeling":
-        """This labeling, with the guesses in its gaps. People's labels keep their confidence."""
+    def over(self, guesses: Guesses, inferred: Bools) -> "Labeling":
+        """This labeling, with the machine's labels in its gaps."""
+        gaps = self.labels == UNKNOWN
         return Labeling(
-            np.where(self.labels == UNKNOWN, guesses.labels, self.labels).astype(np.int32),
-            self.sources,
-            np.where(self.sources > Source.INFERRED, self.confidence, guesses.confidence),
+            np.where(gaps, guesses.labels, self.labels).astype(np.int32),
+            np.where(gaps & inferred, np.int8(Source.INFERRED), self.sources),
+            np.where(gaps, guesses.confidence, self.confidence),
         )
 
 
-def settled(ledger: Ledger, inferred: Ints | None = None) -> Labeling:
-    """A copy of the labels that need no propagator. The other rows are UNKNOWN."""
-    labels = ledger.known.copy()
+def settled(ledger: Ledger) -> Labeling:
+    """A copy of the labels that people gave. The other rows are UNKNOWN."""
     sources = np.full(ledger.rows, Source.PROPAGATED, np.int8)
-    if inferred is not None:
-        sources[inferred != UNKNOWN] = Source.INFERRED
-        labels = np.where(labels == UNKNOWN, inferred, labels)
     sources[ledger.imported != UNKNOWN] = Source.IMPORTED
     sources[ledger.bulk != UNKNOWN] = Source.BULK
     sources[list(ledger.answers)] = Source.HUMAN
-    return Labeling(labels, sources, (sources > Source.INFERRED).astype(np.float32))
+    return Labeling(ledger.known.copy(), sources, (ledger.known != UNKNOWN).astype(np.float32))

@@ -134,9 +134,13 @@ class Loop:
         if certificate is not None and not certificate.stale and not latest:
             certified = self.history.audits[certificate.audit - 1].frozen.labeling()
             return lambda: certified
-        fixed = settled(self.history.ledger, self.strategy.inferred())
-        guess = self._guesses()
-        return lambda: fixed.over(guess())
+        people, evidence = settled(self.history.ledger), self._evidence()
+
+        def label() -> Labeling:
+            machine = evidence()
+            return people.over(machine.guesses, machine.inferred)
+
+        return label
 
     def likely(self, row: int) -> list[int]:
         """A few likely labels of an open row, best first, unless an audit may count its answer."""

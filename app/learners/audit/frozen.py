@@ -42,8 +42,7 @@ class Frozen:
 
     def labeling(self) -> Labeling:
         """The machine's labels as frozen, under people's labels as they stand."""
-        inferred = np.where(self._inferred, self._guesses.labels, UNKNOWN)
-        return settled(self._ledger, inferred).over(self._guesses)
+        return settled(self._ledger).over(self._guesses, self._inferred)
 
     def digest(self) -> str:
         return sha256(self._as_frozen.astype("<i4").tobytes()).hexdigest()

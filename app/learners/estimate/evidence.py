@@ -26,16 +26,15 @@ class Evidence:
         cls,
         geometry: Geometry,
         history: History,
-        inferred: Ints | None,
+        infer: Callable[[], Ints] | None,
         guess: Callable[[], Guesses],
     ) -> Callable[[], "Evidence"]:
         """Copy what can change, and return the slow work that adds the guesses."""
         ledger = history.ledger
-        fixed = np.full(ledger.rows, UNKNOWN, np.int32) if inferred is None else inferred.copy()
         given, said, draws = ledger.given(), dict(ledger.answers), dict(ledger.draws)
 
         def complete() -> Evidence:
-            guesses = guess()
+            guesses, fixed = guess(), infer() if infer else np.full(len(given), UNKNOWN)
             labels = np.where(fixed == UNKNOWN, guesses.labels, fixed).astype(np.int32)
             return cls(
                 geometry, Guesses(labels, guesses.confidence), fixed != UNKNOWN, given, said, draws
