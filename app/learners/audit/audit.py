@@ -3,10 +3,12 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from app.learners.audit.bounds import Bets, allowed_wrong, fixed_upper
+import numpy as np
+
+from app.learners.audit.bounds import Bets, Game, allowed_wrong, fixed_upper
 from app.learners.audit.classes import class_results
 from app.learners.audit.frozen import Frozen
-from app.learners.audit.sample import Mark, Sample
+from app.learners.audit.sample import AGREED, OPEN, WRONG, Sample
 from app.learners.events import (
     Asked,
     AuditEnded,
@@ -61,7 +63,9 @@ class Audit:
         self._ledger, self._classes = ledger, config.classes
         self._merged = False
         self._counted: int | None = None  # the draws that its certificate rests on
-        self._upper: tuple[bytes, int] | None = None  # for these marks, the bound
+        # The last results, each with the input that it belongs to.
+        self._upper: tuple[bytes, int] | None = None
+        self._played: tuple[tuple[int, bytes], Game] | None = None
         self._last: Certificate | None = None  # as it was when last issued
 
     @property
@@ -135,8 +139,8 @@ class Audit:
             "target_error": self.target,
             "confidence": self.confidence,
             "asked": len(marks),
-            "answered": int((marks != Mark.OPEN).sum()),
-            "errors": int((marks == Mark.WRONG).sum()),
+            "answered": int((marks != OPEN).sum()),
+            "errors": int((marks == WRONG).sum()),
             "certificate": (certificate := self.certificate()) and asdict(certificate),
         }
 
@@ -159,23 +163,28 @@ class Audit:
         hoped = len(self._ledger.open) if hopeful else 0
         if self._ledger.unconfirmed - hoped <= self._allowed:
             return True
-        count = len(self.sample) if hopeful else self.sample.unbroken()
-        weights, wrong = self.sample.weights[:count], self.sample.marks[:count] == Mark.WRONG
-        return self._bets.rejects(self._too_many(hopeful), weights, wrong)
+        counted = len(self.sample) if hopeful else self.sample.unbroken()
+        return self._game(hopeful).won_after <= counted
 
     def _is_hopeless(self) -> bool:
-        too_many = self._too_many(hopeful=True)
-        weights, wrong = self.sample.weights, self.sample.marks == Mark.WRONG
-        if wrong.sum() >= too_many:
+        if np.count_nonzero(self.sample.marks == WRONG) >= self._too_many(hopeful=True):
             return True
-        return len(wrong) > 0 and self._bets.log_wealth(too_many, weights, wrong)[-1] < HOPELESS
+        return self._game(hopeful=True).log_wealth < HOPELESS
+
+    def _game(self, hopeful: bool) -> Game:
+        """The bets on all draws so far. Open rows stand as agreeing."""
+        too_many, wrong = self._too_many(hopeful), self.sample.marks == WRONG
+        if self._played is None or self._played[0] != (too_many, wrong.tobytes()):
+            game = self._bets.play(too_many, self.sample.weights, wrong)
+            self._played = (too_many, wrong.tobytes()), game
+        return self._played[1]
 
     def _too_many(self, hopeful: bool) -> int:
         """The smallest number of wrong rows in the population that breaks the target."""
         return self._allowed + 1 - self.frozen.unaudited(hopeful)
 
     def _certify(self) -> Certificate:
-        wrong = self.sample.marks[: self._counted] != Mark.AGREED
+        wrong = self.sample.marks[: self._counted] != AGREED
         size, errors = len(wrong), int(wrong.sum())
         if self._upper is None or self._upper[0] != wrong.tobytes():
             if self.start.size is None:

@@ -8,7 +8,9 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from math import floor, lgamma, log
+from functools import cache
+from math import floor, inf, lgamma, log
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +22,7 @@ def delta_of(number: int, confidence: float) -> float:
     return 0.6 * (1 - confidence) / number**2
 
 
+@cache
 def allowed_wrong(target: float, rows: int) -> int:
     """The most wrong labels within the target, read as a decimal: 0.29 of 100 is 29, not 28."""
     return floor(Fraction(str(target)) * rows)
@@ -42,6 +45,12 @@ def fixed_upper(population: int, size: int, errors: int, delta: float) -> int:
 
 def _log_choose(n: int, k: int) -> float:
     return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
+
+
+class Game(NamedTuple):
+    # The draws after which the supposed number is ruled out, and with it any larger one.
+    won_after: float
+    log_wealth: float  # after the last draw
 
 
 @dataclass(frozen=True)
@@ -68,13 +77,18 @@ class Bets:
         best = paths.max(axis=0)
         return np.asarray(best + np.log(np.exp(paths - best).mean(axis=0)))
 
-    def rejects(self, supposed: int, weights: Ints, wrong: Bools) -> bool:
-        """Whether the draws rule out `supposed` wrong rows, and with that any larger number."""
-        if supposed > wrong.sum() + self.population - len(wrong):
-            return True
-        return bool((self.log_wealth(supposed, weights, wrong) >= -log(self.delta)).any())
+    def play(self, supposed: int, weights: Ints, wrong: Bools) -> Game:
+        if supposed > self.population:
+            return Game(0, 0.0)
+        wealth = self.log_wealth(supposed, weights, wrong)
+        right = np.cumsum(~wrong)
+        won = (wealth >= -log(self.delta)) | (supposed > self.population - right)
+        return Game(int(won.argmax()) + 1 if won.any() else inf, wealth[-1] if len(wrong) else 0.0)
 
     def upper(self, weights: Ints, wrong: Bools) -> int:
         """The largest number of wrong rows that is not ruled out."""
-        possible = range(self.population + 1)
-        return bisect_left(possible, True, key=lambda e: self.rejects(e, weights, wrong)) - 1
+
+        def ruled_out(supposed: int) -> bool:
+            return self.play(supposed, weights, wrong).won_after <= len(wrong)
+
+        return bisect_left(range(self.population + 1), True, key=ruled_out) - 1

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.arrays import UNKNOWN
 from app.learners.audit.frozen import Frozen
-from app.learners.audit.sample import Mark, Sample
+from app.learners.audit.sample import OPEN, WRONG, Sample
 
 
 def class_results(
@@ -20,13 +20,13 @@ def class_results(
     from scipy.special import betaincinv  # the server starts without scipy
 
     labels, marks = frozen.labels[list(sample.places)], sample.marks
-    counted, stands_for = marks != Mark.OPEN, 1 / sample.weights
+    counted, stands_for = marks != OPEN, 1 / sample.weights
     audited = frozen.labels[(frozen.weights > 0) & (frozen.labels != UNKNOWN)]
     tail = (1 - confidence) / 2
     results = []
     for label, rows in enumerate(np.bincount(audited, minlength=classes).tolist()):
         drawn = counted & (labels == label)
-        weights, wrong = stands_for[drawn], marks[drawn] == Mark.WRONG
+        weights, wrong = stands_for[drawn], marks[drawn] == WRONG
         error, low, high = None, 0.0, 1.0
         if drawn.any():
             error = float(np.average(wrong, weights=weights))

@@ -1,7 +1,6 @@
 """The rows that an audit drew, in the order drawn, and how each of them counts."""
 
 from array import array
-from enum import IntEnum
 
 import numpy as np
 
@@ -12,11 +11,10 @@ from app.learners.ledger import Ledger
 
 HEAVIEST = 255
 
-
-class Mark(IntEnum):
-    OPEN = 0
-    AGREED = 1  # a blind answer stands undisputed, and is the frozen label
-    WRONG = 2  # anything else
+# How a draw counts.
+OPEN = 0
+AGREED = 1  # a blind answer stands undisputed, and is the frozen label
+WRONG = 2  # anything else
 
 
 class Sample:
@@ -52,7 +50,7 @@ class Sample:
     def add(self, row: int, forfeited: bool) -> None:
         self.places[row] = len(self)
         self._weights.append(int(self._frozen.weights[row]))
-        self._marks.append(Mark.WRONG if forfeited else Mark.OPEN)
+        self._marks.append(WRONG if forfeited else OPEN)
         if forfeited:
             self._lost.add(row)
 
@@ -73,12 +71,12 @@ class Sample:
 
     def seal(self) -> None:
         """Once the result is out, a second look at the wrong rows alone must not improve it."""
-        self._lost |= {row for row, at in self.places.items() if self._marks[at] == Mark.WRONG}
+        self._lost |= {row for row, at in self.places.items() if self._marks[at] == WRONG}
 
     def unbroken(self) -> int:
         """The draws before the first open one. Only they count: easy rows come back first."""
         marks = self._marks.tobytes()
-        return marks.index(Mark.OPEN) if Mark.OPEN in marks else len(marks)
+        return marks.index(OPEN) if OPEN in marks else len(marks)
 
     def corrected(self) -> int:
         """How many wrong labels the answers have replaced."""
@@ -88,9 +86,9 @@ class Sample:
             for row in self.places.keys() - self._agreed
         )
 
-    def _mark(self, row: int) -> Mark:
+    def _mark(self, row: int) -> int:
         if row in self._lost or row in self._ledger.disputed:
-            return Mark.WRONG
+            return WRONG
         if row in self._ledger.open:
-            return Mark.OPEN
-        return Mark.AGREED if row in self._agreed else Mark.WRONG
+            return OPEN
+        return AGREED if row in self._agreed else WRONG

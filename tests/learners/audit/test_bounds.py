@@ -62,8 +62,7 @@ def test_the_game_is_fair_wherever_the_wrong_rows_hide(wrong_rows):
 def test_a_clean_run_passes_when_the_arithmetic_says():
     bets = Bets(10**6, 10**6, 1, [0.9], 0.03)
     needed = ceil(log(1 / 0.03) / log(1 + 0.9 * 0.05))
-    for draws, passes in ((needed - 1, False), (needed, True)):
-        assert bets.rejects(50_000, np.ones(draws, int), np.zeros(draws, bool)) == passes
+    assert bets.play(50_000, np.ones(200, int), np.zeros(200, bool)).won_after == needed
 
 
 def test_one_more_wrong_draw_never_lowers_the_sequential_bound():
