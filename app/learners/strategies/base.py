@@ -84,8 +84,8 @@ class Strategy(ABC):
         """Work on a snapshot that stands in for its own propagator, or None to run that one."""
         return None
 
-    def inferred(self) -> Ints | None:
-        """Per row, the label settled without asking, or UNKNOWN."""
+    def inferred(self) -> Callable[[], Ints] | None:
+        """Work on a snapshot that gives, per row, the label settled without asking, or UNKNOWN."""
         return None
 
     def likely(self, row: int) -> list[int]:

@@ -1,0 +1,122 @@
+"""Linear separators for DHM and IWAL, with the log loss standing in for the count of errors.
+
+To minimize that count is NP-hard. DHM's theorem does not cover this surrogate.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from scipy.special import softmax
+
+from app.arrays import UNKNOWN, Bools, Floats, Ints
+from app.geometry.model import Geometry
+from app.learners.hypotheses.softmax import Softmax, features_of, fit_weights
+from app.learners.hypotheses.space import FIRST_WINDOW, VersionSpace
+from app.learners.labeling import Guesses
+from app.learners.ledger import Ledger
+from app.learners.propagators.samples import labeled_sample
+from app.learners.propagators.scores import in_chunks
+
+REFIT_GROWTH = 1.1
+# Multiplications in one look ahead.
+PIECE_WORK = 100_000_000
+LIKELY_LABELS = 5
+
+
+class Surrogate(VersionSpace):
+    """A row is in doubt while its firmness is at most `caution`. Only people's labels train it."""
+
+    def __init__(self, geometry: Geometry, ledger: Ledger, stream: Ints, caution: float) -> None:
+        super().__init__(geometry, ledger, stream)
+        self.caution = caution
+        # A lone class gets a rival, so that it too has to earn its inferences.
+        self.model = Softmax.blank(max(ledger.classes, 2), geometry.points.shape[1] + 1)
+        work = self.model.weights.size + self.model.covariances.size
+        self.piece = min(max(PIECE_WORK // work, FIRST_WINDOW), 2**13)
+        self.importance: dict[int, float] = {}  # of the rows where it is not 1
+        self._learned: list[int] = []  # rows, in the order in which their labels came
+        self._fitted = 0  # labels in the last refit
+        self._unfitted = 0  # labels since then
+        self._changes = int(np.any(ledger.known != UNKNOWN))  # that only a refit can follow
+        self._changes_fitted = 0
+
+    def firmness(self, rows: Ints) -> Floats:
+        return self.model.firmness(features_of(self.geometry.points[rows]))
+
+    def in_doubt(self, rows: Ints) -> Bools:
+        return self.firmness(rows) <= self.caution
+
+    def learn(self, row: int) -> None:
+        self._learned.append(row)
+        self._update(row)
+
+    def forget(self, row: int | None) -> None:
+        self._changes += 1
+
+    def is_stale(self) -> bool:
+        return self._changes != self._changes_fitted
+
+    def wants_refit(self) -> bool:
+        return self.is_stale() or self._fitted + self._unfitted > REFIT_GROWTH * self._fitted
+
+    def refit(self) -> Callable[[], Callable[[], None]]:
+        examples, start = self._examples(), self.model.weights.copy()
+        learned, changes = len(self._learned), self._changes
+        fitted = int(np.count_nonzero(self.ledger.known != UNKNOWN))
+
+        def adopt(model: Softmax) -> None:
+            self.model, self._changes_fitted = model, changes
+            self._fitted, self._unfitted = fitted, 0
+            if not self.is_stale():
+                for row in self._learned[learned:]:
+                    self._update(row)
+
+        return lambda: partial(adopt, Softmax.fit(*examples(), start))
+
+    def hypothesis(self) -> Callable[[], Guesses]:
+        """A fit from scratch, so that the labeling does not depend on when refits happened."""
+        examples, start = self._examples(), np.zeros_like(self.model.weights)
+        points = self.geometry.points
+
+        def guess() -> Guesses:
+            features, labels, importance = examples()
+            if len(labels) == 0:
+                return Guesses.unknown(len(points))
+            weights = fit_weights(features, labels, importance, start)
+            seen = np.isin(np.arange(len(weights)), labels)
+            # No row gets a label that nobody has given.
+            barred = np.where(seen, 0, -np.inf).astype(np.float32)
+            return in_chunks(
+                lambda chunk: softmax(features_of(points[chunk]) @ weights.T + barred, axis=1),
+                len(points),
+                max(weights.shape),
+            )
+
+        return guess
+
+    def chances(self, row: int) -> dict[int, float]:
+        if self._fitted + self._unfitted == 0:
+            return {}
+        features = features_of(self.geometry.points[row : row + 1])
+        chances = self.model.probabilities(features)[0, : self.ledger.classes]
+        return {int(label): float(chances[label]) for label in np.argsort(-chances)[:LIKELY_LABELS]}
+
+    def _update(self, row: int) -> None:
+        features = features_of(self.geometry.points[row : row + 1])[0]
+        self.model.update(features, int(self.ledger.known[row]), self.importance.get(row, 1.0))
+        self._unfitted += 1
+
+    def _examples(self) -> Callable[[], tuple[Floats, Ints, Floats]]:
+        """Work on a snapshot that gives the features, labels and importance to fit."""
+        known, importance = self.ledger.known.copy(), self.importance.copy()
+
+        def gather() -> tuple[Floats, Ints, Floats]:
+            rows: Ints = np.flatnonzero(known != UNKNOWN)
+            labels = known[rows]
+            if len(rows):
+                rows, labels = labeled_sample(rows, labels, np.random.default_rng(0))
+            weights = np.array([importance.get(row, 1.0) for row in rows.tolist()])
+            return features_of(self.geometry.points[rows]), labels, weights
+
+        return gather

@@ -1,0 +1,159 @@
+"""DHM: infer a row's label when to force the other one on the learner would cost many errors.
+
+Dasgupta, Hsu and Monteleoni (2007), as told in Dasgupta, "Two faces of active learning", Figure 16
+and Equation 1. S holds the inferred rows, and T those that people labeled.
+"""
+
+from dataclasses import dataclass
+from math import log, sqrt
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
+from app.arrays import UNKNOWN, Ints
+from app.geometry.model import Geometry
+from app.learners.hypotheses.line import SWITCHES, LineSpace
+from app.learners.hypotheses.runs import Runs
+from app.learners.hypotheses.segments import BINDING, SegmentTree
+from app.learners.hypotheses.space import FIRST_WINDOW, VersionSpace
+from app.learners.hypotheses.surrogate import Surrogate
+from app.learners.ledger import Ledger
+from app.learners.shape import Shape
+from app.learners.strategies.base import StrategyOptions
+from app.learners.strategies.stream import Selective, check_exact_fit
+
+DELTA = 0.05
+# Calls of learn() in one look ahead.
+PIECE_CALLS = 64
+
+
+class DHMOptions(StrategyOptions):
+    hypothesis: Literal["linear", "threshold", "interval"] = "linear"
+    # With less, the best hypothesis is often lost, and that is for good.
+    caution: float = Field(default=1.0, ge=0.5, strict=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _less_caution_if_exact(cls, given: Any) -> Any:
+        is_exact = isinstance(given, dict) and given.get("hypothesis", "linear") != "linear"
+        return {"caution": 0.7} | given if is_exact else given
+
+
+def infer(errors_as_0: int, errors_as_1: int, t: int, dimension: int, caution: float) -> int:
+    """The label of the stream's t-th row, given the errors of h₋ and h₊; UNKNOWN to ask it."""
+    beta = caution * sqrt((dimension * log(t) + log(1 / DELTA)) / t)
+    rate_0, rate_1 = errors_as_0 / t, errors_as_1 / t
+    slack = beta * beta + beta * (sqrt(rate_0) + sqrt(rate_1))
+    if errors_as_0 >= BINDING or rate_0 - rate_1 > slack:
+        return 1
+    if errors_as_1 >= BINDING or rate_1 - rate_0 > slack:
+        return 0
+    return UNKNOWN
+
+
+@dataclass
+class Step:
+    """A row that joined T, or that joined S and narrowed it."""
+
+    position: int
+    label: int  # UNKNOWN while a row of T waits for its answer
+    weight: int
+    runs_before: Runs
+
+
+class AgnosticLines(LineSpace):
+    """Figure 16 for thresholds and intervals, with an exact learn().
+
+    A label given out of turn (imported, picked by hand, asked by another strategy) joins T only
+    when the stream comes to its row and would have asked. T thus stays an unbiased sample.
+    """
+
+    def __init__(
+        self, geometry: Geometry, ledger: Ledger, stream: Ints, switches: int, caution: float
+    ) -> None:
+        super().__init__(geometry, ledger, stream, switches)
+        self.caution = caution
+        self._learner = SegmentTree(len(self.values), switches)
+        self._runs = Runs.none(switches)  # S
+        self._steps: dict[int, Step] = {}  # by row, in the stream's order
+
+    def constraints(self) -> Runs:
+        return self._runs
+
+    def look_ahead(self, start: int) -> tuple[int, bool]:
+        found = self._read(start, min(start + self.piece, len(self.stream)), PIECE_CALLS)
+        self.rewind(start)
+        return found
+
+    def advance(self, start: int, stop: int) -> None:
+        self._read(start, stop, None)
+
+    def _read(self, start: int, stop: int, calls: int | None) -> tuple[int, bool]:
+        """Put rows in S or T. With a number of `calls`, stop after them or at a row to ask."""
+        window = FIRST_WINDOW
+        while start < stop:
+            rows = self.stream[start : min(start + window, stop)]
+            # For any other row one of h₊ and h₋ fails, and its inference changes nothing.
+            for offset in self.in_doubt(rows).nonzero()[0].tolist():
+                position, row = start + offset, rows.item(offset)
+                if calls == 0:
+                    return position, False
+                errors = self._learner.least_errors(self.cells.item(row))
+                # The VC dimension of thresholds and intervals is their number of switches.
+                label = infer(*errors, position + 1, self.switches, self.caution)
+                if label == UNKNOWN:
+                    if calls and self.ledger.available[row]:
+                        return position, True
+                    self._add(row, Step(position, self.ledger.known.item(row), 1, self._runs))
+                elif max(errors) < BINDING:
+                    self._add(row, Step(position, label, BINDING, self._runs))
+                    self._runs = self._runs.plus(self.cells.item(row), label)
+                calls = calls and calls - 1
+            start, window = start + len(rows), 4 * window
+        return stop, False
+
+    def learn(self, row: int) -> None:
+        step = self._steps.get(row)
+        if step and step.weight != BINDING:
+            self._charge(row, step, -1)
+            step.label = self.ledger.known.item(row)
+            self._charge(row, step, 1)
+
+    def forget(self, row: int | None) -> None:
+        # After a change to many labels the stream starts over, and no step is left.
+        if row is not None:
+            self.learn(row)
+
+    def rewind(self, position: int) -> None:
+        if position == 0:
+            self._learner = SegmentTree(len(self.values), self.switches)
+            self._runs, self._steps = Runs.none(self.switches), {}
+        while self._steps and next(reversed(self._steps.values())).position >= position:
+            row, step = self._steps.popitem()
+            self._charge(row, step, -1)
+            self._runs = step.runs_before
+
+    def _add(self, row: int, step: Step) -> None:
+        self._steps[row] = step
+        self._charge(row, step, 1)
+
+    def _charge(self, row: int, step: Step, sign: int) -> None:
+        if step.label != UNKNOWN:
+            self._learner.add(self.cells.item(row), step.label, sign * step.weight)
+
+
+class DHM(Selective):
+    name = "dhm"
+    Options = DHMOptions
+    options: DHMOptions
+
+    @classmethod
+    def check(cls, shape: Shape, options: DHMOptions) -> None:
+        if options.hypothesis != "linear":
+            check_exact_fit(shape, f'The hypothesis "{options.hypothesis}"', dimensions=1)
+
+    def version_space(self) -> VersionSpace:
+        hypothesis, caution = self.options.hypothesis, self.options.caution
+        if hypothesis == "linear":
+            return Surrogate(self.geometry, self.ledger, self.stream, caution)
+        return AgnosticLines(self.geometry, self.ledger, self.stream, SWITCHES[hypothesis], caution)
