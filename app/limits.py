@@ -5,14 +5,18 @@ from pydantic import BaseModel, PositiveInt
 from app.errors import TooLarge
 
 GIB = 2**30
+# Up to this size a file may unpack at any ratio: small, regular files pack very well.
+HARMLESS_BYTES = 2**27
 
 
 class Limits(BaseModel):
     max_upload_bytes: PositiveInt = 4 * GIB
     max_unpacked_bytes: PositiveInt = 16 * GIB
+    max_unpack_ratio: PositiveInt = 200
     max_rows: PositiveInt = 5_000_000
     max_columns: PositiveInt = 20_000
     max_cell_characters: PositiveInt = 1_000_000
+    max_row_characters: PositiveInt = 32_000_000
     max_labels: PositiveInt = 5_000
     max_json_depth: PositiveInt = 64
     max_image_pixels: PositiveInt = 120_000_000
@@ -23,3 +27,9 @@ class Limits(BaseModel):
             f"{what}: the limit is {getattr(self, limit):,}. "
             f"Send less, or raise FEWLABEL_{limit.upper()} on the server."
         )
+
+    def check_unpacked(self, unpacked_bytes: int, upload_bytes: int) -> None:
+        if unpacked_bytes > self.max_unpacked_bytes:
+            raise self.refusal("max_unpacked_bytes", "The file unpacks to too many bytes")
+        if unpacked_bytes > max(HARMLESS_BYTES, self.max_unpack_ratio * upload_bytes):
+            raise self.refusal("max_unpack_ratio", "The file unpacks to too many times its size")

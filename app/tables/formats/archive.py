@@ -1,0 +1,49 @@
+"""Zip files: an XLSX workbook, or else images."""
+
+import zipfile
+import zlib
+from collections.abc import Iterator
+
+from app.errors import Invalid
+from app.tables.formats.images import read_images
+from app.tables.source import Record, Source
+from app.tables.wording import quoted
+
+_ENCRYPTED = 0x1
+# Python unpacks the other methods with no bound on what a single read yields.
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+
+
+def read_archive(source: Source) -> Iterator[Record]:
+    try:
+        with zipfile.ZipFile(source.path) as archive:
+            _check_entries(source, archive.infolist())
+            names = set(archive.namelist())
+            if {"[Content_Types].xml", "xl/workbook.xml"} <= names:
+                from app.tables.formats.workbook import read_workbook  # slow to import
+
+                yield from read_workbook(source, archive)
+            elif "[Content_Types].xml" in names or "mimetype" in names:
+                raise Invalid(
+                    "The file is an office document other than an XLSX workbook. "
+                    "Save it as XLSX or CSV."
+                )
+            else:
+                yield from read_images(source, archive)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError):
+        raise Invalid("The zip or XLSX file is damaged or cut short. Save it again.") from None
+
+
+def _check_entries(source: Source, entries: list[zipfile.ZipInfo]) -> None:
+    """An entry never yields more than its stated size, so a bomb shows before it is unpacked."""
+    source.check_unpacked(sum(entry.file_size for entry in entries))
+    for entry in entries:
+        if entry.header_offset < 0:
+            raise zipfile.BadZipFile
+        if entry.flag_bits & _ENCRYPTED:
+            raise Invalid("The zip file has a password. Pack it again without one.")
+        if entry.compress_type not in _METHODS:
+            raise Invalid(
+                f"{quoted(entry.filename)} is packed by a method that cannot be read. "
+                "Pack the zip file again with the standard method, deflate."
+            )

@@ -1,0 +1,109 @@
+"""Bytes to lines of text, and the format of one text a line."""
+
+import re
+from collections.abc import Generator, Iterator
+from functools import partial
+from typing import TextIO
+
+import chardet
+
+from app.errors import Invalid
+from app.tables.names import is_usual_name
+from app.tables.source import Record, Source
+from app.tables.wording import quoted
+
+_DETECTION_BYTES = 2**25
+# Plain ASCII such as "+AGE-" or "~{" would pass for these.
+_SEVEN_BIT = ("utf-7", "hz")
+_UNDECODED = re.compile("[\ud800-\udfff]")
+
+
+def encoding_of(data: bytes) -> str:
+    found = chardet.detect(
+        data,
+        max_bytes=_DETECTION_BYTES,
+        prefer_superset=False,
+        compat_names=False,
+        exclude_encodings=_SEVEN_BIT,
+    )
+    name = found["encoding"]
+    return name if name and name != "ascii" else "utf-8"
+
+
+def settle_encoding(source: Source) -> None:
+    with source.path.open("rb") as file:
+        encoding = source.options.encoding or encoding_of(file.read(_DETECTION_BYTES))
+    source.detected["encoding"] = encoding
+    if not source.options.encoding and not encoding.startswith("utf"):
+        source.warnings.append(
+            f"The file is not UTF-8, and was read as {encoding}. "
+            "If its letters look wrong, set encoding."
+        )
+
+
+def open_text(source: Source) -> TextIO:
+    """Bytes that do not decode become surrogates, so that `check_decoded` can name their line."""
+    encoding = str(source.detected["encoding"])
+    return source.path.open(encoding=encoding, errors="surrogateescape", newline="")
+
+
+def undecodable(source: Source, line: int) -> Invalid:
+    return Invalid(
+        f"Line {line:,} is not {source.detected['encoding']} text. "
+        "Save the file as UTF-8, or set encoding to the one that it has."
+    )
+
+
+def has_surrogate(text: str) -> bool:
+    return not text.isascii() and _UNDECODED.search(text) is not None
+
+
+def lines(source: Source) -> Generator[str, None, None]:
+    """The file's lines with their ends, whichever those are."""
+    longest, number = source.limits.max_row_characters, 0
+    with open_text(source) as file:
+        try:
+            for number, line in enumerate(iter(partial(file.readline, longest + 1), ""), 1):
+                if len(line) > longest:
+                    raise source.limits.refusal(
+                        "max_row_characters", f"Line {number:,} has too many characters"
+                    )
+                if has_surrogate(line):
+                    raise undecodable(source, number)
+                if line != "\x1a":  # the end-of-file mark of old Windows tools
+                    yield line.removeprefix("\ufeff") if number == 1 else line
+        except UnicodeError:
+            raise undecodable(source, number + 1) from None
+
+
+def count_lines(source: Source) -> int:
+    """About how many lines the file has, without decoding it: for a quick refusal."""
+    count = 0
+    with source.path.open("rb") as file:
+        while count <= source.limits.max_rows + 1 and (piece := file.read(2**20)):
+            count += piece.count(b"\n") or piece.count(b"\r")
+    return count
+
+
+def filled_lines(source: Source) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, each with its number and without its end."""
+    # In UTF-16 and UTF-32, the byte of a line end is also part of other letters.
+    if not re.search("16|32", str(source.detected["encoding"])):
+        source.check_rows(count_lines(source) - 1)
+    for number, line in enumerate(lines(source), 1):
+        if line.strip():
+            yield number, line.rstrip("\r\n")
+        else:
+            source.skip_blank_row()
+
+
+def read_lines(source: Source) -> Iterator[Record]:
+    source.format, source.headers = "text", ["text"]
+    source.detected["header_row"] = 0
+    for number, line in filled_lines(source):
+        if number == 1 and is_usual_name(line) and source.options.header_row is None:
+            source.warnings.append(
+                f"Line 1 ({quoted(line)}) was read as a row. "
+                "If it is a header, set header_row to 1."
+            )
+        yield number, [line], ""

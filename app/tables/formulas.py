@@ -1,0 +1,14 @@
+"""The guard against cells that a spreadsheet would run."""
+
+import re
+
+_FORMULA = re.compile(r"[\t\r]|\s*[-=+@＝＋－＠]")
+_PLAIN_NUMBER = re.compile(r" *[-+][.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?%? *")
+
+
+def is_formula(cell: str) -> bool:
+    return _FORMULA.match(cell) is not None and not _PLAIN_NUMBER.fullmatch(cell)
+
+
+def guarded(cell: str) -> str:
+    return "'" + cell if is_formula(cell) else cell

@@ -1,0 +1,163 @@
+"""Finds where a grid of cells begins: after any title rows, with or without a header."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from app.errors import Invalid
+from app.tables import dates, numerals
+from app.tables.names import is_usual_name, name_key, placeholder
+from app.tables.source import Record, Source
+from app.tables.wording import counted, listed
+
+SAMPLE_ROWS = 200
+_MOST_TITLES = 30
+# Wider rows tell no more, and cost time.
+_SAMPLE_COLUMNS = 60
+
+Rows = Sequence[Sequence[str]]
+
+
+def is_value(cell: str) -> bool:
+    """Whether the cell is a number or a date."""
+    return numerals.readings(cell) != (None, None) or dates.readings(cell) != (None, None)
+
+
+def is_sentence(cell: str) -> bool:
+    return len(cell.split()) >= 4 or (len(cell) > 12 and cell.rstrip()[-1:] in ".!?。！？")
+
+
+def usual_width(rows: Rows) -> int:
+    widths = Counter(map(len, rows))
+    return max(widths, key=lambda width: (widths[width], width))
+
+
+def _filled(row: Sequence[str]) -> list[str]:
+    return [cell for cell in row if cell.strip()]
+
+
+def _counts_up(cells: Sequence[str]) -> bool:
+    """Numbers that name columns: 0, 1, 2 from pandas, or years."""
+    if not all(cell.isdecimal() and len(cell) <= 4 for cell in cells):
+        return False
+    return len(cells) > 1 and all(int(b) - int(a) == 1 for a, b in pairwise(cells))
+
+
+def is_header(rows: Rows, expected: Sequence[str] = ()) -> bool | None:
+    """Whether the first row names the columns of the rest; None if nothing tells."""
+    first, below = rows[0][:_SAMPLE_COLUMNS], rows[1:50]
+    if {name_key(cell) for cell in first} & {name_key(name) for name in expected}:
+        return True
+    values, recurs = [], False
+    for at, cell in enumerate(first):
+        column = _filled([row[at] for row in below if at < len(row)])
+        present = [other for other in column if not numerals.is_gap(other)]
+        holds_values = sum(map(is_value, present)) > 0.8 * len(present)
+        if is_value(cell):
+            values += [cell] if holds_values or not below else []
+        elif cell.strip() and not numerals.is_gap(cell):
+            if holds_values:
+                return True
+            recurs |= cell in column
+    if values:
+        is_indexed = not first[0].strip() and values == ["0"]
+        named = any(map(is_usual_name, first)) and not recurs and not is_value(first[0])
+        return is_indexed or named or (_counts_up(values) and not _counts_up_below(below))
+    if any(map(is_usual_name, first)) and not any(map(is_sentence, first)):
+        return True
+    return False if recurs else None
+
+
+def _counts_up_below(rows: Rows) -> bool:
+    return bool(rows) and _counts_up([cell for cell in rows[0][:_SAMPLE_COLUMNS] if is_value(cell)])
+
+
+def count_titles(sample: Sequence[Record]) -> int:
+    """How many of the first rows stand above the table: titles, notes and comments."""
+    rows = [cells for _, cells, _ in sample]
+    width = max(len(_filled(row)) for row in rows)
+    full_width = usual_width(rows[-50:])
+    titles = 0
+    for at, (row, following) in enumerate(pairwise(rows[: _MOST_TITLES + 1])):
+        filled = _filled(row)
+        is_narrow = len(row) < full_width or len(filled) <= width / 2
+        if not filled or not is_narrow:
+            break
+        # A header may leave names out too, so a narrow row is a title only on further signs.
+        is_alone = len(filled) == 1 and bool(row[0].strip()) and not is_usual_name(filled[0])
+        is_set_off = sample[at + 1][0] > sample[at][0] + 1
+        verdict = is_header(rows[at + 1 :])
+        if len(_filled(following)) <= len(filled) and len(following) <= max(len(row), full_width):
+            continue
+        if verdict is None:
+            is_title = is_alone or is_set_off or row[0].startswith("#")
+            is_title &= not any(map(is_sentence, following)) or len(row) == 1
+        else:
+            is_title = verdict or len(row) == 1
+        if is_title:
+            titles = at + 1
+    return titles
+
+
+def take_header(source: Source, sample: list[Record]) -> list[Record]:
+    """Sets the source's headers from its first rows that are not blank, and returns the data."""
+    if not sample:
+        return []
+    given = source.options.header_row
+    if given is None:
+        start = count_titles(sample)
+        has_header = _judge(source, sample[start:])
+    else:
+        start, has_header = _given_start(source, sample, given), given > 0
+    if start:
+        titles = [" ".join(_filled(cells)) for _, cells, _ in sample[:start]]
+        source.warnings.append(
+            f"Left out {counted(start, 'row')} above the table: {listed(titles, 3)}. "
+            "If the table starts elsewhere, set header_row."
+        )
+    number, cells, _ = sample[start]
+    source.check_columns(len(cells))
+    source.detected["header_row"] = number if has_header else 0
+    source.headers = list(cells) if has_header else [placeholder(at) for at in range(len(cells))]
+    return sample[start + has_header :]
+
+
+def _given_start(source: Source, sample: list[Record], given: int) -> int:
+    places = [number for number, _, _ in sample]
+    if given and given not in places:
+        raise Invalid(
+            f"header_row is {given}, but {source.place(given).lower()} is blank or starts no row. "
+            f"Count {source.unit}s from 1, or use 0 for a file with no header."
+        )
+    return places.index(given) if given else 0
+
+
+def _judge(source: Source, sample: list[Record]) -> bool:
+    number, first, _ = sample[0]
+    verdict = is_header([cells for _, cells, _ in sample], source.expected)
+    seen = f"{source.place(number)} ({listed(first, 3)})"
+    if verdict is None:
+        sentences = [is_sentence(cell) for cell in _filled(first)]
+        verdict = not all(sentences)
+        if verdict and (any(sentences) or len(first) == 1):
+            source.warnings.append(
+                f"{seen} was taken for the header. If it is data, set header_row to 0."
+            )
+    if not verdict:
+        source.warnings.append(
+            f"{seen} looks like data, so the columns are named column_1 and so on. "
+            f"If it is the header, set header_row to {number}."
+        )
+    return verdict
+
+
+def sample_of(source: Source, records: Iterator[Record]) -> list[Record]:
+    """The first records: enough to find the header, and few if they are huge."""
+    sample: list[Record] = []
+    size, given = 0, source.options.header_row or 0
+    for record in records:
+        sample.append(record)
+        size += sum(map(len, record[1])) + len(record[1])
+        if size > 2**24 or (len(sample) >= SAMPLE_ROWS and record[0] > given):
+            break
+    return sample

@@ -1,0 +1,90 @@
+"""Names of columns: matching them, telling them apart, and what they hint at."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+EXPORT_COLUMNS = ("final_label", "label_source", "label_confidence")
+
+# Each is matched against the last word of a name.
+_IDENTIFIER = re.compile(r"id|uuid|guid|uid|pk|index|idx|key|row|rowid|nr|no")
+_LABEL = re.compile(r"labels?|class|target|truth|gold|y|category|digit|outcome|answer|intent")
+_TEXT = re.compile(
+    r"text|title|body|message|content|comment|review|description|sentence|question|subject|tweet"
+)
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case, padding or the way accents are encoded."""
+    visible = name.replace("\ufeff", "").replace("\u200b", "")
+    return unicodedata.normalize("NFC", " ".join(visible.split()).casefold())
+
+
+def _last_word(name: str) -> str:
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    return words[-1].lower() if words else ""
+
+
+def names_an_identifier(name: str) -> bool:
+    return bool(_IDENTIFIER.fullmatch(_last_word(name)))
+
+
+def names_a_label(name: str) -> bool:
+    return bool(_LABEL.fullmatch(_last_word(name)))
+
+
+def names_a_text(name: str) -> bool:
+    return bool(_TEXT.fullmatch(_last_word(name)))
+
+
+def is_usual_name(cell: str) -> bool:
+    hints = (names_an_identifier, names_a_label, names_a_text)
+    return len(cell.split()) <= 2 and len(cell.strip()) > 1 and any(hint(cell) for hint in hints)
+
+
+def placeholder(position: int) -> str:
+    return f"column_{position + 1}"
+
+
+def unique(names: Sequence[str]) -> list[str]:
+    """The names, with `_2`, `_3`, ... after repeats. A name's first holder keeps it."""
+    taken = set(names)
+    suffixes: dict[str, int] = {}
+    result = []
+    for name in names:
+        candidate = name
+        while name in suffixes and candidate in taken:
+            suffixes[name] += 1
+            candidate = f"{name}_{suffixes[name]}"
+        suffixes.setdefault(name, 1)
+        taken.add(candidate)
+        result.append(candidate)
+    return result
+
+
+def column_names(headers: Sequence[str]) -> list[str]:
+    return unique([header.strip() or placeholder(at) for at, header in enumerate(headers)])
+
+
+def export_names(names: Sequence[str]) -> list[str]:
+    """The names, with `_input` after those that the export's own columns would clash with."""
+    taken = {*EXPORT_COLUMNS, *map(name_key, names)}
+    result = []
+    for name in names:
+        if name_key(name) in EXPORT_COLUMNS:
+            while name_key(name) in taken:
+                name = name.strip() + "_input"
+            taken.add(name_key(name))
+        result.append(name)
+    return result
+
+
+class Finder:
+    """Finds a name's position: by its exact spelling, or else whatever its case and padding."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.exact = {name: at for at, name in enumerate(names)}
+        self.loose = {name_key(name): at for at, name in reversed(list(enumerate(names)))}
+
+    def get(self, name: str) -> int | None:
+        return self.exact.get(name, self.loose.get(name_key(name)))

@@ -1,0 +1,204 @@
+"""The one path by which files come in: uploads, appends, predictions and simulations."""
+
+import gzip
+import tempfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import zip_longest
+from pathlib import Path
+
+import numpy as np
+
+from app.arrays import Array, Floats
+from app.errors import Invalid
+from app.limits import Limits
+from app.tables.formats import npy
+from app.tables.formats.choice import records_of
+from app.tables.formulas import is_formula
+from app.tables.intake import Arrangement, Intake
+from app.tables.model import Block, Picture, Profile, ReadOptions, Table
+from app.tables.names import column_names, export_names, name_key, placeholder
+from app.tables.profiles import merged
+from app.tables.source import Source
+from app.tables.wording import counted, listed, quoted
+
+
+def read_table(
+    path: Path,
+    filename: str,
+    options: ReadOptions,
+    limits: Limits,
+    keep: Callable[[Block | Picture], None],
+    like: Table | None = None,
+) -> Table:
+    """Streams a file's rows to `keep`, in the order of `like`'s columns if it is to join a pool.
+
+    A fault may come to light after some rows were kept; the caller then discards them.
+    """
+    with _unpacked(path, limits) as plain:
+        expected = like.columns if like else []
+        source = Source(plain, path.stat().st_size, options, limits, keep, expected)
+        if plain != path:
+            source.detected["compression"] = "gzip"
+        arrangement = Arrangement(source, like)
+        if _starts_with(plain, npy.MAGIC):
+            rows, profiles = _read_array(source, arrangement)
+        else:
+            rows, profiles = _read_records(source, arrangement, filename)
+    if not rows or not profiles:
+        header = f", only the header {listed(source.headers)}" if source.headers else ""
+        raise Invalid(f"The file has no rows with anything in them{header}. Add the rows to label.")
+    headers = arrangement.headers[: len(profiles)]
+    table = Table(
+        format=source.format,
+        columns=column_names(headers),
+        headers=headers,
+        rows=rows,
+        has_images=source.format == "images",
+        detected=source.detected,
+        profiles=profiles,
+    )
+    if source.blank_rows:
+        table.detected["blank_rows"] = source.blank_rows
+        source.warnings.append(f"Left out {counted(source.blank_rows, 'blank row')}.")
+    table.warnings = source.warnings + _name_warnings(table)
+    if like:
+        source.check_rows(like.rows + rows)
+        table.warnings += _check_fit(table, like, arrangement.places)
+    return table
+
+
+def joined(table: Table, appended: Table) -> Table:
+    """The pool's table after the rows of a file that was read `like` it."""
+    pairs = zip_longest(table.profiles, appended.profiles, fillvalue=Profile())
+    return table.model_copy(
+        update={
+            "columns": appended.columns,
+            "headers": appended.headers,
+            "rows": table.rows + appended.rows,
+            "warnings": list(dict.fromkeys(table.warnings + appended.warnings)),
+            "profiles": [merged(first, second) for first, second in pairs],
+        }
+    )
+
+
+def read_vectors(path: Path, rows: int, limits: Limits) -> Floats:
+    """The user's own vectors for a file of `rows` rows: float32 and finite."""
+    with _unpacked(path, limits) as plain:
+        try:
+            array = npy.open_array(plain, limits)
+            if len(array) != rows:
+                raise Invalid(
+                    f"The array has {counted(len(array), 'row')}, but the file has {rows:,}. "
+                    "Send one vector for each row, in the file's order. Blank rows do not count."
+                )
+            return _as_floats(array)
+        except Invalid as error:
+            raise Invalid(f"The vectors cannot be used. {error}") from None
+
+
+def _as_floats(array: Array) -> Floats:
+    vectors = np.empty((len(array), array.size // len(array)), np.float32)
+    step = max(1, 2**20 // vectors.shape[1])
+    for index, slab in enumerate(npy.slabs(array, step)):
+        vectors[index * step : (index + 1) * step] = slab
+    return vectors
+
+
+def _starts_with(path: Path, magic: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(magic)) == magic
+
+
+@contextmanager
+def _unpacked(path: Path, limits: Limits) -> Iterator[Path]:
+    """The file without its gzip layer. Unpacking comes first, so a bomb stores no row."""
+    size = path.stat().st_size
+    if size > limits.max_upload_bytes:
+        raise limits.refusal("max_upload_bytes", f"The file has {size:,} bytes")
+    if not _starts_with(path, b"\x1f\x8b"):
+        yield path
+        return
+    with tempfile.TemporaryDirectory(prefix="fewlabel-") as folder:
+        plain = Path(folder) / "unpacked"
+        try:
+            with gzip.open(path) as packed, plain.open("wb") as file:
+                while piece := packed.read(2**20):
+                    limits.check_unpacked(file.tell() + len(piece), size)
+                    file.write(piece)
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise Invalid(
+                "The gzip file is damaged or cut short. Pack and send it again."
+            ) from None
+        yield plain
+
+
+def _read_array(source: Source, arrangement: Arrangement) -> tuple[int, list[Profile]]:
+    source.format = "npy"
+    source.refuse_options("encoding", "delimiter", "header_row")
+    array = npy.open_array(source.path, source.limits)
+    source.headers = [placeholder(at) for at in range(array.size // len(array))]
+    source.detected |= {"header_row": 0, "dtype": array.dtype.name}
+    if array.ndim > 2:
+        source.detected["row_shape"] = "x".join(map(str, array.shape[1:]))
+    arrangement.update()
+    return len(array), npy.store_array(source, array)
+
+
+def _read_records(
+    source: Source, arrangement: Arrangement, filename: str
+) -> tuple[int, list[Profile]]:
+    intake = Intake(source, arrangement)
+    intake.take(records_of(source, filename))
+    cells = [*source.headers, *(profiler.formula or "" for profiler in intake.profilers)]
+    if formula := next(filter(is_formula, cells), None):
+        source.warnings.append(
+            f"Some cells, such as {quoted(formula)}, would run as formulas in a spreadsheet. "
+            "The CSV export puts ' before them; the verbatim CSV and JSON Lines do not."
+        )
+    profiles = [profiler.finish() for profiler in intake.profilers]
+    # Delimiters at the end of each line make columns with no name and no content.
+    while len(profiles) > len(source.expected) and not (
+        profiles[-1].filled or arrangement.headers[len(profiles) - 1].strip()
+    ):
+        profiles.pop()
+    return intake.rows, profiles
+
+
+def _name_warnings(table: Table) -> list[str]:
+    warnings = []
+    pairs = zip(table.headers, table.columns, strict=True)
+    if renamed := [name for header, name in pairs if header.strip() != name]:
+        warnings.append(f"Columns with an empty or repeated name go by {listed(renamed)}.")
+    keys = Counter(map(name_key, table.columns))
+    if alike := [name for name in table.columns if keys[name_key(name)] > 1]:
+        warnings.append(
+            f"The columns {listed(alike)} differ only in case, and were kept apart. "
+            "If they are one column, spell it one way."
+        )
+    warnings += [
+        f"The export has its own column {name_key(name)}, so the file's {quoted(name)} "
+        f"is exported as {quoted(exported)}."
+        for name, exported in zip(table.columns, export_names(table.columns), strict=True)
+        if name != exported
+    ]
+    return warnings
+
+
+def _check_fit(table: Table, like: Table, places: list[int]) -> list[str]:
+    if table.has_images != like.has_images:
+        cure = "a zip of images" if like.has_images else "a table with its columns"
+        raise Invalid(f"Images and tables cannot share a pool. Send {cure}.")
+    present, new = set(places), table.columns[len(like.columns) :]
+    missing = [name for at, name in enumerate(like.columns) if at not in present]
+    if len(missing) == len(like.columns):
+        raise Invalid(
+            f"The file has the columns {listed(new)}, and none of the pool's: "
+            f"{listed(like.columns)}. Name its columns as the pool does."
+        )
+    warnings = (
+        [f"The added file lacks {listed(missing)}; those cells are empty."] if missing else []
+    )
+    return warnings + ([f"The added file brought the new columns {listed(new)}."] if new else [])

@@ -1,0 +1,155 @@
+"""Cells as the values from which features are made."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+
+from app.arrays import Floats
+from app.errors import Invalid
+from app.tables.conventions import Conventions
+from app.tables.dates import read_date
+from app.tables.labels import value_key
+from app.tables.layout import Column, Layout, value_warnings
+from app.tables.model import Block, Table
+from app.tables.names import Finder
+from app.tables.numerals import USUAL_GAPS, plain_numbers, read_number
+from app.tables.wording import listed
+
+_BATCH_BYTES = 2**22
+_GAPS = USUAL_GAPS | {""}
+
+
+@dataclass
+class FeatureValues:
+    rows: int
+    numeric: Floats | None  # float32 [rows, k], NaN for gaps; dates are days since 1970
+    categories: list[list[str]]  # one list a column
+    texts: list[str] | None  # the text columns, joined
+    warnings: list[str] = field(default_factory=list)
+
+
+def feature_values(blocks: Iterable[Block], layout: Layout) -> FeatureValues:
+    features = [(at, each) for at, each in enumerate(layout.columns) if each.role == "feature"]
+    return _values(blocks, features, len(layout.columns))
+
+
+def values_for_prediction(blocks: Iterable[Block], table: Table, layout: Layout) -> FeatureValues:
+    """The values of a new file, which may order its columns and spell its numbers another way."""
+    conventions, features = Conventions.of(table), []
+    for at, column in zip(_places(table, layout), layout.features, strict=True):
+        profile = table.profiles[at]
+        spelling = {
+            "decimal_comma": conventions.decimal_comma(profile, column.decimal_comma),
+            "day_first": conventions.day_first(profile, column.day_first),
+        }
+        features.append((at, column.model_copy(update=spelling)))
+    values = _values(blocks, features, len(table.columns))
+    values.warnings = value_warnings(table, features)
+    return values
+
+
+def _places(table: Table, layout: Layout) -> list[int]:
+    """Where the pool's feature columns are in a new file. With no header, its width must tell."""
+    features = layout.features
+    if table.detected.get("header_row") == 0 and features:
+        if len(table.columns) == len(features):
+            return list(range(len(features)))
+        if len(table.columns) == len(layout.columns):
+            return [at for at, column in enumerate(layout.columns) if column.role == "feature"]
+        raise Invalid(
+            f"The file has no header, and a width of {len(table.columns):,} where the pool learns "
+            f"from {len(features):,}. Give it the columns {listed([f.name for f in features])}."
+        )
+    finder = Finder(table.columns)
+    places = {column.name: finder.get(column.name) for column in features}
+    if missing := [name for name, at in places.items() if at is None]:
+        raise Invalid(
+            f"The file lacks {listed(missing)}, which the pool learns from. "
+            f"It has {listed(table.columns)}. Add or rename columns to match."
+        )
+    return [at for at in places.values() if at is not None]
+
+
+def _values(
+    blocks: Iterable[Block], features: list[tuple[int, Column]], width: int
+) -> FeatureValues:
+    numbers = [(at, column) for at, column in features if column.is_number]
+    categories: dict[int, list[str]] = {at: [] for at, each in features if each.kind == "category"}
+    text_places = [at for at, column in features if column.kind == "text"]
+    number_places = np.array([at for at, _ in numbers], np.intp)
+    # A bytearray grows in place, so the numbers are never held twice.
+    numeric, texts, count = bytearray(), [], 0
+    category = lru_cache(maxsize=2**16)(value_key)
+    for batch in _batches(blocks):
+        size = sum(block.count for block in batch)
+        count += size
+        if not features:
+            continue
+        if batch[0].is_matrix and len(numbers) == len(features):
+            matrix = batch[0].matrix()
+            if number_places.max() < matrix.shape[1]:
+                numeric += matrix.take(number_places, axis=1).astype(np.float32).tobytes()
+                continue
+        columns = list(zip(*(row for block in batch for row in block.rows(width)), strict=True))
+        if numbers:
+            numeric += np.stack([_numbers(columns[at], each) for at, each in numbers], 1).tobytes()
+        for at, cells in categories.items():
+            cells += map(category, columns[at])
+        for parts in zip(*(columns[at] for at in text_places), strict=True):
+            texts.append("\n".join(filter(None, map(str.strip, parts))))
+    return FeatureValues(
+        rows=count,
+        numeric=np.frombuffer(numeric, np.float32).reshape(count, len(numbers))
+        if numbers
+        else None,
+        categories=list(categories.values()),
+        texts=texts if text_places else None,
+    )
+
+
+def _batches(blocks: Iterable[Block]) -> Iterator[list[Block]]:
+    """Runs of text blocks, so that a wide table's columns are long; each matrix on its own."""
+    batch: list[Block] = []
+    size = 0
+    for block in blocks:
+        if batch and (block.is_matrix or batch[0].is_matrix or size > _BATCH_BYTES):
+            yield batch
+            batch, size = [], 0
+        batch.append(block)
+        size += len(block.payload)
+    if batch:
+        yield batch
+
+
+def _numbers(cells: Sequence[str], column: Column) -> Floats:
+    distinct = list(dict.fromkeys(cells).keys() - _GAPS)
+    if column.kind == "date":
+        values = [read_date(cell, column.day_first) for cell in distinct]
+    elif not column.decimal_comma and (plain := plain_numbers(distinct)) is not None:
+        values = plain.tolist()
+    else:
+        values = [read_number(cell, column.decimal_comma) for cell in distinct]
+    known = dict.fromkeys(_GAPS, np.nan) | dict(zip(distinct, values, strict=True))
+    numbers = np.fromiter(map(known.__getitem__, cells), np.float64, len(cells))
+    # Programs mark a missing number with the largest that they have.
+    numbers[np.abs(numbers) > np.finfo(np.float32).max] = np.nan
+    return numbers.astype(np.float32)
+
+
+def pixel_png(cells: Sequence[str], layout: Layout) -> bytes:
+    """A row as a picture, from black at the pool's lowest value to white at its highest."""
+    from PIL import Image  # not needed at start-up
+
+    assert layout.image_shape is not None and layout.pixel_range is not None
+    low, high = layout.pixel_range
+    places = layout.pixel_columns
+    spelling = max((layout.columns[at] for at in places), key=lambda each: each.decimal_comma)
+    values = _numbers([cells[at] for at in places], spelling).astype(np.float64)
+    levels = np.nan_to_num((values - low) / (high - low or 1)).clip(0, 1)
+    pixels = np.rint(255 * levels).astype(np.uint8).reshape(layout.image_shape)
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "PNG")
+    return buffer.getvalue()
