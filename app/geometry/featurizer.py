@@ -13,6 +13,7 @@ import numpy as np
 from app.arrays import Array, Floats, Ints
 from app.errors import Invalid
 from app.geometry.columns import Category, Numbers
+from app.geometry.images import encode_images
 from app.geometry.inputs import Inputs
 from app.geometry.matrices import sample_rows, spans, stacked
 from app.geometry.projection import Projection
@@ -106,14 +107,14 @@ class Featurizer:
         workers.progress("Reading the texts", 0.0)
         sample = [texts[row] for row in self._sample(inputs.rows)]
         tfidf = self._part("tfidf", Tfidf, lambda: Tfidf.fit(sample, self._seed))
-        blocks = [texts[span] for span in spans(inputs.rows, 10_000)]
-        vectors = Workers(workers.progress).map(
-            "Reading the texts", tfidf.transform, blocks, len(blocks)
-        )
-        return stacked(vectors, inputs.rows)
+        return tfidf.transform(texts, workers.progress)
 
     def _images(self, inputs: Inputs, workers: Workers) -> Floats:
-        raise NotImplementedError
+        assert inputs.images is not None
+        model = self.arrays["image_model"].item()
+        vectors = encode_images(inputs.images(), inputs.rows, model, workers)
+        variance = 1.0 if model else SIGNAL_VARIANCE
+        return self._project("images", vectors.__getitem__, inputs.rows, variance=variance)
 
     def _table(self, inputs: Inputs, workers: Workers) -> Floats:
         workers.progress("Scaling the columns", 0.0)

@@ -8,14 +8,22 @@ from app.arrays import UNKNOWN, Floats, Ints
 from app.geometry.featurizer import Featurizer
 from app.geometry.graph import distinct_rows, neighbor_graph, smooth, with_copies
 from app.geometry.inputs import Inputs, Progress, Recipe, check_recipe, no_progress
-from app.geometry.matrices import unit_rows
 from app.geometry.model import Geometry
+from app.geometry.models import ModelUnavailable
+from app.geometry.representations import Representations, tree_dimensions
 from app.geometry.spectral import spectrum_of
 from app.geometry.ward import ward_tree
 from app.geometry.words import word_counts
 from app.geometry.workers import Workers, workers_at
 
-EMBEDDING_DIMENSIONS = 80
+FALLBACKS = {
+    "text": ("tfidf", "Texts are compared by their words (tf-idf) and not by their meaning"),
+    "images": ("pixels", "Images are compared by their pixels and not by what they show"),
+}
+ALL_ALIKE = (
+    "The rows' features are all alike, so an answer tells nothing about the other rows. "
+    "Check which columns are used as features."
+)
 
 
 @dataclass(frozen=True)
@@ -41,14 +49,26 @@ def prepare(
     )
     if recipe.representation == "auto":
         recipe = replace(recipe, representation="spectral")
-    featurizer = Featurizer.unfitted(
-        "" if recipe.encoder == "tfidf" else recipe.text_model, "", recipe.seed
-    )
+    if recipe.encoder == "pixels":
+        inputs = replace(inputs, pixels=True)
     with workers_at(recipe.dask_scheduler, progress) as workers:
-        geometry = _geometry(featurizer.transform(inputs, workers), recipe, known, workers)
+        encoder, warnings = _resolve_encoder(inputs, recipe), []
+        try:
+            featurizer = _featurizer(encoder, recipe)
+            points = featurizer.transform(inputs, workers)
+        except ModelUnavailable as problem:
+            if recipe.encoder != "auto":
+                raise
+            encoder, instead = FALLBACKS["text" if inputs.images is None else "images"]
+            warnings.append(f"{instead}, so labels will be less accurate. {problem}")
+            featurizer = _featurizer(encoder, recipe)
+            points = featurizer.transform(inputs, workers)
+        geometry = _geometry(points, recipe, known, workers)
+    if inputs.rows > 1 and not points.any():
+        warnings.append(ALL_ALIKE)
     if inputs.texts is not None:
-        geometry = replace(geometry, words=word_counts(inputs.texts))
-    return Prepared(geometry, featurizer, recipe.encoder, recipe.representation, [])
+        geometry = replace(geometry, words=word_counts(inputs.texts, progress))
+    return Prepared(geometry, featurizer, encoder, recipe.representation, warnings)
 
 
 def geometry_of(
@@ -59,23 +79,31 @@ def geometry_of(
     return prepare(Inputs(len(points), vectors=points), recipe).geometry
 
 
+def _resolve_encoder(inputs: Inputs, recipe: Recipe) -> str:
+    encodes = inputs.vectors is None and (inputs.texts is not None or inputs.images is not None)
+    return "neural" if recipe.encoder == "auto" and encodes else recipe.encoder
+
+
+def _featurizer(encoder: str, recipe: Recipe) -> Featurizer:
+    models = (recipe.text_model, recipe.image_model) if encoder == "neural" else ("", "")
+    return Featurizer.unfitted(*models, recipe.seed)
+
+
 def _geometry(points: Floats, recipe: Recipe, known: Ints | None, workers: Workers) -> Geometry:
     # Copies of a row would fill each other's lists of neighbors and cut the graph into islands.
     firsts, place_of = distinct_rows(points)
     rows = slice(None) if len(firsts) == len(points) else place_of
     distinct = points if len(firsts) == len(points) else points[firsts]
     graph = neighbor_graph(distinct, recipe.seed, workers)
-    dimensions = min(max(20, 2 * recipe.classes), 160)
-    spectrum = spectrum_of(
-        distinct, graph, max(dimensions, EMBEDDING_DIMENSIONS), recipe.seed, workers
+    smoothed = smooth(distinct, graph)
+    dimensions = min(max(60, 4 * recipe.classes), 100)
+    count = max(dimensions, tree_dimensions(recipe.classes))
+    spectrum = spectrum_of(distinct, graph, count, recipe.seed, workers)
+    representations = Representations(
+        distinct, smoothed, spectrum, recipe, workers, place_of, known
     )
-    places = (
-        distinct if recipe.representation == "raw" else unit_rows(spectrum.vectors[:, :dimensions])
+    tree = ward_tree(
+        getattr(representations, recipe.representation)()[rows], recipe.seed, workers.progress
     )
-    return Geometry(
-        points,
-        smooth(distinct, graph)[rows],
-        spectrum.embedding(EMBEDDING_DIMENSIONS)[rows],
-        with_copies(graph, firsts, place_of),
-        ward_tree(places[rows], recipe.seed, workers.progress),
-    )
+    embedding = spectrum.embedding(dimensions)[rows]
+    return Geometry(points, smoothed[rows], embedding, with_copies(graph, firsts, place_of), tree)

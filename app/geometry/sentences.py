@@ -3,20 +3,21 @@
 import os
 from collections.abc import Sequence
 from functools import lru_cache, partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from app.arrays import Floats
 from app.geometry.matrices import spans, stacked, unit_rows
+from app.geometry.models import loading, model_file
 from app.geometry.workers import HERE, Workers
 
 MAX_TOKENS = 128
 MAX_CHARACTERS = 10 * MAX_TOKENS  # cut first, so that a long text costs no more to tokenize
 TEXTS_PER_BLOCK = 512
-TOKENS_PER_BATCH = 512
-WEIGHTS = "onnx/model.onnx"
+TOKENS_PER_BATCH = 256
+# The 8-bit weights are over twice as quick, and nearly as accurate.
+WEIGHT_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
 
 def encode_texts(texts: Sequence[str], model: str, workers: Workers = HERE) -> Floats:
@@ -61,15 +62,15 @@ def _mean_state(session: Any, tokens: list[list[int]]) -> Floats:
 @lru_cache(maxsize=1)
 def _load(model: str) -> tuple[Any, Any]:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-    from huggingface_hub import hf_hub_download
-    from tokenizers import Tokenizer
+    with loading("text", model):
+        import onnxruntime
+        from tokenizers import Tokenizer
 
-    tokenizer = Tokenizer.from_file(hf_hub_download(model, "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(MAX_TOKENS)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", 0))
-    return tokenizer, onnxruntime.InferenceSession(
-        hf_hub_download(model, WEIGHTS), options, ["CPUExecutionProvider"]
-    )
+        tokenizer = Tokenizer.from_file(str(model_file(model, ["tokenizer.json"])))
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(MAX_TOKENS)
+        options = onnxruntime.SessionOptions()
+        # ONNX Runtime does not read the variable by which the other libraries are held back.
+        options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or 0)
+        weights = model_file(model, WEIGHT_FILES)
+        return tokenizer, onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])

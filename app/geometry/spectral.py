@@ -8,14 +8,13 @@ from scipy import linalg, sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from app.arrays import Floats, Sparse
-from app.geometry.graph import affinities, averaging, neighbor_graph
-from app.geometry.matrices import sample_rows, unit_rows
-from app.geometry.neighbors import nearest
+from app.geometry.graph import neighbor_graph
+from app.geometry.landmarks import landmarks_of
+from app.geometry.matrices import unit_rows
 from app.geometry.workers import Workers
 
 WHOLE_GRAPH_ROWS = 100_000
 LANDMARKS = 50_000
-NEAREST_LANDMARKS = 5
 DENSE_ROWS = 600
 ROUNDS = 5
 SPARE_VECTORS = 16
@@ -39,10 +38,9 @@ def spectrum_of(points: Floats, graph: Sparse, count: int, seed: int, workers: W
     """A large pool takes its eigenvectors from a sample, by way of each row's nearest in it."""
     if len(points) <= WHOLE_GRAPH_ROWS:
         return graph_spectrum(graph, count, seed, workers)
-    landmarks = points[sample_rows(len(points), LANDMARKS, seed)]
-    weights = affinities(nearest(points, landmarks, NEAREST_LANDMARKS, seed, workers), LANDMARKS)
+    landmarks, extension = landmarks_of(points, LANDMARKS, seed, workers)
     values, vectors = graph_spectrum(neighbor_graph(landmarks, seed), count, seed, workers)
-    return Spectrum(values, averaging(weights) @ vectors)
+    return Spectrum(values, extension @ vectors)
 
 
 def graph_spectrum(graph: Sparse, count: int, seed: int, workers: Workers) -> Spectrum:

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -15,12 +15,15 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from app.arrays import Floats, Ints, Sparse
-from app.geometry.matrices import spans
+from app.geometry.inputs import Progress, no_progress
+from app.geometry.matrices import spans, stacked
 from app.geometry.projection import MAX_DIMENSIONS
+from app.geometry.workers import Workers
 
 MAX_CHARACTERS = 20_000
 MAX_TERMS = 30_000
 MAX_WORDS = 100_000
+TEXTS_PER_BLOCK = 5_000
 STEM_LETTERS = 4
 HASH_BUCKETS = 2**22
 # Thai, Lao, Myanmar, Khmer, kana and Chinese characters: no spaces mark their words.
@@ -52,16 +55,15 @@ def _terms_of(text: str) -> list[str]:
     return words + stems + [a + b for a, b in pairwise(words) if len(a) == len(b) == 1]
 
 
-def _counts(texts: Sequence[str], stems: bool) -> Sparse:
+def _counts(terms_of: Callable[[str], list[str]], texts: Sequence[str]) -> Sparse:
     hasher = HashingVectorizer(
-        analyzer=_terms_of if stems else words_of,
+        analyzer=terms_of,
         n_features=HASH_BUCKETS,
         alternate_sign=False,
         norm=None,
         dtype=np.float32,
     )
-    blocks = [hasher.transform(texts[span]) for span in spans(len(texts), 10_000)]
-    return sparse.csr_array(sparse.vstack(blocks))
+    return sparse.csr_array(hasher.transform(texts))
 
 
 def _commonest(counts: Sparse, limit: int) -> tuple[Ints, Ints]:
@@ -73,8 +75,16 @@ def _commonest(counts: Sparse, limit: int) -> tuple[Ints, Ints]:
     return columns[np.sort(kept)], texts[np.sort(kept)]
 
 
-def word_counts(texts: Sequence[str]) -> Sparse:
-    counts = _counts(texts, stems=False)
+def _in_blocks(
+    stage: str, work: Callable[[Sequence[str]], Any], texts: Sequence[str], progress: Progress
+) -> Iterator[Any]:
+    blocks = [texts[span] for span in spans(len(texts), TEXTS_PER_BLOCK)]
+    return Workers(progress).map(stage, work, blocks, len(blocks))
+
+
+def word_counts(texts: Sequence[str], progress: Progress = no_progress) -> Sparse:
+    blocks = _in_blocks("Counting words", partial(_counts, words_of), texts, progress)
+    counts = sparse.vstack(list(blocks), "csr")
     return counts[:, _commonest(counts, MAX_WORDS)[0]]
 
 
@@ -86,15 +96,18 @@ class Tfidf:
 
     @classmethod
     def fit(cls, sample: Sequence[str], seed: int) -> Self:
-        counts = _counts(sample, stems=True)
+        counts = _counts(_terms_of, sample)
         terms, texts = _commonest(counts, MAX_TERMS)
         idf = (1 + np.log((1 + len(sample)) / (1 + texts))).astype(np.float32)
         weighted = _weighted(counts[:, terms], idf)
         axes = randomized_svd(weighted, MAX_DIMENSIONS, n_iter=4, random_state=seed % 2**32)[2]
         return cls(terms, idf, np.ascontiguousarray(axes.T))
 
-    def transform(self, texts: Sequence[str]) -> Floats:
-        counts = _counts(texts, stems=True)[:, self.terms]
+    def transform(self, texts: Sequence[str], progress: Progress = no_progress) -> Floats:
+        return stacked(_in_blocks("Reading the texts", self._encode, texts, progress), len(texts))
+
+    def _encode(self, texts: Sequence[str]) -> Floats:
+        counts = _counts(_terms_of, texts)[:, self.terms]
         return np.asarray(normalize(_weighted(counts, self.idf) @ self.axes))
 
 

@@ -1,0 +1,91 @@
+"""The coordinates that the tree is built on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.manifold import locally_linear_embedding
+
+from app.arrays import Floats, Ints
+from app.geometry.graph import NEIGHBORS
+from app.geometry.guided import label_coordinates
+from app.geometry.inputs import Recipe
+from app.geometry.isomap import isomap
+from app.geometry.landmarks import landmarks_of
+from app.geometry.matrices import principal_components
+from app.geometry.spectral import Spectrum
+from app.geometry.workers import Workers
+
+COMPONENTS = 20
+ISOMAP_ROWS = 20_000
+LLE_ROWS = 3_000
+SMOOTHED_WEIGHT = 0.5
+LABEL_WEIGHT = 1.5
+
+
+@dataclass(frozen=True)
+class Representations:
+    """One method per name in REPRESENTATIONS. Each gives coordinates for the distinct rows."""
+
+    points: Floats
+    smoothed: Floats
+    spectrum: Spectrum
+    recipe: Recipe
+    workers: Workers
+    place_of: Ints  # per row of the pool: its place among the distinct rows
+    known: Ints | None  # per row of the pool
+
+    def raw(self) -> Floats:
+        return self.points
+
+    def pca(self) -> Floats:
+        return principal_components(self.points, self._components)
+
+    def spectral(self) -> Floats:
+        # Eigenvectors are flat on a small island of the graph; the features tell its rows apart.
+        features = SMOOTHED_WEIGHT * principal_components(self.smoothed, COMPONENTS)
+        return np.hstack([self.spectrum.embedding(tree_dimensions(self.recipe.classes)), features])
+
+    def isomap(self) -> Floats:
+        return self._on_sample(
+            ISOMAP_ROWS, lambda rows: isomap(rows, self._components, self.recipe.seed)
+        )
+
+    def lle(self) -> Floats:
+        """Locally linear embedding (Roweis and Saul, 2000)."""
+
+        def embed(rows: Floats) -> Floats:
+            # The sparse solver fails on a disconnected graph.
+            vectors, _ = locally_linear_embedding(
+                rows.astype(np.float64),
+                n_neighbors=NEIGHBORS,
+                n_components=min(self._components, rows.shape[1]),
+                eigen_solver="dense",
+            )
+            return np.asarray(vectors * np.sqrt(len(rows)), np.float32)
+
+        return self._on_sample(LLE_ROWS, embed)
+
+    def guided(self) -> Floats:
+        assert self.known is not None, "check_recipe asks for known labels"
+        unguided = self.spectral()
+        labels = label_coordinates(
+            [self.points, unguided], self.place_of, self.known, self.recipe.seed
+        )
+        return np.hstack([unguided, LABEL_WEIGHT * labels])
+
+    @property
+    def _components(self) -> int:
+        return min(max(COMPONENTS, self.recipe.classes), 100)
+
+    def _on_sample(self, size: int, embed: Callable[[Floats], Floats]) -> Floats:
+        if len(self.points) <= max(NEIGHBORS, self._components) + 1:
+            return self.points  # too few rows to trace a manifold
+        if len(self.points) <= size:
+            return embed(self.points)
+        landmarks, extension = landmarks_of(self.points, size, self.recipe.seed, self.workers)
+        return np.asarray(extension @ embed(landmarks))
+
+
+def tree_dimensions(classes: int) -> int:
+    return min(max(40, 2 * classes), 160)
