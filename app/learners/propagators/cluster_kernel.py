@@ -8,7 +8,7 @@ from app.geometry.matrices import unit_rows
 from app.geometry.model import Geometry
 from app.learners.labeling import Guesses
 from app.learners.propagators.base import Propagator
-from app.learners.propagators.rbf import RbfFeatures, best_gamma, landmark_rows
+from app.learners.propagators.rbf import pool_kernel
 from app.learners.propagators.samples import labeled_sample
 from app.learners.propagators.scores import class_count, in_chunks
 from app.learners.propagators.selection import best_features
@@ -25,16 +25,14 @@ class ClusterKernel(Propagator):
         self, geometry: Geometry, rows: Ints, labels: Ints, rng: np.random.Generator
     ) -> Guesses:
         points = geometry.points
-        landmarks = points[landmark_rows(len(points), rows, labels, rng)]
+        values, vectors = normalized_spectrum(pool_kernel(points, rows, labels, rng).of(points))
         rows, labels = labeled_sample(rows, labels, rng)
-        rbf = RbfFeatures.on(landmarks, best_gamma(points[rows], labels, rng))
-        values, vectors = normalized_spectrum(rbf.of(points))
 
         def features(clusters: int, some: Ints | slice) -> Floats:
             return unit_rows(vectors[some] * np.sqrt(poly_step(values, clusters)))
 
         counts = [class_count(labels) + extra for extra in EXTRA_CLUSTERS]
-        clusters = best_features(counts, lambda count, at: features(count, rows[at]), labels, rng)
+        clusters, _ = best_features(counts, lambda n, at: features(n, rows[at]), labels, rng)
         model = fit_svm(features(clusters, rows), labels)
         return in_chunks(
             lambda chunk: margin_beliefs(model.scores(features(clusters, chunk))),

@@ -20,6 +20,7 @@ from app.learners.propagators.scores import class_count, in_chunks
 MAX_NODES = 100_000
 MAX_CELLS = 20_000_000
 CLASSES_PER_SOLVE = 16
+TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,13 @@ class Network:
         return degrees * (1 + 1e-10) + 1e-12
 
     @property
-    def laplacian(self) -> Sparse:
-        return diags_array(self.degrees) - self.weights
+    def label_rate(self) -> float:
+        """About the chance that one step of a random walk meets a label."""
+        return float(self.counts.any(axis=1).mean())
+
+    def laplacian(self, damping: float = 0.0) -> Sparse:
+        """D - W. With damping, a random walk ends at each step with about that chance."""
+        return diags_array((1 + damping) * self.degrees) - self.weights
 
 
 class Diffusion(Propagator):
@@ -53,8 +59,8 @@ class Diffusion(Propagator):
         network, lift = network_of(geometry.graph, rows, labels, rng)
         scores = self.spread(network).astype(np.float32)
         guesses = in_chunks(lambda chunk: lift[chunk] @ scores, geometry.rows, scores.shape[1])
-        # No path joins these rows to a label. They take the nearest one, at the confidence of chance.
-        cut_off = np.flatnonzero(lift.sum(axis=1) == 0)
+        # Where no label got through, rows take the nearest one, at the confidence of chance.
+        cut_off = np.flatnonzero(guesses.confidence <= np.float32(1 / scores.shape[1]))
         if len(cut_off):
             said, _ = votes(geometry.points[rows], labels, geometry.points[cut_off], rng)
             guesses.labels[cut_off] = said[:, 0]
@@ -103,5 +109,5 @@ def _solve_columns(system: Sparse, sources: Floats) -> Floats:
         matvec=lambda flat: (system @ flat.reshape(sources.shape)).ravel(),
         dtype=np.float64,
     )
-    flat: Floats = cg(stacked, sources.ravel(), rtol=1e-5, maxiter=2_000)[0]
+    flat: Floats = cg(stacked, sources.ravel(), rtol=TOLERANCE, maxiter=2_000)[0]
     return flat.reshape(sources.shape)

@@ -23,5 +23,5 @@ def harmonic_field(network: Network) -> Floats:
     labels = network.counts.sum(axis=1, keepdims=True)
     field: Floats = network.counts / np.maximum(labels, 1)
     free = np.flatnonzero(labels == 0)
-    field[free] = solve(network.laplacian[free][:, free], network.weights[free] @ field)
+    field[free] = solve(network.laplacian()[free][:, free], network.weights[free] @ field)
     return field

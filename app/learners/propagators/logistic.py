@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.special import log_softmax, softmax
 
-from app.arrays import Floats, Ints
+from app.arrays import Floats, Ints, Sparse
 from app.geometry.model import Geometry
 from app.learners.labeling import Guesses
 from app.learners.propagators.base import Propagator
@@ -33,9 +33,9 @@ def fit_logistic(points: Floats, labels: Ints) -> Linear:
     return fit_linear(points, partial(log_loss, labels), np.full(len(labels), COST), start)
 
 
-def logistic_guesses(model: Linear, points: Floats) -> Guesses:
+def logistic_guesses(model: Linear, points: Floats | Sparse) -> Guesses:
     return in_chunks(
-        lambda chunk: softmax(model.scores(points[chunk]), axis=1), len(points), len(model.bias)
+        lambda chunk: softmax(model.scores(points[chunk]), axis=1), points.shape[0], len(model.bias)
     )
 
 

@@ -19,18 +19,18 @@ class Poisson(Diffusion):
     def spread(self, network: Network) -> Floats:
         labels = network.counts.sum(axis=1, keepdims=True)
         # The equation has a solution only if the sources of each component cancel.
-        shares = _component_means(network, network.counts, labels[:, 0])
-        potential = solve(network.laplacian, network.counts - labels * shares)
-        degrees = network.degrees
-        potential -= _component_means(network, degrees[:, None] * potential, degrees)
-        logits = potential * (SHARPNESS / (potential.std() + 1e-12))
-        beliefs: Floats = softmax(np.where(shares > 0, logits, -np.inf), axis=1)
+        shares = _component_ratios(network, network.counts, labels)
+        # Undamped, the steps between loosely joined clusters would drown all that is within them.
+        potential = solve(network.laplacian(network.label_rate), network.counts - labels * shares)
+        squares = np.mean(potential**2, axis=1, keepdims=True)
+        deviation = np.sqrt(_component_ratios(network, squares, np.ones_like(squares))) + 1e-12
+        beliefs: Floats = shares * softmax(SHARPNESS * potential / deviation, axis=1)
         return beliefs
 
 
-def _component_means(network: Network, sums: Floats, weights: Floats) -> Floats:
-    """Per node: its component's total of `sums`, over its total of `weights`."""
-    nodes = len(weights)
-    members = csr_array((np.ones(nodes), (network.component, np.arange(nodes))))
-    means: Floats = (members @ sums) / (members @ weights)[:, None]
-    return means[network.component]
+def _component_ratios(network: Network, above: Floats, below: Floats) -> Floats:
+    """Per node: its component's total of `above`, over its total of `below`."""
+    nodes = len(above)
+    members = csr_array((np.ones(nodes, np.float32), (network.component, np.arange(nodes))))
+    ratios: Floats = (members @ above) / (members @ below)
+    return ratios[network.component]

@@ -1,9 +1,8 @@
 """The Gaussian kernel as explicit features, so that kernel methods cost time linear in the pool:
 Williams and Seeger, "Using the Nyström method to speed up kernel machines" (2001)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
 
 import faiss
 import numpy as np
@@ -13,7 +12,7 @@ from app.learners.labeling import Guesses
 from app.learners.propagators.linear import Linear
 from app.learners.propagators.samples import other_rows, stratified
 from app.learners.propagators.scores import in_chunks
-from app.learners.propagators.selection import best_setting
+from app.learners.propagators.selection import best_kernel
 
 # In exp(-γ|x - y|²), for points of mean squared norm 1.
 GAMMAS = (1.0, 0.25, 4.0)
@@ -21,32 +20,32 @@ LABELED_LANDMARKS = 1_500
 UNLABELED_LANDMARKS = 500
 
 
+def squared_distances(points: Floats, others: Floats) -> Floats:
+    squared: Floats = faiss.pairwise_distances(points, others)
+    return np.maximum(squared, 0, out=squared)
+
+
 def gaussian(points: Floats, others: Floats, gamma: float) -> Floats:
-    exponents: Floats = faiss.pairwise_distances(points, others)
+    exponents = squared_distances(points, others)
     exponents *= -gamma
     # The floor keeps out subnormal numbers, on which arithmetic is many times slower.
-    return np.exp(np.clip(exponents, -30, 0, out=exponents), out=exponents)
+    return np.exp(np.maximum(exponents, -30, out=exponents), out=exponents)
 
 
-def best_gamma(
-    labeled: Floats, labels: Ints, rng: np.random.Generator, gammas: Sequence[float] = GAMMAS
-) -> float:
-    return best_setting(
-        gammas, lambda gamma, some: gaussian(labeled[some], labeled[some], gamma), labels, rng
-    )
-
-
-def landmark_rows(total: int, rows: Ints, labels: Ints, rng: np.random.Generator) -> Ints:
-    """Rows on which to center basis functions that must cover the unlabeled rows too."""
-    labeled = rows[stratified(labels, LABELED_LANDMARKS, rng)]
-    return np.concatenate([labeled, other_rows(total, rows, UNLABELED_LANDMARKS, rng)])
+def landmark_rows(
+    total: int, rows: Ints, labels: Ints, counts: tuple[int, int], rng: np.random.Generator
+) -> Ints:
+    """About so many labeled rows, of every class, and so many unlabeled ones."""
+    labeled = rows[stratified(labels, counts[0], rng)]
+    return np.concatenate([labeled, other_rows(total, rows, counts[1], rng)])
 
 
 def inverse_root(gram: Floats) -> Floats:
-    """R with R Rᵀ the pseudo-inverse of a kernel matrix, less the directions lost in noise."""
+    """R with R Rᵀ the pseudo-inverse of a kernel matrix, less the directions lost in rounding."""
     values, vectors = np.linalg.eigh(gram)
-    # The most negative eigenvalue shows how large the noise in the others is.
-    kept = values > max(1e-6 * values[-1], -values[0])
+    # A kernel of path distances has negative eigenvalues, whose directions tell as much as any.
+    values = np.abs(values)
+    kept = values > 1e-6 * values.max()
     root: Floats = vectors[:, kept] / np.sqrt(values[kept])
     return root
 
@@ -59,10 +58,6 @@ class RbfFeatures:
     gamma: float
     projection: Floats
 
-    @classmethod
-    def on(cls, landmarks: Floats, gamma: float) -> Self:
-        return cls(landmarks, gamma, inverse_root(gaussian(landmarks, landmarks, gamma)))
-
     def of(self, points: Floats) -> Floats:
         return gaussian(points, self.landmarks, self.gamma) @ self.projection
 
@@ -74,3 +69,21 @@ class RbfFeatures:
             len(points),
             len(self.landmarks) + len(model.bias),
         )
+
+
+def pool_kernel(
+    points: Floats,
+    rows: Ints,
+    labels: Ints,
+    rng: np.random.Generator,
+    unlabeled_landmarks: int = UNLABELED_LANDMARKS,
+) -> RbfFeatures:
+    """The Gaussian kernel whose width suits the labels best."""
+
+    def gram(gamma: float, at: Ints) -> Floats:
+        return gaussian(points[rows[at]], points[rows[at]], gamma)
+
+    gamma, _ = best_kernel(GAMMAS, gram, labels, rng)
+    counts = LABELED_LANDMARKS, unlabeled_landmarks
+    landmarks = points[landmark_rows(len(points), rows, labels, counts, rng)]
+    return RbfFeatures(landmarks, gamma, inverse_root(gaussian(landmarks, landmarks, gamma)))

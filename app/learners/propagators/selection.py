@@ -12,43 +12,35 @@ from app.learners.propagators.scores import class_count, one_hot
 Setting = TypeVar("Setting")
 
 JUDGES = 500
-RIDGES = (0.001, 0.01, 0.1, 1.0)
 # With fewer labels than this to leave out, the choice would be noise.
 MIN_JUDGES = 10
+# As shares of the kernel's mean diagonal.
+RIDGES = (0.1, 0.001, 0.01, 1.0)
 
 
-def best_setting(
+def best_kernel(
     settings: Sequence[Setting],
     gram: Callable[[Setting, Ints], Floats],
     labels: Ints,
     rng: np.random.Generator,
-) -> Setting:
-    """The setting whose kernel predicts left-out labels best, or the first if they cannot tell.
+) -> tuple[Setting, float]:
+    """The setting and ridge with which kernel ridge regression best predicts left-out labels, or
+    the first ones if there are too few labels to tell.
 
     `gram` gives a setting's kernel among the labeled rows at some positions in `labels`.
     """
     # A label is predicted from others of its class, so many classes are judged by some of them.
     turn = rank_in_class(labels, rng) // max(5, JUDGES // class_count(labels))
     judges = np.lexsort((labels, turn))[:JUDGES]
-    judged = np.unique(labels[judges], return_inverse=True)[1]
-    if len(judges) - judged.max() - 1 < MIN_JUDGES:
-        return settings[0]
-    return min(settings, key=lambda setting: left_out_error(gram(setting, judges), judged)[0])
-
-
-def left_out_error(gram: Floats, labels: Ints) -> tuple[float, float]:
-    """The least leave-one-out squared error of kernel ridge regression, and its ridge."""
-    targets = one_hot(labels)
-    targets -= targets.mean(axis=0)
-    values, vectors = np.linalg.eigh(gram.astype(np.float64))
-    scale = values.mean() + 1e-12
-
-    def error(ridge: float) -> float:
-        weighted = vectors / (np.maximum(values, 0) + ridge)
-        residuals = weighted @ (vectors.T @ targets) / np.sum(weighted * vectors, axis=1)[:, None]
-        return float(np.mean(residuals**2))
-
-    return min((error(ridge * scale), ridge * scale) for ridge in RIDGES)
+    seen, judged = np.unique(labels[judges], return_inverse=True)
+    can_tell = len(judges) - len(seen) >= MIN_JUDGES
+    trials = [
+        (error, setting, ridge)
+        for setting in (settings if can_tell else settings[:1])
+        for ridge, error in left_out_errors(gram(setting, judges), judged).items()
+    ]
+    _, setting, ridge = min(trials, key=lambda trial: trial[0]) if can_tell else trials[0]
+    return setting, ridge
 
 
 def best_features(
@@ -56,11 +48,26 @@ def best_features(
     features: Callable[[Setting, Ints], Floats],
     labels: Ints,
     rng: np.random.Generator,
-) -> Setting:
-    """`best_setting` for kernels that are given as the dot products of features."""
+) -> tuple[Setting, float]:
+    """`best_kernel` for kernels that are the dot products of features."""
 
     def gram(setting: Setting, positions: Ints) -> Floats:
         some = features(setting, positions)
         return some @ some.T
 
-    return best_setting(settings, gram, labels, rng)
+    return best_kernel(settings, gram, labels, rng)
+
+
+def left_out_errors(gram: Floats, labels: Ints) -> dict[float, float]:
+    """By ridge, the mean squared leave-one-out residual, which is α / diag(K⁻¹)."""
+    targets = one_hot(labels)
+    targets -= targets.mean(axis=0)
+    values, vectors = np.linalg.eigh(gram.astype(np.float64))
+
+    def error(ridge: float) -> float:
+        weighted = vectors / (np.maximum(values, 0) + ridge)
+        residuals = weighted @ (vectors.T @ targets) / np.sum(weighted * vectors, axis=1)[:, None]
+        return float(np.mean(residuals**2))
+
+    scale = float(values.mean()) + 1e-12
+    return {share * scale: error(share * scale) for share in RIDGES}

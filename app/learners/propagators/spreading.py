@@ -2,18 +2,19 @@
 consistency" (2004)."""
 
 import numpy as np
-from scipy.sparse import diags_array
 
 from app.arrays import Floats
-from app.learners.propagators.diffusion import Diffusion, Network, solve
+from app.learners.propagators.diffusion import TOLERANCE, Diffusion, Network, solve
 
-# The share of its score that a row takes from its neighbors, as in the paper.
-ALPHA = 0.99
+# The paper's α is 1 / (1 + DAMPING × label rate): the fewer the labels, the farther they spread.
+DAMPING = 3.0
 
 
 class LabelSpreading(Diffusion):
     def spread(self, network: Network) -> Floats:
-        # The paper's (I - αS)⁻¹Y with S = D^-½ W D^-½, but for a factor of D^½ on each row.
-        degrees = network.degrees
-        sources = np.sqrt(degrees / network.sizes)[:, None] * network.counts
-        return solve(diags_array(degrees) - ALPHA * network.weights, sources)
+        # This is (I - αS)⁻¹Y with S = D^-½ W D^-½, but for a factor on each row.
+        sources = np.sqrt(network.degrees / network.sizes)[:, None] * network.counts
+        scores = solve(network.laplacian(DAMPING * network.label_rate), sources)
+        # Far from every label, the solver's error is all that is left.
+        scores[scores.max(axis=1) < TOLERANCE * scores.max()] = 0
+        return scores

@@ -10,8 +10,8 @@ from app.geometry.model import Geometry
 from app.learners.labeling import Guesses
 from app.learners.propagators.base import Propagator
 from app.learners.propagators.linear import Linear, fit_linear
-from app.learners.propagators.rbf import LABELED_LANDMARKS, RbfFeatures, best_gamma
-from app.learners.propagators.samples import labeled_sample, stratified
+from app.learners.propagators.rbf import pool_kernel
+from app.learners.propagators.samples import labeled_sample
 from app.learners.propagators.scores import one_hot
 
 # The weight of a label against the margin: the usual C.
@@ -22,18 +22,10 @@ class SVM(Propagator):
     def guess(
         self, geometry: Geometry, rows: Ints, labels: Ints, rng: np.random.Generator
     ) -> Guesses:
-        rbf, model = fit_kernel_svm(geometry.points, rows, labels, rng)
+        rbf = pool_kernel(geometry.points, rows, labels, rng, unlabeled_landmarks=0)
+        rows, labels = labeled_sample(rows, labels, rng)
+        model = fit_svm(rbf.of(geometry.points[rows]), labels)
         return rbf.guesses(model, margin_beliefs, geometry.points)
-
-
-def fit_kernel_svm(
-    points: Floats, rows: Ints, labels: Ints, rng: np.random.Generator
-) -> tuple[RbfFeatures, Linear]:
-    rows, labels = labeled_sample(rows, labels, rng)
-    labeled = points[rows]
-    landmarks = labeled[stratified(labels, LABELED_LANDMARKS, rng)]
-    rbf = RbfFeatures.on(landmarks, best_gamma(labeled, labels, rng))
-    return rbf, fit_svm(rbf.of(labeled), labels)
 
 
 def fit_svm(features: Floats, labels: Ints) -> Linear:

@@ -5,7 +5,7 @@ import numpy as np
 
 from app.arrays import Floats, Ints
 from app.learners.propagators.linear import Linear, Loss, fit_linear
-from app.learners.propagators.rbf import RbfFeatures, best_gamma, landmark_rows
+from app.learners.propagators.rbf import RbfFeatures, pool_kernel
 from app.learners.propagators.samples import labeled_sample, unlabeled_sample
 
 # The unlabeled rows' total weight, as a share of the labeled rows'. Their loss is not convex, so it
@@ -45,8 +45,7 @@ def rbf_problem(
     points: Floats, rows: Ints, labels: Ints, rng: np.random.Generator
 ) -> tuple[RbfFeatures, Floats, Ints, Floats]:
     """A kernel for the pool, the features of labeled rows, their labels, and those of the rest."""
-    landmarks = points[landmark_rows(len(points), rows, labels, rng)]
+    rbf = pool_kernel(points, rows, labels, rng)
     unlabeled = points[unlabeled_sample(len(points), rows, labels, rng)]
     rows, labels = labeled_sample(rows, labels, rng)
-    rbf = RbfFeatures.on(landmarks, best_gamma(points[rows], labels, rng))
     return rbf, rbf.of(points[rows]), labels, rbf.of(unlabeled)
