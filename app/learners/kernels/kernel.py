@@ -1,24 +1,43 @@
 """Kernels: sums of simple terms, each of which compares rows in one view of the pool."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from typing import Literal, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from scipy import sparse
 
-from app.arrays import Floats
+from app.arrays import Floats, Ints, Sparse
+from app.geometry.matrices import spans
 
-# Some rows' coordinates in each view, by its name.
-Coordinates: TypeAlias = Mapping[str, Floats]
+# Gives rows' coordinates in single precision: dense ones, or sparse ones of length 1 or 0.
+View: TypeAlias = Callable[[Ints], Floats | Sparse]
+
+# Likenesses worked out at once: few enough to stay in the processor's cache.
+CHUNK_CELLS = 2**18
+# Likeness stops falling at exp(-FARTHEST), well before the slow arithmetic of subnormal numbers.
+FARTHEST = 20
+# Added under a square root, which would magnify the rounding of distances near 0.
+BLUNTING = 1e-3
 
 
 class Term(NamedTuple):
+    """exp(-rate d²) for the distance d in a view, or exp(-rate d) if it is `peaked`."""
+
     view: str
-    shape: Literal["linear", "gaussian", "laplace"]
-    rate: float = 1.0  # how fast likeness falls with distance
+    rate: float
+    peaked: bool = False
+
+    def likeness(self, squared: Floats) -> Floats:
+        values = np.clip(squared, 0, FARTHEST / self.rate)
+        if self.peaked:
+            values += BLUNTING
+            np.sqrt(values, out=values)
+        values *= -self.rate
+        return np.exp(values, out=values)
 
 
-# The weight of each term.
+# The weight of each term. They sum to 1.
 Kernel: TypeAlias = Mapping[Term, float]
 
 
@@ -27,42 +46,43 @@ def blend(parts: Iterable[tuple[float, Kernel]]) -> Kernel:
     total: dict[Term, float] = defaultdict(float)
     for share, kernel in parts:
         for term, weight in kernel.items():
-            total[term] += float(share) * weight
-    return total
+            total[term] += share * weight
+    return {term: weight for term, weight in total.items() if weight > 0}
 
 
-class Pairs:
-    """Compares two sets of rows. Terms in the same view share its distances."""
+class Basis:
+    """A kernel's likeness of any rows to some fixed ones, its centers."""
 
-    def __init__(self, left: Coordinates, right: Coordinates) -> None:
-        self._left, self._right = left, right
-        self._squared: dict[str, Floats] = {}
+    def __init__(self, views: Mapping[str, View], kernel: Kernel, centers: Ints) -> None:
+        self.views, self.kernel, self.centers = views, kernel, centers
+        names = dict.fromkeys(term.view for term in kernel)
+        self._distances = {name: _squared_distances(views[name](centers)) for name in names}
 
-    def kernel(self, kernel: Kernel) -> Floats:
-        parts = (weight * self.term(term) for term, weight in kernel.items())
-        total = next(parts)
-        for part in parts:
-            total += part
+    def at(self, rows: Ints) -> Floats:
+        total = np.zeros((len(rows), len(self.centers)), np.float32)
+        for span in spans(len(rows), max(CHUNK_CELLS // len(self.centers), 256)):
+            for name, distances in self._distances.items():
+                squared = distances(self.views[name](rows[span]))
+                for term, weight in self.kernel.items():
+                    if term.view == name:
+                        values = term.likeness(squared)
+                        values *= weight
+                        total[span] += values
         return total
 
-    def term(self, term: Term) -> Floats:
-        values: Floats
-        if term.shape == "linear":
-            values = self._left[term.view] @ self._right[term.view].T
-            values += 1
-            return values
-        if term.shape == "laplace":
-            values = np.sqrt(self._squared_distances(term.view))
-            values *= -term.rate
-        else:
-            values = self._squared_distances(term.view) * -term.rate
-        return np.exp(values, out=values)
+    def gram(self) -> Floats:
+        return self.at(self.centers)
 
-    def _squared_distances(self, view: str) -> Floats:
-        if view not in self._squared:
-            left, right = self._left[view], self._right[view]
-            squared = left @ (-2 * right).T
-            squared += np.einsum("ij,ij->i", left, left)[:, None]
-            squared += np.einsum("ij,ij->i", right, right)
-            self._squared[view] = np.abs(squared, out=squared)
-        return self._squared[view]
+
+def _squared_distances(centers: Floats | Sparse) -> Callable[[Floats | Sparse], Floats]:
+    if sparse.issparse(centers):
+        doubled = sparse.csr_array(-2 * centers.T)
+        return lambda places: (places @ doubled).toarray() + 2
+    # With |x - c|² = (x, |x|², 1) · (-2c, 1, |c|²), one matrix product gives all distances.
+    squares, ones = _squares_and_ones(centers)
+    side = np.column_stack([-2 * centers, ones, squares]).T.copy()
+    return lambda places: np.column_stack([places, *_squares_and_ones(places)]) @ side
+
+
+def _squares_and_ones(places: Floats) -> tuple[Floats, Floats]:
+    return np.einsum("ij,ij->i", places, places), np.ones(len(places), np.float32)

@@ -1,88 +1,115 @@
-"""Stacked regression (Breiman, 1996): kernel machines, weighed by their leave-one-out scores."""
+"""The stack as a fitted model: one kernel machine on the members' weighted kernel."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize_scalar, nnls
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from app.arrays import Floats, Ints
+from app.geometry.matrices import spans
 from app.geometry.model import Geometry
-from app.learners.kernels.kernel import Coordinates, Kernel, Pairs, Term
-from app.learners.kernels.ridge import fit_exactly
-from app.learners.kernels.views import Views
+from app.geometry.tree import Tree
+from app.learners.kernels.calibration import Calibration
+from app.learners.kernels.kernel import Basis, View
+from app.learners.kernels.members import MAIN, Weighing, weigh
+from app.learners.kernels.ridge import fit_exactly, fit_low_rank, one_hot, whitener
+from app.learners.kernels.views import discriminant_views, unsupervised_views
 from app.learners.labeling import Guesses
 
-MEMBERS: list[Kernel] = [
-    {
-        Term("points", "gaussian", 1.0): 0.5,
-        Term("smoothed", "gaussian", 1.5): 0.5,
-        Term("embedding", "gaussian", 0.7): 0.3,
-    },
-    {Term("points", "gaussian", 1.0): 1.0},
-    {Term("points", "linear"): 1.0},
-    {Term("whitened", "linear"): 1.0},
-    {Term("top2", "gaussian", 0.5): 1.0},
-    {Term("top10", "gaussian", 0.5): 1.0},
-]
-RIDGES = (0.03, 0.5)
-PRIOR_ROWS = 5
-MOST_ROWS = 3000
-CHUNK = 512
+# Up to so many labels the fit is exact. Beyond, so many are the centers of a low-rank one.
+MAX_CENTERS = 3_000
+MAX_LABELS = 30_000
+# The members are tried on half the labels, within these bounds.
+TRIAL_ROWS = (400, 1_500)
+SAMPLE_ROWS = 2_000
+CHUNK_ROWS = 1_024
+PILOT_RIDGE = 0.1
 
 
 @dataclass(frozen=True)
 class Mixture:
-    views: Views
-    centers: Coordinates
-    coefficients: dict[Term, Floats]
-    sharpness: float
+    weighing: Weighing
+    basis: Basis
+    coefficients: Floats
+    calibration: Calibration
 
     def scores(self, rows: Ints) -> Floats:
-        pairs = Pairs(self.views.at(rows, (term.view for term in self.coefficients)), self.centers)
-        total: Floats = np.sum([pairs.term(t) @ c for t, c in self.coefficients.items()], axis=0)
-        return total
+        return self.basis.at(rows) @ self.coefficients
 
-    def confidence(self, scores: Floats) -> Floats:
-        sure: Floats = softmax(self.sharpness * scores, axis=1).max(axis=1)
-        return sure
+    def chances(self, scores: Floats) -> Floats:
+        """Of every class. The classes behind the best share the risk that it is wrong."""
+        best = np.arange(len(scores)), scores.argmax(axis=1)
+        logits, risk = self.calibration.slope * scores, self.calibration.risk(scores)
+        logits[best] = -np.inf
+        chances: Floats = risk[:, None] * softmax(logits, axis=1)
+        chances[best] = 1 - risk
+        return chances
 
     def guesses(self, rows: Ints) -> Guesses:
-        labels, confidence = np.empty(len(rows), np.int32), np.empty(len(rows), np.float32)
-        for start in range(0, len(rows), CHUNK):
-            part = slice(start, start + CHUNK)
-            scores = self.scores(rows[part])
-            labels[part], confidence[part] = scores.argmax(axis=1), self.confidence(scores)
-        return Guesses(labels, confidence)
+        guesses = Guesses.unknown(len(rows))
+        for span in spans(len(rows), CHUNK_ROWS):
+            scores = self.scores(rows[span])
+            guesses.labels[span] = scores.argmax(axis=1)
+            guesses.confidence[span] = 1 - self.calibration.risk(scores)
+        return guesses
+
+    def covariance(self, rows: Ints) -> Floats:
+        """Among `rows`, of the Gaussian process with this kernel, given the centers' labels."""
+        basis = self.basis
+        explained = basis.at(rows) @ whitener(basis.gram(), self.weighing.ridge).T
+        return Basis(basis.views, basis.kernel, rows).gram() - explained @ explained.T
 
 
 def fit_mixture(geometry: Geometry, rows: Ints, labels: Ints, rng: np.random.Generator) -> Mixture:
+    """`labels` belong to `rows`, and hold each of 0..k-1, with k >= 2."""
     classes = int(labels.max()) + 1
-    kept = rng.permutation(len(rows))[:MOST_ROWS]
+    kept = _by_priority(geometry.tree, rows, labels, rng)[:MAX_LABELS]
     rows, labels = rows[kept], labels[kept]
-    views = Views(geometry)
-    centers = views.at(rows, (term.view for kernel in MEMBERS for term in kernel))
-    targets = (labels[:, None] == np.arange(classes)).astype(np.float32) - 1 / classes
-    pairs = Pairs(centers, centers)
-    fits = [
-        min(
-            (fit_exactly(gram, targets, ridge) for ridge in RIDGES),
-            key=lambda fit: float(np.square(fit.held_out - targets).sum()),
-        )
-        for gram in map(pairs.kernel, MEMBERS)
-    ]
-    held_out = np.stack([fit.held_out.ravel() for fit in fits], axis=1)
-    weights = nnls(held_out, targets.ravel())[0] * len(rows)
-    weights[0] += PRIOR_ROWS * classes
-    weights /= weights.sum()
-    coefficients: dict[Term, Floats] = {}
-    for kernel, fit, weight in zip(MEMBERS, fits, weights.tolist(), strict=True):
-        for term, share in kernel.items() if weight else ():
-            coefficients[term] = coefficients.get(term, 0) + weight * share * fit.coefficients
-    scores = (held_out @ weights).reshape(targets.shape)
+    centers, center_labels = rows[:MAX_CENTERS], labels[:MAX_CENTERS]
+    targets = one_hot(center_labels, classes)
+    views = _views(geometry, centers, targets, rng)
+    trial = _trial(labels, rng)
+    weighing = weigh(views, rows[trial], labels[trial])
+    basis = Basis(views, weighing.kernel, centers)
+    if len(rows) <= MAX_CENTERS:
+        fit = fit_exactly(basis.gram(), targets, weighing.ridge)
+    else:
+        fit = fit_low_rank(basis, rows, labels, classes, weighing.ridge)
+    return Mixture(weighing, basis, fit.coefficients, Calibration.fit(fit.held_out, center_labels))
 
-    def surprise(sharpness: float) -> float:
-        chances = log_softmax(sharpness * scores, axis=1)[np.arange(len(rows)), labels]
-        return float(np.log(sharpness / 6) ** 2 - chances.sum())
 
-    return Mixture(views, centers, coefficients, minimize_scalar(surprise, bounds=(1, 40)).x)
+def _by_priority(tree: Tree, rows: Ints, labels: Ints, rng: np.random.Generator) -> Ints:
+    """A random order of the labels in which those of rare classes and of thinly labeled regions
+    tend to come first, so that a fit which stops early loses neither.
+    """
+    places = tree.start[rows]
+    order = np.argsort(places)
+    gaps = np.diff(places[order], prepend=-1, append=tree.rows)
+    region = np.empty(len(rows))
+    region[order] = (gaps[:-1] + gaps[1:]) / (2 * tree.rows)
+    counts = np.bincount(labels)
+    share = np.maximum(region, 1 / (len(counts) * counts[labels]))
+    return np.argsort(rng.random(len(rows)) / np.maximum(share, 1 / len(rows)))
+
+
+def _views(
+    geometry: Geometry, centers: Ints, targets: Floats, rng: np.random.Generator
+) -> dict[str, View]:
+    sample = rng.choice(geometry.rows, min(SAMPLE_ROWS, geometry.rows), replace=False)
+    views = unsupervised_views(geometry, sample)
+    # Two classes differ in one direction. The wide member finds it, and stretching it as well
+    # would let each left-out label vouch for itself.
+    if targets.shape[1] == 2:
+        return views
+    pilot = Basis(views, MAIN, centers)
+    scores = pilot.at(sample) @ fit_exactly(pilot.gram(), targets, PILOT_RIDGE).coefficients
+    return views | discriminant_views(geometry, sample, scores.argmax(axis=1), len(centers))
+
+
+def _trial(labels: Ints, rng: np.random.Generator) -> Ints:
+    """The labels on which members are compared. Leaving one out tells nothing unless its class
+    has others, so of very many classes only some take part.
+    """
+    size = np.clip(len(labels) // 2, *TRIAL_ROWS)
+    taking_part = rng.permutation(labels.max() + 1)[: size // 4]
+    return rng.permutation(np.flatnonzero(np.isin(labels, taking_part)))[:size]

@@ -1,31 +1,40 @@
-"""Kernel ridge regression, whose leave-one-out predictions come free with the fit."""
+"""Kernel ridge regression on one-hot labels, whose leave-one-out scores come free with the fit."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from app.arrays import Floats
+from app.arrays import Floats, Ints
+from app.geometry.matrices import spans
+from app.learners.kernels.kernel import Basis
 
-DIRECT = 48
+DIRECT_ROWS = 32
+CHUNK_ROWS = 2048
+# Keeps the centers' own matrix invertible when some of them are alike.
+JITTER = 0.003
 
 
 @dataclass(frozen=True)
 class Fit:
-    ridge: float
     coefficients: Floats  # [centers, classes]
-    held_out: Floats  # each row's scores, had it been left out
+    held_out: Floats  # each center's scores, had its label been left out
+
+
+def one_hot(labels: Ints, classes: int) -> Floats:
+    return (labels[:, None] == np.arange(classes)).astype(np.float32)
 
 
 def whitener(gram: Floats, ridge: float) -> Floats:
-    """The inverse W of the Cholesky factor of `gram` + `ridge` I, so that its inverse is WᵀW.
+    """W such that WᵀW is the inverse of `gram` + `ridge` I: a block Cholesky factor, inverted.
 
     Done by halves with matrix products, which keep single precision and release the GIL. numpy's
     own factorizations do not do the first, nor scipy's the second.
     """
-    size = len(gram)
-    if size <= DIRECT:
-        return np.linalg.inv(np.linalg.cholesky(gram + ridge * np.eye(size))).astype(gram.dtype)
-    half = size // 2
+    if len(gram) <= DIRECT_ROWS:
+        values, vectors = np.linalg.eigh(gram)
+        small: Floats = (vectors / np.sqrt(np.maximum(values, 0) + ridge)).T
+        return small
+    half = len(gram) // 2
     result = np.zeros_like(gram)
     first = result[:half, :half] = whitener(gram[:half, :half], ridge)
     below = gram[half:, :half] @ first.T
@@ -35,7 +44,25 @@ def whitener(gram: Floats, ridge: float) -> Floats:
 
 
 def fit_exactly(gram: Floats, targets: Floats, ridge: float) -> Fit:
+    """Every labeled row is a center. Left out, row i scores y - α / (K⁻¹)ᵢᵢ."""
     white = whitener(gram, ridge)
     coefficients = white.T @ (white @ targets)
     precision = np.einsum("ij,ij->j", white, white)
-    return Fit(ridge, coefficients, targets - coefficients / precision[:, None])
+    return Fit(coefficients, targets - coefficients / precision[:, None])
+
+
+def fit_low_rank(basis: Basis, rows: Ints, labels: Ints, classes: int, ridge: float) -> Fit:
+    """Nyström's method: the centers are the first few of `rows`, and time is linear in the rest."""
+    gram, count = basis.gram(), len(basis.centers)
+    to_features = whitener(gram, JITTER).T
+    scatter, moments = np.zeros((count, count)), np.zeros((count, classes), np.float32)
+    for span in spans(len(rows), CHUNK_ROWS):
+        features = basis.at(rows[span]) @ to_features
+        scatter += features.T @ features
+        moments += features.T @ one_hot(labels[span], classes)
+    white = whitener(scatter, ridge).astype(np.float32)
+    coefficients = to_features @ (white.T @ (white @ moments))
+    leverage = np.square(gram @ to_features @ white.T).sum(axis=1, keepdims=True)
+    targets = one_hot(labels[:count], classes)
+    misses = (targets - gram @ coefficients) / np.maximum(1 - leverage, ridge / (1 + ridge))
+    return Fit(coefficients, targets - misses)

@@ -1,0 +1,75 @@
+"""The stack's members, and how the labels weigh them: stacked regression (Breiman, 1996)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import nnls
+
+from app.arrays import Floats, Ints
+from app.learners.kernels.kernel import Basis, Kernel, Term, View, blend
+from app.learners.kernels.ridge import fit_exactly, one_hot
+
+_GRAPH = Term("embedding", 0.7, peaked=True)
+MAIN: Kernel = {Term("points", 1.0): 0.4, Term("smoothed", 1.0): 0.4, _GRAPH: 0.2}
+# A member takes part if the pool has all its views.
+MEMBERS: dict[str, Kernel] = {
+    "main": MAIN,
+    "discriminant": {
+        Term("discriminant", 1.0): 0.4,
+        Term("smoothed discriminant", 1.0): 0.4,
+        _GRAPH: 0.2,
+    },
+    "graph": {_GRAPH: 1.0},
+    "wide": {Term("points", 0.3): 1.0},
+    "narrow": {Term("points", 1.0, peaked=True): 0.5, Term("points", 10.0): 0.5},
+    "whitened": {Term("whitened", 0.5): 1.0},
+    "few components": {Term(f"top {count}", 0.25): 1 / 3 for count in (2, 5, 10)},
+    "many components": {Term("top 30", 0.5): 1.0},
+    "steps": {Term("steps", 0.3): 1.0},
+    "words": blend([(0.4, MAIN), (0.6, {Term("words", 0.5): 1.0})]),
+}
+RIDGES = (0.01, 0.1, 1.0)
+# The main member starts with the vote of this many rows a class.
+PRIOR_ROWS = 2
+# A member with less weight is not worth its time.
+LEAST_WEIGHT = 0.08
+
+
+@dataclass(frozen=True)
+class Weighing:
+    weights: dict[str, float]  # by member; they sum to 1
+    ridge: float
+
+    @property
+    def kernel(self) -> Kernel:
+        return blend((weight, MEMBERS[name]) for name, weight in self.weights.items())
+
+
+def weigh(views: Mapping[str, View], rows: Ints, labels: Ints) -> Weighing:
+    """Mix the members' leave-one-out scores by non-negative least squares."""
+    seen, labels = np.unique(labels, return_inverse=True)
+    targets = one_hot(labels, len(seen)) - 1 / len(seen)
+    names = [name for name, kernel in MEMBERS.items() if all(term.view in views for term in kernel)]
+    trials = [_best_ridge(Basis(views, MEMBERS[name], rows).gram(), targets) for name in names]
+    ridges, held_out = zip(*trials, strict=True)
+    votes = len(rows) * _least_squares(np.array(held_out, np.float64), targets.ravel())
+    votes[names.index("main")] += PRIOR_ROWS * len(seen)
+    votes[votes < LEAST_WEIGHT * votes.sum()] = 0
+    weights = votes / votes.sum()
+    return Weighing(
+        {name: float(weight) for name, weight in zip(names, weights, strict=True) if weight},
+        float(np.exp(weights @ np.log(ridges))),
+    )
+
+
+def _best_ridge(gram: Floats, targets: Floats) -> tuple[float, Floats]:
+    tried = [(ridge, fit_exactly(gram, targets, ridge).held_out.ravel()) for ridge in RIDGES]
+    return min(tried, key=lambda trial: float(np.square(trial[1] - targets.ravel()).sum()))
+
+
+def _least_squares(scores: Floats, targets: Floats) -> Floats:
+    """On the normal equations, which are small: `nnls` holds the GIL while it runs."""
+    root = np.linalg.cholesky(scores @ scores.T + 1e-3 * np.eye(len(scores)))
+    weights: Floats = nnls(root.T, np.linalg.solve(root, scores @ targets))[0]
+    return weights

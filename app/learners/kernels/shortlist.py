@@ -1,0 +1,126 @@
+"""The rows worth asking until the next refit, and what each answer teaches about the others.
+
+Kernel ridge regression is the mean of a Gaussian process. Given the posterior covariance among
+some hundred rows, one more answer moves their scores by a rank-one step, whatever the pool's size.
+"""
+
+from typing import Self
+
+import numpy as np
+
+from app.arrays import UNKNOWN, Bools, Floats, Ints
+from app.learners.kernels.mixture import Mixture
+
+# What moving the other rows' scores is worth, against putting the asked row itself right.
+REACH = 5.0
+# Above 1, doubt about the asked row counts for more than its reach.
+RISK_POWER = 1.5
+
+
+class Shortlist:
+    def __init__(self, model: Mixture, classes: Ints, rows: Ints, weights: Floats) -> None:
+        """`classes` are the labels of the model's columns. Each row stands for `weights` rows."""
+        self.model, self.rows = model, rows
+        self._weights = weights.astype(np.float32)
+        self._columns = {label: column for column, label in enumerate(classes.tolist())}
+        self._places = {row: place for place, row in enumerate(rows.tolist())}
+        self._scores = model.scores(rows)
+        self._covariance = model.covariance(rows)
+        # Rows are held in steps. With L the Cholesky factor of the held rows' noisy covariance,
+        # these are L⁻¹, and L⁻¹ times their covariance with all rows.
+        self._white = np.zeros_like(self._covariance)
+        self._factors = np.zeros_like(self._covariance)
+        self._steps: dict[int, int] = {}
+        self._counted = 0  # the steps that `_covariance` has taken in
+        # By step: the row's scores when it was held, and the answer that stands in their place.
+        self._expected: list[Floats] = []
+        self._answers: list[int] = []
+
+    @classmethod
+    def draw(
+        cls,
+        model: Mixture,
+        classes: Ints,
+        sample: Ints,
+        scale: float,
+        size: int,
+        held: Ints,
+        rng: np.random.Generator,
+    ) -> Self:
+        """Draw `size` of `sample` in proportion to their risk, by priority sampling (Duffield,
+        Lund and Thorup, 2007). A row of the sample stands for `scale` rows; `held` are open.
+        """
+        risk = np.maximum(1 - model.guesses(sample).confidence, 1e-6)
+        priority = risk / (1 - rng.random(len(risk)))
+        kept = np.argsort(-priority)[:size]
+        weights = scale * np.maximum(1, priority[kept[-1]] / risk[kept])
+        shortlist = cls(
+            model, classes, np.append(sample[kept], held), np.append(weights, np.zeros(len(held)))
+        )
+        for row in held.tolist():
+            shortlist.hold(row)
+        return shortlist
+
+    def hold(self, row: int) -> None:
+        """Count on the row being answered as expected. No score moves, but rows like it have less
+        left to teach, which spreads the queries that are open at one time.
+        """
+        if row not in self._places or row in self._steps:
+            return
+        place, step = self._places[row], len(self._steps)
+        recent = self._factors[self._counted : step]
+        column = self._covariance[place] - recent[:, place] @ recent
+        spread = np.sqrt(max(column[place], 0) + self.model.weighing.ridge)
+        self._white[step, :step] = self._factors[:step, place] @ self._white[:step, :step] / -spread
+        self._white[step, step] = 1 / spread
+        self._factors[step] = column / spread
+        self._steps[row] = step
+        self._expected.append(self._scores[place].copy())
+        self._answers.append(UNKNOWN)
+
+    def learn(self, row: int, label: int) -> bool:
+        """Give a row its answer, or another one, or UNKNOWN again. False if it is not listed."""
+        if row not in self._places:
+            return False
+        self.hold(row)
+        if label != UNKNOWN and label not in self._columns:
+            self._columns[label] = len(self._columns)
+            self._scores = np.pad(self._scores, [(0, 0), (0, 1)])
+        step, end = self._steps[row], len(self._steps)
+        change = self._target(step, label) - self._target(step, self._answers[step])
+        self._scores += np.outer(self._white[step:end, step] @ self._factors[step:end], change)
+        self._answers[step] = label
+        return True
+
+    def best(self, available: Bools) -> int | None:
+        """The row that is likely wrong, and whose answer would move many others that are."""
+        free = available[self.rows]
+        if not free.any():
+            return None
+        recent = self._factors[self._counted : len(self._steps)]
+        self._covariance -= np.outer(recent, recent) if len(recent) == 1 else recent.T @ recent
+        self._counted = len(self._steps)
+        risk = self.model.calibration.risk(self._scores) * free
+        squares = np.square(self._covariance)
+        np.fill_diagonal(squares, 0)
+        # An answer at j moves row i by covariance[i, j] / noisy[j] of its own surprise.
+        noisy = np.maximum(self._covariance.diagonal(), 0) + self.model.weighing.ridge
+        reach = squares @ (risk * self._weights) / np.square(noisy)
+        gain = risk**RISK_POWER * (1 + REACH * reach)
+        return int(self.rows[np.where(free, gain, -1).argmax()])
+
+    def opinion(self, row: int, count: int) -> tuple[list[int], float]:
+        """Any row's `count` likeliest labels, best first, and the confidence in the first."""
+        listed = row in self._places
+        scores = self._scores[[self._places[row]]] if listed else self.model.scores(np.array([row]))
+        labels = list(self._columns)
+        ranked = [labels[column] for column in np.argsort(-scores[0], kind="stable")[:count]]
+        return ranked, 1 - float(self.model.calibration.risk(scores)[0])
+
+    def _target(self, step: int, label: int) -> Floats:
+        target = np.zeros(len(self._columns), np.float32)
+        if label == UNKNOWN:
+            target[: len(self._expected[step])] = self._expected[step]
+        else:
+            target[self._columns[label]] = 1
+        return target

@@ -1,0 +1,46 @@
+"""The tree's clusters that hold no labeled or asked row yet, from coarse to fine."""
+
+import numpy as np
+
+from app.arrays import Bools, Ints
+from app.geometry.model import Geometry
+from app.geometry.tree import Tree
+
+# The finest cut has about so many clusters, unless the first has more.
+FINEST = 4_000
+SAMPLE_ROWS = 256
+
+
+class Frontier:
+    def __init__(self, geometry: Geometry, available: Bools, clusters: int) -> None:
+        """Begin with the tree cut into `clusters`, and go on with twice as many each time."""
+        self._geometry = geometry
+        tree = geometry.tree
+        cuts = [_cut(tree, clusters)]
+        while len(cuts[-1]) < min(FINEST, tree.rows):
+            cuts.append(_cut(tree, 2 * len(cuts[-1])))
+        nodes = np.concatenate(cuts)
+        taken = np.concatenate([[0], np.cumsum(~available[tree.order])])
+        untouched = taken[tree.start[nodes] + tree.size[nodes]] == taken[tree.start[nodes]]
+        self._nodes: list[int] = nodes[untouched][::-1].tolist()
+
+    def central_row(self, available: Bools, rng: np.random.Generator) -> int | None:
+        """Of the next untouched cluster, if one is left."""
+        while self._nodes:
+            rows = self._geometry.tree.rows_under(self._nodes[-1])
+            if available[rows].all():
+                rows = rng.choice(rows, min(SAMPLE_ROWS, len(rows)), replace=False)
+                places = self._geometry.smoothed[rows]
+                return int(rows[np.square(places - places.mean(axis=0)).sum(axis=1).argmin()])
+            self._nodes.pop()
+        return None
+
+
+def _cut(tree: Tree, clusters: int) -> Ints:
+    """The clusters left when the last merges are undone, largest first."""
+    undone = min(clusters, tree.rows) - 1
+    if undone == 0:
+        return np.array([tree.root])
+    nodes = tree.children[-undone:].ravel()
+    nodes = nodes[nodes <= tree.root - undone]
+    return nodes[np.argsort(-tree.size[nodes], kind="stable")]
