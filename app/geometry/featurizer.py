@@ -4,7 +4,7 @@ Each source (the table's columns, the text, the images, or the user's vectors) i
 projected on its own. The sources are then weighed and set side by side.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self, TypeVar
 
@@ -23,7 +23,7 @@ from app.geometry.workers import HERE, Workers
 
 SAMPLE_ROWS = 20_000
 SAMPLE_CELLS = 40_000_000
-ROWS_PER_BLOCK = 2_048
+CELLS_PER_BLOCK = 500_000
 SIGNAL_VARIANCE = 0.8  # the rest of a picture's variance is mostly noise
 COLUMNS_PER_TEXT = 8  # a text or an image weighs as much as so many columns, and at least half
 
@@ -149,12 +149,14 @@ class Featurizer:
     def _project(
         self, name: str, source: Source, rows: int, *, unit: bool = True, variance: float = 1.0
     ) -> Floats:
+        width = source(slice(1)).shape[1]
+
         def fit() -> Projection:
-            sample = source(self._sample(rows, source(slice(1)).shape[1]))
+            sample = source(self._sample(rows, width))
             return Projection.fit(sample, self._seed, unit=unit, variance=variance)
 
         projection = self._part(name, Projection, fit)
-        blocks = (projection.transform(source(span)) for span in spans(rows, ROWS_PER_BLOCK))
+        blocks = (projection.transform(source(span)) for span in _spans(rows, width))
         return self._scale(name, stacked(blocks, rows))
 
     def _scale(self, name: str, points: Floats) -> Floats:
@@ -162,7 +164,7 @@ class Featurizer:
 
         def fit() -> Scaling:
             offset = points.mean(axis=0, dtype=np.float64).astype(np.float32)
-            blocks = (points[span] - offset for span in spans(len(points), ROWS_PER_BLOCK))
+            blocks = (points[span] - offset for span in _spans(*points.shape))
             variance = sum(np.square(block, dtype=np.float64).sum() for block in blocks) / len(
                 points
             )
@@ -172,6 +174,10 @@ class Featurizer:
         points -= scaling.offset
         points *= scaling.factor
         return points
+
+
+def _spans(rows: int, width: int) -> Iterator[slice]:
+    return spans(rows, max(64, CELLS_PER_BLOCK // width))
 
 
 def _shape(inputs: Inputs) -> Ints:

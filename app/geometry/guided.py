@@ -19,6 +19,7 @@ def label_coordinates(views: list[Floats], rows: Ints, known: Ints, seed: int) -
     places = np.flatnonzero(known != UNKNOWN)
     places = places[sample_rows(len(places), MAX_KNOWN, seed)]
     seen, labels = np.unique(known[places], return_inverse=True)
+    codes: Floats
     if len(seen) <= CODE_WIDTH:
         codes = np.eye(len(seen))
     else:

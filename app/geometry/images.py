@@ -65,7 +65,7 @@ def _encode(model: str, files: list[tuple[int, bytes]]) -> Array:
 
 
 def _class_tokens(model: str, pictures: Array) -> Floats:
-    torch, network = _load(model)
+    torch, network = load_model(model)
     normalized = (pictures / np.float32(255) - CHANNEL_MEANS) / CHANNEL_DEVIATIONS
     with torch.inference_mode():
         # One at a time is quickest on a CPU: a batch's activations leave the cache.
@@ -77,7 +77,7 @@ def _class_tokens(model: str, pictures: Array) -> Floats:
 
 
 @lru_cache(maxsize=1)
-def _load(model: str) -> tuple[Any, Any]:
+def load_model(model: str) -> tuple[Any, Any]:
     with loading("image", model):
         import torch
         import transformers

@@ -1,16 +1,34 @@
-"""Embed a sample of the rows, and place every row between its nearest rows in that sample."""
+"""Make an embedding that is too slow for all rows on a sample of them."""
+
+from collections.abc import Callable
+
+import numpy as np
 
 from app.arrays import Floats, Sparse
 from app.geometry.graph import affinities, averaging
 from app.geometry.matrices import sample_rows
 from app.geometry.neighbors import nearest
-from app.geometry.workers import Workers
+from app.geometry.workers import HERE, Workers
 
 NEAREST_LANDMARKS = 5
 
 
 def landmarks_of(points: Floats, count: int, seed: int, workers: Workers) -> tuple[Floats, Sparse]:
-    """The landmarks, and the matrix that extends their coordinates to all rows."""
+    """Random rows, and the matrix that places every row between its nearest among them."""
     landmarks = points[sample_rows(len(points), count, seed)]
-    neighbors = nearest(points, landmarks, NEAREST_LANDMARKS, seed, workers)
+    neighbors = nearest(points, landmarks, NEAREST_LANDMARKS, seed, workers, "Placing the rows")
     return landmarks, averaging(affinities(neighbors, len(landmarks)))
+
+
+def embed_by_landmarks(
+    embed: Callable[[Floats], Floats],
+    points: Floats,
+    count: int,
+    seed: int,
+    workers: Workers = HERE,
+) -> Floats:
+    """Coordinates for all rows, though `embed` sees at most `count`."""
+    if len(points) <= count:
+        return embed(points)
+    landmarks, extension = landmarks_of(points, count, seed, workers)
+    return np.asarray(extension @ embed(landmarks))

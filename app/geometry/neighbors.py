@@ -14,7 +14,7 @@ from app.geometry.workers import HERE, Workers
 EXACT_ROWS = 20_000
 QUERIES_PER_BLOCK = 2_000
 CELLS_PER_ROW = 12  # a row is a candidate in so many of its nearest cells
-CELLS_PER_BLOCK = 8
+CELLS_PER_BLOCK = 4
 
 
 class Neighbors(NamedTuple):
@@ -36,7 +36,7 @@ def cell_centers(points: Floats, count: int, seed: int) -> Floats:
     means = faiss.Kmeans(
         points.shape[1],
         count,
-        niter=6,
+        niter=4,
         seed=seed % 2**31,
         min_points_per_centroid=1,
         max_points_per_centroid=32,
@@ -46,9 +46,15 @@ def cell_centers(points: Floats, count: int, seed: int) -> Floats:
 
 
 def nearest(
-    queries: Floats, candidates: Floats, count: int, seed: int, workers: Workers = HERE
+    queries: Floats,
+    candidates: Floats,
+    count: int,
+    seed: int,
+    workers: Workers = HERE,
+    stage: str = "Finding neighbors",
 ) -> Neighbors:
     """The `count` candidates nearest to each query."""
+    blocks: list[list[tuple[Ints, Ints]]]  # of queries, each with its candidates
     if len(candidates) <= EXACT_ROWS:
         everyone = np.arange(len(candidates))
         numbers = np.arange(len(queries))
@@ -59,7 +65,7 @@ def nearest(
     shape = (len(queries), count)
     found = Neighbors(np.full(shape, -1, np.int32), np.zeros(shape, np.float32))
     loads = ([(queries[asking], candidates[near]) for asking, near in block] for block in blocks)
-    results = workers.map("Finding neighbors", partial(_search, count), loads, len(blocks))
+    results = workers.map(stage, partial(_search, count), loads, len(blocks))
     for block, result in zip(blocks, results, strict=True):
         for (asking, near), (places, distances) in zip(block, result, strict=True):
             found.rows[asking] = np.where(places < 0, -1, near[places])

@@ -5,21 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.arrays import UNKNOWN, Floats, Ints
+from app.geometry.encoders import encode
 from app.geometry.featurizer import Featurizer
 from app.geometry.graph import distinct_rows, neighbor_graph, smooth, with_copies
 from app.geometry.inputs import Inputs, Progress, Recipe, check_recipe, no_progress
 from app.geometry.model import Geometry
-from app.geometry.models import ModelUnavailable
 from app.geometry.representations import Representations, tree_dimensions
 from app.geometry.spectral import spectrum_of
 from app.geometry.ward import ward_tree
 from app.geometry.words import word_counts
 from app.geometry.workers import Workers, workers_at
 
-FALLBACKS = {
-    "text": ("tfidf", "Texts are compared by their words (tf-idf) and not by their meaning"),
-    "images": ("pixels", "Images are compared by their pixels and not by what they show"),
-}
 ALL_ALIKE = (
     "The rows' features are all alike, so an answer tells nothing about the other rows. "
     "Check which columns are used as features."
@@ -49,20 +45,8 @@ def prepare(
     )
     if recipe.representation == "auto":
         recipe = replace(recipe, representation="spectral")
-    if recipe.encoder == "pixels":
-        inputs = replace(inputs, pixels=True)
     with workers_at(recipe.dask_scheduler, progress) as workers:
-        encoder, warnings = _resolve_encoder(inputs, recipe), []
-        try:
-            featurizer = _featurizer(encoder, recipe)
-            points = featurizer.transform(inputs, workers)
-        except ModelUnavailable as problem:
-            if recipe.encoder != "auto":
-                raise
-            encoder, instead = FALLBACKS["text" if inputs.images is None else "images"]
-            warnings.append(f"{instead}, so labels will be less accurate. {problem}")
-            featurizer = _featurizer(encoder, recipe)
-            points = featurizer.transform(inputs, workers)
+        points, featurizer, encoder, warnings = encode(inputs, recipe, workers)
         geometry = _geometry(points, recipe, known, workers)
     if inputs.rows > 1 and not points.any():
         warnings.append(ALL_ALIKE)
@@ -79,16 +63,6 @@ def geometry_of(
     return prepare(Inputs(len(points), vectors=points), recipe).geometry
 
 
-def _resolve_encoder(inputs: Inputs, recipe: Recipe) -> str:
-    encodes = inputs.vectors is None and (inputs.texts is not None or inputs.images is not None)
-    return "neural" if recipe.encoder == "auto" and encodes else recipe.encoder
-
-
-def _featurizer(encoder: str, recipe: Recipe) -> Featurizer:
-    models = (recipe.text_model, recipe.image_model) if encoder == "neural" else ("", "")
-    return Featurizer.unfitted(*models, recipe.seed)
-
-
 def _geometry(points: Floats, recipe: Recipe, known: Ints | None, workers: Workers) -> Geometry:
     # Copies of a row would fill each other's lists of neighbors and cut the graph into islands.
     firsts, place_of = distinct_rows(points)
@@ -96,7 +70,7 @@ def _geometry(points: Floats, recipe: Recipe, known: Ints | None, workers: Worke
     distinct = points if len(firsts) == len(points) else points[firsts]
     graph = neighbor_graph(distinct, recipe.seed, workers)
     smoothed = smooth(distinct, graph)
-    dimensions = min(max(60, 4 * recipe.classes), 100)
+    dimensions = min(max(60, 4 * recipe.classes), 100)  # more classes need finer eigenvectors
     count = max(dimensions, tree_dimensions(recipe.classes))
     spectrum = spectrum_of(distinct, graph, count, recipe.seed, workers)
     representations = Representations(

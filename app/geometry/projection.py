@@ -30,6 +30,7 @@ class Projection:
         if sample.shape[1] <= MAX_DIMENSIONS:
             return replace(kept, unit=np.array(unit and sample.shape[1] >= MIN_DIMENSIONS))
         centered = kept.transform(sample)
+        variances: Floats
         if sample.shape[1] <= EXACT_COLUMNS:
             variances, axes = principal_axes(centered)
         else:

@@ -11,7 +11,7 @@ from app.geometry.graph import NEIGHBORS
 from app.geometry.guided import label_coordinates
 from app.geometry.inputs import Recipe
 from app.geometry.isomap import isomap
-from app.geometry.landmarks import landmarks_of
+from app.geometry.landmarks import embed_by_landmarks
 from app.geometry.matrices import principal_components
 from app.geometry.spectral import Spectrum
 from app.geometry.workers import Workers
@@ -81,10 +81,7 @@ class Representations:
     def _on_sample(self, size: int, embed: Callable[[Floats], Floats]) -> Floats:
         if len(self.points) <= max(NEIGHBORS, self._components) + 1:
             return self.points  # too few rows to trace a manifold
-        if len(self.points) <= size:
-            return embed(self.points)
-        landmarks, extension = landmarks_of(self.points, size, self.recipe.seed, self.workers)
-        return np.asarray(extension @ embed(landmarks))
+        return embed_by_landmarks(embed, self.points, size, self.recipe.seed, self.workers)
 
 
 def tree_dimensions(classes: int) -> int:

@@ -31,7 +31,7 @@ def encode_texts(texts: Sequence[str], model: str, workers: Workers = HERE) -> F
 
 
 def _encode(model: str, texts: list[str]) -> Floats:
-    tokenizer, session = _load(model)
+    tokenizer, session = load_model(model)
     tokens = [encoding.ids for encoding in tokenizer.encode_batch(texts)]
     # Batches of like length waste little on padding, and small ones stay in the cache.
     order = sorted(range(len(texts)), key=lambda text: -len(tokens[text]))
@@ -60,7 +60,7 @@ def _mean_state(session: Any, tokens: list[list[int]]) -> Floats:
 
 
 @lru_cache(maxsize=1)
-def _load(model: str) -> tuple[Any, Any]:
+def load_model(model: str) -> tuple[Any, Any]:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     with loading("text", model):
         import onnxruntime

@@ -10,7 +10,7 @@ from app.geometry.neighbors import cell_centers, exact_neighbors
 from app.geometry.tree import Tree
 
 EXACT_ROWS = 12_000
-ANCHORS = 4_000
+ANCHORS = 3_000
 EXACT_ROWS_IN_CELL = 1_000
 ROWS_PER_INNER_ANCHOR = 100
 

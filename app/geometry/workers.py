@@ -2,8 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from app.errors import Unavailable
@@ -33,14 +35,20 @@ class Workers:
             yield result
 
     def _remote(self, work: Callable[[Block], Result], blocks: Iterable[Block]) -> Iterator[Result]:
-        # A block travels inside its task, so the scheduler can run it again if a worker dies.
+        from distributed import KilledWorker
+
         pending: deque[Any] = deque()
-        for block in blocks:
-            pending.append(self.client.submit(work, block, pure=False))
-            if len(pending) > BLOCKS_AHEAD_PER_THREAD * sum(self.client.nthreads().values()):
+        try:
+            for block in blocks:
+                # A block travels inside its task, so the scheduler can run it again if a worker
+                # dies. `partial` keeps Dask from searching the block for keys of other tasks.
+                pending.append(self.client.submit(partial(work, block), pure=False))
+                if len(pending) > BLOCKS_AHEAD_PER_THREAD * sum(self.client.nthreads().values()):
+                    yield self._result(pending.popleft())
+            while pending:
                 yield self._result(pending.popleft())
-        while pending:
-            yield self._result(pending.popleft())
+        except (CancelledError, KilledWorker, OSError) as error:
+            raise _unusable(error) from error
 
     def _result(self, future: Any) -> Any:
         while True:
@@ -49,15 +57,7 @@ class Workers:
             except TimeoutError:
                 if future.status == "error":
                     raise
-                self._require_worker()
-
-    def _require_worker(self) -> None:
-        try:
             self.client.wait_for_workers(1, timeout=WAIT_FOR_WORKER_SECONDS)
-        except TimeoutError as error:
-            raise Unavailable(
-                "The Dask cluster has no workers. Start one, or unset FEWLABEL_DASK_SCHEDULER."
-            ) from error
 
 
 HERE = Workers()
@@ -69,13 +69,18 @@ def workers_at(scheduler: str | None, progress: Progress) -> Iterator[Workers]:
         yield Workers(progress)
         return
     try:
+        import dask
         from distributed import Client
 
         client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (ImportError, OSError, ValueError) as error:
-        raise Unavailable(
-            f"The Dask scheduler cannot be used ({error}). Install fewlabel[dask] and start the "
-            "scheduler, or unset FEWLABEL_DASK_SCHEDULER."
-        ) from error
-    with client:
+        raise _unusable(error) from error
+    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):
         yield Workers(progress, client)
+
+
+def _unusable(error: BaseException) -> Unavailable:
+    return Unavailable(
+        f"The Dask cluster cannot be used: {str(error).rstrip('.')}. It needs a scheduler and a "
+        "worker, and fewlabel[dask] on every machine. Or unset FEWLABEL_DASK_SCHEDULER."
+    )

@@ -1,0 +1,174 @@
+"""Time and memory of preparation, and what its approximations cost in accuracy.
+
+    python -m benchmarks.preparation DATA_FOLDER [--parts ward scale shortcuts text representations]
+
+Annotators are simulated. It prints the tables of docs/features.md.
+"""
+
+import argparse
+import resource
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+from scipy.cluster.hierarchy import linkage
+
+from app.arrays import UNKNOWN, Floats, Ints
+from app.geometry import neighbors, sentences, spectral, ward
+from app.geometry.featurizer import Featurizer
+from app.geometry.graph import other_neighbors
+from app.geometry.inputs import REPRESENTATIONS, TEXT_MODEL, Inputs, Recipe
+from app.geometry.prepare import prepare
+from benchmarks.datasets import Dataset, read
+from benchmarks.runs import print_table, run
+
+SEEDS = range(10)
+COST = ["CPU seconds", "Seconds", "Peak memory"]
+
+
+def mean_errors(pool: Dataset, strategy: str, answers: list[int], seeds: range = SEEDS) -> str:
+    curves = [run(pool, strategy, seed, max(answers), answers).curve for seed in seeds]
+    return " / ".join(f"{np.mean([curve[count] for curve in curves]):.1%}" for count in answers)
+
+
+def prepared(inputs: Inputs, truth: Ints, known: Ints | None = None, **choices: Any) -> Dataset:
+    classes = int(truth.max()) + 1
+    return Dataset(
+        prepare(inputs, Recipe(classes=classes, **choices), known).geometry, truth, classes
+    )
+
+
+def features(inputs: Inputs) -> Floats:
+    return Featurizer.unfitted("", "", seed=0).transform(inputs)
+
+
+def cost_of(work: Callable[[], object]) -> list[str]:
+    cpu, wall = time.process_time(), time.perf_counter()
+    work()
+    cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    return [f"{cpu:.1f}", f"{wall:.1f}", f"{peak / 1e9:.2f} GB"]
+
+
+def alone(measure: Callable[[Any], list[str]], argument: Any) -> list[str]:
+    """In a fresh process, so that the peak of memory is its own."""
+    with ProcessPoolExecutor(1, get_context("forkserver")) as process:
+        return process.submit(measure, argument).result()
+
+
+def mnist_cost(data: Path) -> list[str]:
+    inputs, truth = read("mnist70k", data)
+    return cost_of(lambda: prepared(replace(inputs, pixels=False), truth))
+
+
+def scipy_cost(data: Path) -> list[str]:
+    points = features(read("mnist70k", data)[0])[:20_000, :50]
+    return cost_of(lambda: linkage(points, "ward"))
+
+
+def against_ward(data: Path) -> None:
+    rows = [
+        ["All of preparation, MNIST 70,000 x 784", *alone(mnist_cost, data)],
+        ["scipy's Ward alone, MNIST 20,000 x 50", *alone(scipy_cost, data)],
+    ]
+    print_table(["Work", *COST], rows)
+
+
+def synthetic_cost(rows: int) -> list[str]:
+    """Twenty overlapping classes on a curved 12-d surface in 64-d, with noise."""
+    rng = np.random.default_rng(0)
+    centers, lift = rng.normal(0, 0.9, (20, 12)), rng.normal(0, 0.25, (12, 64))
+    truth, vectors = rng.integers(20, size=rows), np.empty((rows, 64), np.float32)
+    for block in np.array_split(np.arange(rows), 100):
+        hidden = rng.normal(centers[truth[block]], 0.6)
+        vectors[block] = rng.normal(np.tanh(hidden @ lift), 0.1)
+    pools = []
+    cost = cost_of(lambda: pools.append(prepared(Inputs(rows, vectors=vectors), truth)))
+    tree = pools[0].geometry.tree
+    depth, level = 0, np.array([tree.root])
+    while len(level := level[level >= rows]):
+        depth, level = depth + 1, tree.children[level - rows].ravel()
+    return [f"{rows:,}", *cost, str(depth), mean_errors(pools[0], "dh", [400], range(3))]
+
+
+def scale(data: Path) -> None:
+    rows = [alone(synthetic_cost, count) for count in (10_000, 100_000, 1_000_000)]
+    print_table(["Rows of 64", *COST, "Tree depth", "DH error at 400"], rows)
+
+
+def shortcuts(data: Path) -> None:
+    """Each shortcut of large pools, forced on a pool that is small enough to do without."""
+    anchors = [(ward, "EXACT_ROWS", 0), (ward, "ANCHORS", 1_000)]
+    cases = [
+        ("mnist10k", "Nothing approximated", []),
+        ("mnist10k", "Ward on 1,000 anchors", anchors),
+        ("mnist70k", "Exact neighbors", [(neighbors, "EXACT_ROWS", 70_000)]),
+        ("mnist70k", "Neighbors by cells, as shipped", []),
+        (
+            "mnist70k",
+            "The same, with 1 row in 20 a landmark",
+            [(spectral, "WHOLE_GRAPH_ROWS", 0), (spectral, "LANDMARKS", 3_500)],
+        ),
+    ]
+    rows = []
+    for name, case, settings in cases:
+        with ExitStack() as patches:
+            for setting in settings:
+                patches.enter_context(patch.object(*setting))
+            pool = prepared(*read(name, data))
+        rows.append(
+            [name, case, mean_errors(pool, "dh", [400]), mean_errors(pool, "auto", [400], range(3))]
+        )
+    print_table(["Pool", "Preparation", "DH error at 400", "auto error at 400"], rows)
+
+
+def text(data: Path) -> None:
+    rows = []
+    for name in ("banking77", "agnews"):
+        inputs, truth = read(name, data)
+        for encoder, weights in (("8-bit", "model_quantized"), ("32-bit", "model"), ("tf-idf", "")):
+            sentences.load_model.cache_clear()
+            with patch.object(sentences, "WEIGHT_FILES", [f"onnx/{weights}.onnx"]):
+                started = time.process_time()
+                points = Featurizer.unfitted(TEXT_MODEL if weights else "", "", 0).transform(inputs)
+                speed = inputs.rows / (time.process_time() - started)
+            nearest = other_neighbors(points, 1, seed=0).rows[:, 0]
+            rows.append([name, encoder, f"{speed:,.0f}", f"{np.mean(truth[nearest] != truth):.1%}"])
+    print_table(["Pool", "Encoder", "Rows per CPU second", "Nearest row has another label"], rows)
+
+
+def representations(data: Path) -> None:
+    """`guided` is shown 200 labels that DH does not get."""
+    names = ("mnist10k", "pendigits")
+    table = {representation: [f"`{representation}`"] for representation in REPRESENTATIONS[1:]}
+    for name in names:
+        inputs, truth = read(name, data)
+        known = np.where(np.random.default_rng(0).permutation(inputs.rows) < 200, truth, UNKNOWN)
+        for representation, cells in table.items():
+            pool = prepared(inputs, truth, known, representation=representation)
+            cells.append(mean_errors(pool, "dh", [100, 400]))
+    print_table(["DH error at 100 / 400 answers", *names], list(table.values()))
+
+
+PARTS = {
+    "ward": against_ward,
+    "scale": scale,
+    "shortcuts": shortcuts,
+    "text": text,
+    "representations": representations,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    arguments = parser.parse_args()
+    for part in arguments.parts:
+        PARTS[part](arguments.data)

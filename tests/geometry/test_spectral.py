@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+
+from app.geometry import spectral
+from app.geometry.graph import neighbor_graph
+from app.geometry.prepare import geometry_of
+from app.geometry.workers import HERE
+
+
+@pytest.mark.parametrize("islands", [1, 12])
+def test_iteration_finds_the_eigenpairs_of_a_dense_solver(blobs, islands):
+    graph = neighbor_graph(blobs(720, islands)[0], seed=0)
+    degrees = graph.sum(axis=1) + 0.01 * graph.sum(axis=1).mean()
+    matrix = graph.toarray() / np.sqrt(np.outer(degrees, degrees))
+
+    values, vectors = spectral.graph_spectrum(graph, 30, 0, HERE)
+    assert np.allclose(values, np.linalg.eigvalsh(matrix)[::-1][:30], atol=1e-3)
+    assert np.allclose(matrix @ vectors, vectors * values, atol=1e-2)
+    assert np.allclose(vectors.T @ vectors, np.eye(30), atol=1e-3)
+
+
+def test_landmarks_keep_the_clusters_of_a_large_pool(blobs, cut_error, monkeypatch):
+    monkeypatch.setattr(spectral, "WHOLE_GRAPH_ROWS", 500)
+    monkeypatch.setattr(spectral, "LANDMARKS", 200)
+    points, truth = blobs(1_000, 4)
+    geometry = geometry_of(points)
+    alike = geometry.embedding @ geometry.embedding.T > 0.5
+    assert np.mean(alike == (truth[:, None] == truth)) > 0.99
+    assert cut_error(geometry.tree, truth, 4) == 0
