@@ -1,0 +1,121 @@
+// The dashboard's charts.
+
+import { byId, fill, h, table } from "../lib/dom.js";
+import { counted, exactly, number, percent } from "../lib/format.js";
+import { colorOf, labelName, nameOf } from "../lib/labels.js";
+import { rowsUrl } from "./classes.js";
+import { asText, axis, mixed, plot, themed } from "./plot.js";
+
+const column = (items, name) => items.map((item) => item[name]);
+const SHARES = { tickformat: ".1~%" };
+
+function line(items, x, y, more) {
+  const style = { color: themed("accent"), width: 2 };
+  return { x: column(items, x), y: column(items, y), mode: "lines", line: style, hoverinfo: "text", ...more };
+}
+
+export function drawEstimates(estimates, target) {
+  if (!estimates.length) return;
+  const edge = { line: { width: 0 }, hoverinfo: "skip" };
+  const band = { fill: "tonexty", fillcolor: `${themed("accent")}2e` };
+  const hovertext = estimates.map(
+    ({ answers, error, low, high }) =>
+      `After ${counted(answers, "answer")}: an estimated ${percent(error)}<br>likely ${percent(low)} to ${percent(high)}`,
+  );
+  const traces = [
+    line(estimates, "answers", "low", edge),
+    line(estimates, "answers", "high", { ...edge, ...band }),
+    line(estimates, "answers", "error", { hovertext, mode: estimates.length < 12 ? "lines+markers" : "lines" }),
+  ];
+  // The first, wild estimates would flatten the part that matters.
+  const top = Math.min(1.04 * Math.max(...column(estimates, "high")), 4 * estimates.at(-1).high);
+  const goal = target !== null && {
+    type: "line",
+    xref: "paper",
+    ...{ x0: 0, x1: 1, y0: target, y1: target },
+    line: { color: themed("good"), width: 1.5, dash: "dash" },
+    label: { text: `Target: ${exactly(target)}`, textposition: "start", font: { color: themed("good") } },
+  };
+  plot(byId("estimates"), traces, {
+    hovermode: "x",
+    xaxis: axis("Answers", { showgrid: false }),
+    yaxis: axis("", { ...SHARES, range: [0, Math.min(1, Math.max(top, 2 * target, 0.01))] }),
+    shapes: goal ? [goal] : [],
+  });
+}
+
+export function drawStream({ seen, queried, inferred, disagreement, trace }) {
+  byId("stream-card").hidden = byId("region-card").hidden = !trace;
+  if (!trace) return;
+  const counts = `${counted(seen, "row")} seen: ${number(queried)} asked, and ${number(inferred)} inferred without asking.`;
+  fill(byId("stream-counts"), counts);
+  fill(byId("region-share"), `Good hypotheses still disagree on ${percent(disagreement)} of the pool. Only those rows are asked.`);
+  const chart = (id, name, yaxis, words) => {
+    const hovertext = trace.map((point) => `${counted(point.seen, "row")} seen: ${words(point[name])}`);
+    const layout = { hovermode: "x", xaxis: axis("Rows seen", { showgrid: false }), yaxis };
+    plot(byId(id), [line(trace, "seen", name, { hovertext, mode: "lines+markers" })], layout);
+  };
+  chart("stream", "queried", axis("Queries"), (count) => counted(count, "query", "queries"));
+  chart("region", "disagreement", axis("", SHARES), percent);
+}
+
+export function drawTree(nodes) {
+  const describe = ({ size, label_id, purity, answers, error_estimate }) =>
+    [
+      label_id === null ? counted(size, "row") : `${counted(size, "row")}, ${percent(purity, 0)} ${asText(nameOf(label_id))}`,
+      counted(answers, "answer"),
+      `Bound on its error, by random draws: ${percent(error_estimate, 0)}`,
+    ].join("<br>");
+  const icicle = {
+    type: "icicle",
+    ids: nodes.map(({ node }) => String(node)),
+    parents: nodes.map(({ parent }) => String(parent ?? "")),
+    values: column(nodes, "size"),
+    branchvalues: "total",
+    labels: nodes.map(({ label_id, purity }) => (purity > 0.5 ? asText(nameOf(label_id)) : " ")),
+    hovertext: nodes.map(describe),
+    hoverinfo: "text",
+    textposition: "middle center",
+    sort: false,
+    tiling: { orientation: "v" },
+    pathbar: { visible: false },
+    leaf: { opacity: 1 },
+    marker: {
+      colors: nodes.map(({ label_id, purity }) => mixed(colorOf(label_id), themed("surface"), 0.15 + 0.85 * purity)),
+      line: { color: themed("surface"), width: 1 },
+    },
+  };
+  const layout = { margin: { t: 0, r: 0, b: 0, l: 0 }, uniformtext: { minsize: 10, mode: "hide" } };
+  plot(byId("tree"), [icicle], layout, {
+    plotly_icicleclick({ points }) {
+      location.assign(rowsUrl({ cluster: points[0].id }));
+      return false; // Do not zoom.
+    },
+  });
+
+  const parents = new Set(column(nodes, "parent"));
+  const leaves = nodes.filter(({ node }) => !parents.has(node)).sort((one, other) => other.size - one.size);
+  const cells = ({ node, size, label_id, purity, error_estimate }) => [
+    h("a", { id: `cluster-${node}`, href: rowsUrl({ cluster: node }) }, counted(size, "row")),
+    labelName(label_id),
+    percent(purity, 0),
+    percent(error_estimate, 0),
+  ];
+  fill(byId("clusters"), table("Clusters", ["Cluster", "Label", "#Purity", "#Error bound"], leaves.map(cells)));
+}
+
+export function drawMap({ rows, x, y, label_ids }) {
+  const points = {
+    x,
+    y,
+    mode: "markers",
+    customdata: rows,
+    hovertext: label_ids.map((id) => asText(nameOf(id))),
+    hoverinfo: "text",
+    marker: { color: label_ids.map(colorOf), size: 5, opacity: 0.8 },
+  };
+  const hidden = () => ({ visible: false, fixedrange: true });
+  plot(byId("map"), [points], { hovermode: "closest", xaxis: hidden(), yaxis: hidden() }, {
+    plotly_click: (event) => location.assign(rowsUrl({ like: event.points[0].customdata })),
+  });
+}

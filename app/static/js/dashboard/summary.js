@@ -1,0 +1,83 @@
+// The top of the dashboard: where the pool stands, and what needs the admin.
+
+import { byId, fill, h } from "../lib/dom.js";
+import { bound, counted, exactly, number, percent, roughly } from "../lib/format.js";
+import { poolPath, root } from "../lib/page.js";
+import { answersExpected } from "../lib/progress.js";
+import { reportLink } from "./audits.js";
+
+function meetsTarget({ certificate, options }) {
+  if (!certificate || certificate.stale || options.target_error === null) return false;
+  return certificate.error_bound <= options.target_error && certificate.confidence >= options.confidence;
+}
+
+function headline(pool, audits) {
+  const { certificate, options, labeled } = pool;
+  const running = audits.find((audit) => audit.status === "running");
+  if (running) {
+    const found = `${counted(running.answered, "row")} checked so far, ${number(running.errors)} wrong.`;
+    return ["An audit is running", `The labeling is frozen, and annotators answer a random sample of it. ${found}`];
+  }
+  const stands = certificate && !certificate.stale;
+  if (meetsTarget(pool) || (stands && options.target_error === null)) {
+    const claim = `With ${exactly(certificate.confidence)} confidence, no more labels than that differ from what the annotators would say.`;
+    return [`Certified: at most ${bound(certificate.error_bound)} wrong`, claim];
+  }
+  if (options.budget !== null && labeled >= options.budget) {
+    return ["The budget is spent", "Download the labels, or raise the budget in the settings."];
+  }
+  if (options.target_error === null) {
+    return ["Labeling without a target", "Download whenever you like. For a certificate, set a target error or order an audit."];
+  }
+  return [
+    `Working toward at most ${exactly(options.target_error)} wrong`,
+    "An audit starts by itself when it looks likely to pass, and labeling stops once one does.",
+  ];
+}
+
+function figure(name, value, remark) {
+  return h("div", h("dt", name), h("dd.value", value), h("dd.hint", remark));
+}
+
+function figures(pool, audits) {
+  const { estimate, certificate, options, labeled, rows } = pool;
+  const left = answersExpected(pool).forecast - labeled;
+  const issuer = audits.find((audit) => audit.number === certificate?.audit);
+  const budget = options.budget === null ? "" : `; the budget is ${number(options.budget)}`;
+  return [
+    figure("Answered", number(labeled), `${percent(labeled / rows)} of ${counted(rows, "row")}${budget}`),
+    estimate
+      ? figure("Estimated error", percent(estimate.error), `likely ${percent(estimate.low)} to ${percent(estimate.high)}`)
+      : figure("Estimated error", "–", "after some answers"),
+    options.target_error !== null &&
+      !meetsTarget(pool) &&
+      (left > 0 && left < Infinity
+        ? figure("Answers to go", `about ${roughly(left)}`, "an estimate, audit included")
+        : figure("Answers to go", "–", "no estimate now")),
+    certificate
+      ? figure("Certificate", certificate.stale ? "Stale" : `≤ ${bound(certificate.error_bound)}`, issuer && reportLink(issuer, "Open the report"))
+      : figure("Certificate", "None yet", "only an audit gives one"),
+  ];
+}
+
+export function drawSummary(pool, { conflicts, skipped }, audits) {
+  const [title, text] = headline(pool, audits);
+  const isDone = meetsTarget(pool);
+  const { end } = answersExpected(pool);
+  fill(byId("headline"), h("h2", title), h("p", text));
+  fill(byId("figures"), figures(pool, audits));
+  byId("progress").hidden = !isDone && end === Infinity;
+  byId("progress").value = isDone ? 1 : Math.min(pool.labeled / (end || 1), 0.98);
+  byId("go-download").classList.toggle("primary", isDone);
+  byId("go-label").classList.toggle("primary", !isDone);
+
+  const queue = (count, page, words) =>
+    count > 0 && h("li", h("a", { href: `${root}${poolPath}/${page}` }, counted(count, words)), " to settle.");
+  fill(
+    byId("notices"),
+    pool.certificate?.stale && h("li", `The certificate is stale. ${pool.certificate.reason}`),
+    pool.notices.map((notice) => h("li", notice)),
+    queue(conflicts, "conflicts", "conflict"),
+    queue(skipped, "skips", "skipped row"),
+  );
+}

@@ -1,0 +1,44 @@
+// Dialogs. The browser keeps the focus inside one, and gives it back afterwards.
+
+import { button, h } from "./dom.js";
+import { onSubmit } from "./forms.js";
+
+/** Show `content(close)`. Resolves to what `close` was given, or to undefined on Escape. */
+export function dialog(title, content) {
+  return new Promise((resolve) => {
+    const element = h("dialog", { "aria-label": title, onclose: () => close() });
+    function close(result) {
+      element.close();
+      element.remove();
+      resolve(result);
+    }
+    element.append(h("div.stack", h("h2", title), content(close)));
+    document.body.append(element);
+    element.showModal();
+  });
+}
+
+/** A form in a dialog. It stays open while `send(values)` is refused, and resolves to its result. */
+export function ask(title, content, action, send, kind = ".primary") {
+  return dialog(title, (close) => {
+    const form = h(
+      "form.stack",
+      content,
+      h("p.note.bad", { role: "alert", "data-error": true }),
+      h("footer.actions", button("", "Cancel", () => close()), h(`button${kind}`, action)),
+    );
+    onSubmit(form, async (values) => close((await send(values)) ?? true));
+    return form;
+  });
+}
+
+/** Ask before something that cannot be taken back. */
+export function askFirst(title, consequence, action, send) {
+  return ask(title, h("p", consequence), action, send, ".danger");
+}
+
+export function textField(title, name, attributes = {}) {
+  const id = `dialog-${name}`;
+  const input = h("input", { id, name, dir: "auto", autocomplete: "off", ...attributes });
+  return h("div.field", h("label", { for: id }, title), input);
+}

@@ -1,0 +1,65 @@
+// Building pages from nodes. Nothing here parses HTML, so users' text can only ever be text.
+
+export const byId = (id) => document.getElementById(id);
+
+const isContent = (child) => child !== null && child !== undefined && child !== false && child !== "";
+const contentOf = (children) => children.flat(Infinity).filter(isContent);
+
+/** An element: `h("a.button", { href }, "Text")`. Keys such as `onclick` take functions. */
+export function h(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  if (classes.length) element.classList.add(...classes);
+  const attributes = children[0]?.constructor === Object ? children.shift() : {};
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (isContent(value)) element.setAttribute(name, value === true ? "" : value);
+  }
+  element.append(...contentOf(children));
+  return element;
+}
+
+/** Replace an element's content. The focus moves to a new element that has the old one's id. */
+export function fill(element, ...children) {
+  const focused = element.contains(document.activeElement) && document.activeElement.id;
+  element.replaceChildren(...contentOf(children));
+  if (focused) byId(focused)?.focus({ preventScroll: true });
+}
+
+const drawn = new WeakMap();
+
+/** Call `draw` only if `data` has changed, so that polling disturbs no reader and no click. */
+export function whenChanged(element, data, draw) {
+  const key = JSON.stringify(data);
+  if (drawn.get(element) === key) return;
+  drawn.set(element, key);
+  draw(element);
+}
+
+export function button(kind, content, onclick, attributes = {}) {
+  return h(`button${kind}`, { type: "button", onclick, ...attributes }, content);
+}
+
+/** A table. A heading that starts with `#` is of a column of numbers, and `_` hides a heading. */
+export function table(name, headings, rows) {
+  const kind = (at) => (headings[at].startsWith("#") ? ".number" : "");
+  const heading = (text) =>
+    text.startsWith("_") ? h("span.unseen", text.slice(1)) : text.replace("#", "");
+  const cell = (content, at) =>
+    at ? h(`td${kind(at)}`, content) : h(`th${kind(at)}`, { scope: "row" }, content);
+  return h(
+    "div.scroller",
+    { tabindex: 0, role: "group", "aria-label": name },
+    h(
+      "table",
+      h("thead", h("tr", headings.map((text, at) => h(`th${kind(at)}`, heading(text))))),
+      h("tbody", rows.map((cells) => h("tr", cells.map(cell)))),
+    ),
+  );
+}
+
+export function toast(message, kind = "good") {
+  const note = h(`p.note.${kind}`, message);
+  fill(byId("toasts"), note);
+  setTimeout(() => note.remove(), kind === "good" ? 4000 : 12000);
+}

@@ -1,0 +1,26 @@
+// Numbers and times in words.
+
+export const number = (value) => value.toLocaleString("en-US");
+
+export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+
+export const percent = (share, digits = 1) => `${Number((100 * share).toFixed(digits))}%`;
+
+/** A share that someone chose, such as a target, with all its digits. */
+export const exactly = (share) => percent(share, 8);
+
+/** An upper bound. It is rounded up, so that a page never claims more than was shown. */
+export const bound = (share) => percent(Math.ceil(Number((1e4 * share).toFixed(8))) / 1e4, 2);
+
+/** A forecast, without digits that it does not have. */
+export const roughly = (value) => number(Number(value.toPrecision(2)));
+
+export function duration(seconds) {
+  if (seconds < 90) return counted(Math.max(1, Math.round(seconds)), "second");
+  if (seconds < 5400) return counted(Math.round(seconds / 60), "minute");
+  return counted(Math.round(seconds / 360) / 10, "hour");
+}
+
+export function moment(time) {
+  return new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+}

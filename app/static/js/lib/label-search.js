@@ -1,0 +1,137 @@
+// Choose among many labels by typing a few letters and Enter.
+
+import { fill, h } from "./dom.js";
+import { number } from "./format.js";
+
+const MOST_SHOWN = 100;
+let searches = 0;
+
+/** Words without case or accents: "Card_Déclinée" has "card" and "declinee". */
+function wordsOf(text) {
+  const plain = text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+  return plain.split(/[\s_\-/.,:;()]+/).filter(Boolean);
+}
+
+/** How well a label matches, from 0 for the best. -1 if it does not. */
+function rank({ label, words, name, description }, text, typed) {
+  const phrase = typed.join(" ");
+  const begun = (among) => typed.every((part) => among.some((word) => word.startsWith(part)));
+  if (label.name.toLowerCase() === text.toLowerCase()) return 0;
+  if (!phrase) return label.name.includes(text) ? 1 : -1;
+  if (name === phrase) return 1;
+  if (name.startsWith(phrase)) return 2;
+  if (begun(words)) return 3;
+  if (typed.every((part) => name.includes(part))) return 4;
+  return begun([...words, ...description]) ? 5 : -1;
+}
+
+export class LabelSearch {
+  #entries = [];
+  #likely = [];
+  #shown = [];
+  #active = -1;
+  #list;
+  #choose;
+
+  /** `choose(label, event)` is called with the user's choice. */
+  constructor(choose) {
+    const id = `label-search-${++searches}`;
+    this.#choose = choose;
+    this.input = h("input", {
+      type: "text",
+      role: "combobox",
+      dir: "auto",
+      autocomplete: "off",
+      autocapitalize: "none",
+      spellcheck: "false",
+      "aria-label": "Find a label",
+      "aria-autocomplete": "list",
+      "aria-expanded": "true",
+      "aria-controls": id,
+      oninput: () => this.#search(),
+      onkeydown: (event) => this.#press(event),
+    });
+    this.#list = h("ul.bare", {
+      id,
+      role: "listbox",
+      tabindex: -1,
+      "aria-label": "Labels",
+      onmousedown: (event) => event.preventDefault(), // The field keeps the focus.
+    });
+    this.element = h("div.label-search", this.input, this.#list);
+  }
+
+  setLabels(labels) {
+    this.#entries = labels.map((label) => {
+      const words = wordsOf(label.name);
+      return { label, words, name: words.join(" "), description: wordsOf(label.description) };
+    });
+    this.input.placeholder = `Type to find one of ${number(labels.length)} labels, then press Enter`;
+    this.#search();
+  }
+
+  /** Empty the field, and list the labels with these ids first. */
+  reset(likely) {
+    this.#likely = likely;
+    this.input.value = "";
+    this.#search();
+  }
+
+  #search() {
+    const text = this.input.value.trim();
+    const typed = wordsOf(text);
+    // Typed letters ignore what is likely, so that they choose the same label on every row.
+    const place = text
+      ? (entry) => rank(entry, text, typed)
+      : ({ label }) => (this.#likely.includes(label.id) ? this.#likely.indexOf(label.id) : Infinity);
+    const found = this.#entries
+      .map((entry) => ({ label: entry.label, place: place(entry) }))
+      .filter((match) => match.place >= 0)
+      .sort((first, second) => first.place - second.place || 0);
+    this.#shown = found.slice(0, MOST_SHOWN).map((match) => match.label);
+    const more = found.length - this.#shown.length;
+    const remark = found.length ? more > 0 && `${number(more)} more. Type to find them.` : "No label matches.";
+    fill(
+      this.#list,
+      this.#shown.map((label, at) => this.#option(label, at)),
+      remark && h("li.muted", { role: "option", "aria-disabled": "true" }, remark),
+    );
+    // With nothing typed, nothing is chosen in advance: a stray Enter gives no label.
+    this.#activate(text && found.length ? 0 : -1);
+  }
+
+  #option(label, at) {
+    return h(
+      "li",
+      { id: `${this.#list.id}-${at}`, role: "option", onclick: (event) => this.#choose(label, event) },
+      this.#likely.includes(label.id) && h("span.badge", "likely"),
+      h("bdi", label.name),
+      label.description && h("span.hint", { dir: "auto" }, label.description),
+    );
+  }
+
+  #activate(at) {
+    this.#list.children[this.#active]?.removeAttribute("aria-selected");
+    this.#active = at;
+    const option = this.#list.children[at];
+    option?.setAttribute("aria-selected", "true");
+    this.input.setAttribute("aria-activedescendant", option?.id ?? "");
+    if (at > 0) option.scrollIntoView({ block: "nearest" });
+    else this.#list.scrollTop = 0;
+  }
+
+  #press(event) {
+    if (event.isComposing) return;
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step) {
+      this.#activate(Math.max(-1, Math.min(this.#active + step, this.#shown.length - 1)));
+    } else if (event.key === "Enter") {
+      if (this.#active >= 0 && !event.repeat) this.#choose(this.#shown[this.#active], event);
+    } else if (event.key === "Escape" && this.input.value) {
+      this.reset(this.#likely);
+    } else {
+      return;
+    }
+    event.preventDefault();
+  }
+}

@@ -1,0 +1,49 @@
+import { getAll } from "../lib/api.js";
+import { byId, fill, h, whenChanged } from "../lib/dom.js";
+import { bound, counted, number, percent } from "../lib/format.js";
+import { me, root } from "../lib/page.js";
+import { poll } from "../lib/polling.js";
+import { preparationView } from "../lib/preparation.js";
+
+function badge({ status, certificate }) {
+  if (status === "preparing") return h("span.badge", "Preparing");
+  if (status === "failed") return h("span.badge.bad", me.is_admin ? "Failed" : "Waiting for an admin");
+  if (!certificate || !me.is_admin) return null;
+  if (certificate.stale) return h("span.badge.warn", "Stale certificate");
+  return h("span.badge.good", `Certified: at most ${bound(certificate.error_bound)} wrong`);
+}
+
+function card(pool) {
+  const href = `${root}/pools/${pool.id}`;
+  const isEstimated = me.is_admin && pool.estimate && (pool.certificate?.stale ?? true);
+  const facts = [
+    counted(pool.rows, "row"),
+    counted(pool.labels.length, "label"),
+    `${number(pool.labeled)} answered`,
+    isEstimated && `an estimated ${percent(pool.estimate.error)} wrong`,
+  ];
+  const link = (kind, page, text) =>
+    h(`a.button${kind}`, { id: `${text}-${pool.id}`, href: href + page, "aria-label": `${text}: ${pool.name}` }, text);
+  return h(
+    "li.card.pool",
+    h(
+      "div",
+      h("h2", h("a", { id: `pool-${pool.id}`, href }, h("bdi", pool.name)), badge(pool)),
+      h("p.muted", facts.filter(Boolean).join(" · ")),
+      pool.status === "preparing" && preparationView(pool.progress),
+      pool.error && h("p.note.bad", pool.error),
+    ),
+    h(
+      "p.actions",
+      me.is_admin && link("", "", "Dashboard"),
+      pool.status === "ready" && link(".primary", "/label", "Label"),
+    ),
+  );
+}
+
+poll(async () => {
+  const pools = (await getAll("/pools")).reverse();
+  whenChanged(byId("pools"), pools, (list) => fill(list, pools.map(card)));
+  byId("empty").hidden = pools.length > 0;
+  return pools.some((pool) => pool.status === "preparing") ? 1 : 10;
+});

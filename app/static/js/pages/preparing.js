@@ -1,0 +1,19 @@
+// In place of a page that needs its pool prepared.
+
+import { call, get } from "../lib/api.js";
+import { byId, fill } from "../lib/dom.js";
+import { pool, poolPath } from "../lib/page.js";
+import { poll } from "../lib/polling.js";
+import { preparationView } from "../lib/preparation.js";
+
+byId("retry")?.addEventListener("click", async () => {
+  await call("PATCH", poolPath, {});
+  location.reload();
+});
+
+poll(async () => {
+  const { status, progress } = await get(poolPath);
+  if (status !== pool.status) location.reload();
+  else if (status === "preparing") fill(byId("preparation"), preparationView(progress));
+  return status === pool.status && status === "preparing" ? 0.5 : 5;
+});

@@ -1,0 +1,126 @@
+// The row browser. Its filters are in the address, so charts and bookmarks can link to them.
+
+import { call } from "../lib/api.js";
+import { ask } from "../lib/dialogs.js";
+import { button, byId, fill, h, toast } from "../lib/dom.js";
+import { counted, percent } from "../lib/format.js";
+import { setValues, valuesOf } from "../lib/forms.js";
+import { chooseLabel, labelName } from "../lib/labels.js";
+import { poolPath } from "../lib/page.js";
+import { PagedList } from "../lib/paged-list.js";
+
+const TYPING_MILLISECONDS = 300;
+const SCOPES = { cluster: "In cluster", like: "Most like row" };
+
+const form = byId("filters");
+const selected = new Set();
+/** The filters that the rows on the screen were found with, and what they found. */
+let applied = {};
+let found = { items: [], total: 0 };
+let typing;
+
+function search() {
+  clearTimeout(typing);
+  const wanted = Object.fromEntries(Object.entries(valuesOf(form)).filter(([, value]) => value !== null));
+  if (!form.reportValidity()) return;
+  history.replaceState(null, "", `?${new URLSearchParams(wanted)}`);
+  selected.clear();
+  byId("order").disabled = "like" in wanted;
+  const scopes = Object.entries(SCOPES).filter(([name]) => name in wanted);
+  fill(byId("scopes"), scopes.map(([name, words]) => button("", `${words} ${wanted[name]} ✕`, () => narrow(name, ""))));
+  return list.open(wanted);
+}
+
+function narrow(name, value) {
+  form.elements[name].value = value;
+  scrollTo(0, 0);
+  return search();
+}
+
+function drawSelection() {
+  // "More like this" only orders the rows, so all that match would be the whole pool.
+  const isIdle = !selected.size && (!found.total || "like" in applied);
+  const which = selected.size || isIdle ? `${counted(selected.size, "selected row")}` : `all ${counted(found.total, "row")}`;
+  fill(byId("bulk-label"), `Bulk-label ${which}`);
+  byId("bulk-label").disabled = byId("bulk-clear").disabled = isIdle;
+  for (const { row } of found.items) byId(`select-${row}`).checked = selected.has(row);
+  byId("select-page").checked = found.items.length > 0 && found.items.every(({ row }) => selected.has(row));
+}
+
+function select(rows, on) {
+  for (const row of rows) selected[on ? "add" : "delete"](row);
+  drawSelection();
+}
+
+async function inBulk(label) {
+  const { order, like, ...filter } = applied;
+  const chosen = selected.size ? { rows: [...selected] } : { filter };
+  const rows = counted(selected.size || found.total, "row");
+  const words = label
+    ? [`Give ${rows} the label `, labelName(label.id), "? Individual answers stay above it, and an audit checks it like a machine's."]
+    : `Take the bulk labels off ${rows}? Other labels stay.`;
+  const body = { ...chosen, ...(label ? { label_id: label.id } : { clear: true }) };
+  const done = await ask("Bulk label", h("p", words), label ? "Label them" : "Clear them", () =>
+    call("POST", `${poolPath}/bulk-labels`, body),
+  );
+  if (!done) return;
+  toast(`Done for ${counted(done.rows, "row")}.`);
+  selected.clear();
+  await list.reload();
+}
+
+async function labelOne(row) {
+  const label = await chooseLabel(`The label for row ${row}`);
+  if (!label) return;
+  await call("PUT", `${poolPath}/rows/${row}/label`, { label_id: label.id });
+  toast("Saved.");
+  await list.reload();
+}
+
+function side({ row, label_id, source, confidence, withheld }) {
+  const isGuess = ["propagated", "inferred"].includes(source);
+  const facts = [`Row ${row}`, label_id !== null && source, isGuess && confidence !== null && `${percent(confidence, 0)} sure`];
+  return [
+    withheld ? h("p.muted", "Hidden while an audit asks for this row") : labelName(label_id),
+    h("p.hint", facts.filter(Boolean).join(" · ")),
+    h(
+      "p.actions",
+      button("", "Label", () => labelOne(row), { id: `label-${row}`, disabled: withheld }),
+      button(".quiet", "More like this", () => narrow("like", row)),
+    ),
+  ];
+}
+
+const list = new PagedList("/rows", {
+  side,
+  lead: ({ row }) =>
+    h("input", {
+      id: `select-${row}`,
+      type: "checkbox",
+      "aria-label": `Select row ${row}`,
+      onchange: (event) => select([row], event.target.checked),
+    }),
+  onPage(page, parameters) {
+    [found, applied] = [page, parameters];
+    fill(byId("found"), `${counted(page.total, "row")} found`);
+    drawSelection();
+  },
+});
+
+form.addEventListener("input", ({ target }) => {
+  clearTimeout(typing);
+  typing = setTimeout(search, target.matches("select") ? 0 : TYPING_MILLISECONDS);
+});
+form.addEventListener("submit", (event) => event.preventDefault());
+byId("select-page").addEventListener("change", ({ target }) => {
+  select(found.items.map((item) => item.row), target.checked);
+});
+byId("bulk-label").addEventListener("click", async () => {
+  const label = await chooseLabel("Which label?");
+  if (label) await inBulk(label);
+});
+byId("bulk-clear").addEventListener("click", () => inBulk(null));
+
+setValues(form, Object.fromEntries(new URLSearchParams(location.search)));
+drawSelection();
+search();

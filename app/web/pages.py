@@ -1,0 +1,85 @@
+"""Who may open each page, and what its template is given."""
+
+import re
+from collections.abc import Callable
+
+from fastapi import APIRouter, Request, Response
+
+from app.api.access import Admin, Anyone, Id, Member, Service
+from app.geometry.inputs import ENCODERS, REPRESENTATIONS
+from app.learners.propagators import PROPAGATORS
+from app.learners.strategies import STRATEGIES
+from app.services import accounts, audits, pools
+from app.web.rendering import redirect, render
+
+router = APIRouter()
+
+METHODS = {
+    "encoder": ENCODERS,
+    "representation": REPRESENTATIONS,
+    "strategy": STRATEGIES,
+    "propagator": PROPAGATORS,
+}
+# Browsers take `//host` and `/\host` for another site, and drop white space before they look.
+_OWN_PATH = re.compile(r"/(?!/)[^\s\\]*")
+
+
+@router.get("/login")
+def login(request: Request, next: str = "/") -> Response:
+    return render(request, "login", next=next if _OWN_PATH.fullmatch(next) else "/")
+
+
+@router.get(accounts.INVITE_PATH + "{secret}")
+def join(request: Request, context: Service, secret: str) -> Response:
+    return render(request, "join", secret=secret, name=accounts.invited_name(context, secret))
+
+
+@router.get("/")
+def pool_list(request: Request, me: Anyone) -> Response:
+    return render(request, "pools", me=me)
+
+
+@router.get("/upload")
+def upload(request: Request, me: Admin) -> Response:
+    return render(request, "upload", me=me, methods=METHODS)
+
+
+@router.get("/users")
+def users(request: Request, me: Admin) -> Response:
+    return render(request, "users", me=me)
+
+
+@router.get("/pools/{pool_id}")
+def dashboard(request: Request, context: Service, me: Member, pool_id: Id) -> Response:
+    if not me.is_admin:
+        return redirect(request, f"/pools/{pool_id}/label")
+    return render(request, "dashboard", me=me, pool=pools.show(context, me, pool_id))
+
+
+@router.get("/pools/{pool_id}/label")
+def label(request: Request, context: Service, me: Member, pool_id: Id) -> Response:
+    pool = pools.show(context, me, pool_id)
+    return render(request, "label", me=me, pool=pool, lease=context.settings.lease_seconds)
+
+
+@router.get("/pools/{pool_id}/history")
+def history(request: Request, context: Service, me: Member, pool_id: Id) -> Response:
+    return render(request, "history", me=me, pool=pools.show(context, me, pool_id))
+
+
+@router.get("/audits/{audit_id}")
+def report(request: Request, context: Service, me: Admin, audit_id: Id) -> Response:
+    audit = audits.report(context, audit_id)
+    pool = pools.show(context, me, audit.pool_id)
+    return render(request, "report", me=me, pool=pool, audit=audit)
+
+
+def _admin_page(page: str) -> Callable[..., Response]:
+    def show(request: Request, context: Service, me: Admin, pool_id: Id) -> Response:
+        return render(request, page, me=me, pool=pools.show(context, me, pool_id), methods=METHODS)
+
+    return show
+
+
+for _page in ("rows", "conflicts", "skips", "team", "predictions", "download", "settings"):
+    router.add_api_route(f"/pools/{{pool_id}}/{_page}", _admin_page(_page), name=_page)
