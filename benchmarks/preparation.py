@@ -131,8 +131,9 @@ def shortcuts(data: Path) -> None:
 
 def text(data: Path) -> None:
     rows = []
-    for name in ("banking77", "agnews"):
+    for name, count in (("banking77", 10_000), ("agnews", 2_000)):
         inputs, truth = read(name, data)
+        inputs, truth = Inputs(count, texts=(inputs.texts or [])[:count]), truth[:count]
         for encoder, weights in (("8-bit", "model_quantized"), ("32-bit", "model"), ("tf-idf", "")):
             sentences.load_model.cache_clear()
             with patch.object(sentences, "WEIGHT_FILES", [f"onnx/{weights}.onnx"]):

@@ -39,9 +39,8 @@ class Numbers:
         if varied.any() and _share_a_unit(ranges[varied], spread[varied]):
             spread[varied] = np.sqrt(np.mean(spread[varied] ** 2))
         has_gaps = np.array([0 < len(column) < len(sample) for column in columns])
-        return cls(
-            center, knee, np.where(varied, spread, np.maximum(abs(center), 1)), 1.0 * has_gaps
-        )
+        scale = np.where(varied, spread, np.maximum(abs(center), 1))
+        return cls(center, knee, scale, 1.0 * has_gaps)
 
     @property
     def is_signal(self) -> bool:

@@ -69,9 +69,7 @@ class Featurizer:
             return self._project("vectors", inputs.vectors.__getitem__, inputs.rows)
         parts = []
         if inputs.texts is not None:
-            parts.append(
-                self._project("text", self._texts(inputs, workers).__getitem__, inputs.rows)
-            )
+            parts.append(self._texts(inputs, workers))
         if inputs.images is not None:
             parts.append(self._images(inputs, workers))
         weights = [1.0] * len(parts)
@@ -103,11 +101,13 @@ class Featurizer:
     def _texts(self, inputs: Inputs, workers: Workers) -> Floats:
         texts = inputs.texts or []
         if model := self.arrays["text_model"].item():
-            return encode_texts(texts, model, workers)
-        workers.progress("Reading the texts", 0.0)
-        sample = [texts[row] for row in self._sample(inputs.rows)]
-        tfidf = self._part("tfidf", Tfidf, lambda: Tfidf.fit(sample, self._seed))
-        return tfidf.transform(texts, workers.progress)
+            vectors = encode_texts(texts, model, workers)
+        else:
+            workers.progress("Reading the texts", 0.0)
+            sample = [texts[row] for row in self._sample(inputs.rows)]
+            tfidf = self._part("tfidf", Tfidf, lambda: Tfidf.fit(sample, self._seed))
+            vectors = tfidf.transform(texts, workers.progress)
+        return self._project("text", vectors.__getitem__, inputs.rows)
 
     def _images(self, inputs: Inputs, workers: Workers) -> Floats:
         assert inputs.images is not None
@@ -165,9 +165,8 @@ class Featurizer:
         def fit() -> Scaling:
             offset = points.mean(axis=0, dtype=np.float64).astype(np.float32)
             blocks = (points[span] - offset for span in _spans(*points.shape))
-            variance = sum(np.square(block, dtype=np.float64).sum() for block in blocks) / len(
-                points
-            )
+            squares = sum(np.square(block, dtype=np.float64).sum() for block in blocks)
+            variance = squares / len(points)
             return Scaling(offset, np.array(variance**-0.5 if variance > 1e-12 else 0, np.float32))
 
         scaling = self._part(name, Scaling, fit)

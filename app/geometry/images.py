@@ -67,13 +67,10 @@ def _encode(model: str, files: list[tuple[int, bytes]]) -> Array:
 def _class_tokens(model: str, pictures: Array) -> Floats:
     torch, network = load_model(model)
     normalized = (pictures / np.float32(255) - CHANNEL_MEANS) / CHANNEL_DEVIATIONS
+    batch = torch.from_numpy(normalized).permute(0, 3, 1, 2).to(network.dtype)
     with torch.inference_mode():
-        # One at a time is quickest on a CPU: a batch's activations leave the cache.
-        tokens = [
-            network(pixel_values=picture[None]).last_hidden_state[0, 0].numpy()
-            for picture in torch.from_numpy(normalized).permute(0, 3, 1, 2)
-        ]
-    return unit_rows(np.stack(tokens)).astype(np.float16)
+        tokens = network(pixel_values=batch).last_hidden_state[:, 0]
+    return unit_rows(tokens.float().numpy()).astype(np.float16)
 
 
 @lru_cache(maxsize=1)
@@ -85,4 +82,10 @@ def load_model(model: str) -> tuple[Any, Any]:
         transformers.logging.disable_progress_bar()
         model_file(model, ["config.json"])
         folder = model_file(model, ["model.safetensors"]).parent
-        return torch, transformers.AutoModel.from_pretrained(folder).eval()
+        # 16 bits are nearly twice as quick where the processor has them, and slow elsewhere.
+        has_16_bits = torch.cpu.get_capabilities().get("avx512_bf16")
+        precision = torch.bfloat16 if has_16_bits else torch.float32
+        network = transformers.AutoModel.from_pretrained(folder, dtype=precision).eval()
+        if not hasattr(getattr(network, "embeddings", None), "cls_token"):
+            raise ValueError("it is not a vision transformer with a class token, as DINOv2 is")
+        return torch, network

@@ -8,13 +8,14 @@ import faiss
 import numpy as np
 
 from app.arrays import Floats, Ints
-from app.geometry.matrices import groups, spans
+from app.geometry.matrices import groups, sample_rows, spans
 from app.geometry.workers import HERE, Workers
 
 EXACT_ROWS = 20_000
 QUERIES_PER_BLOCK = 2_000
 CELLS_PER_ROW = 12  # a row is a candidate in so many of its nearest cells
 CELLS_PER_BLOCK = 4
+SPARE_CANDIDATES = 2_000
 
 
 class Neighbors(NamedTuple):
@@ -60,7 +61,7 @@ def nearest(
         numbers = np.arange(len(queries))
         blocks = [[(numbers[span], everyone)] for span in spans(len(queries), QUERIES_PER_BLOCK)]
     else:
-        cells = _cells(queries, candidates, seed)
+        cells = _cells(queries, candidates, count, seed)
         blocks = [cells[span] for span in spans(len(cells), CELLS_PER_BLOCK)]
     shape = (len(queries), count)
     found = Neighbors(np.full(shape, -1, np.int32), np.zeros(shape, np.float32))
@@ -77,7 +78,7 @@ def _search(count: int, pairs: list[tuple[Floats, Floats]]) -> list[Neighbors]:
     return [exact_neighbors(queries, candidates, count) for queries, candidates in pairs]
 
 
-def _cells(queries: Floats, candidates: Floats, seed: int) -> list[tuple[Ints, Ints]]:
+def _cells(queries: Floats, candidates: Floats, count: int, seed: int) -> list[tuple[Ints, Ints]]:
     """Per cell of space, the queries inside it and the candidates in or near it.
 
     This is an inverted file turned around: each cell is one matrix product that needs no index,
@@ -87,9 +88,11 @@ def _cells(queries: Floats, candidates: Floats, seed: int) -> list[tuple[Ints, I
     near_cells = exact_neighbors(candidates, centers, CELLS_PER_ROW).rows
     homes = near_cells if queries is candidates else exact_neighbors(queries, centers, 1).rows
     inside = groups(homes[:, 0], len(centers))
-    near = groups(near_cells.ravel(), len(centers))
+    near = [places // CELLS_PER_ROW for places in groups(near_cells.ravel(), len(centers))]
+    # The cell of an outlier may be near too few rows.
+    spare = sample_rows(len(candidates), SPARE_CANDIDATES, seed)
     return [
-        (asking, places // CELLS_PER_ROW)
-        for asking, places in zip(inside, near, strict=True)
-        if len(asking) and len(places)
+        (asking, rows if len(rows) >= count else np.union1d(rows, spare))
+        for asking, rows in zip(inside, near, strict=True)
+        if len(asking)
     ]

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from typing import Any
 
+import faiss
 import numpy as np
 
 from app.arrays import Floats
@@ -38,9 +40,17 @@ def _encode(model: str, texts: list[str]) -> Floats:
     batches, done = [], 0
     while done < len(order):
         size = TOKENS_PER_BATCH // len(tokens[order[done]])
-        batches.append(_mean_state(session, [tokens[text] for text in order[done : done + size]]))
+        batches.append([tokens[text] for text in order[done : done + size]])
         done += size
-    return unit_rows(np.vstack(batches))[np.argsort(order)].astype(np.float16)
+    # A batch to a thread scales with the cores, and gives the same result on any number of them.
+    with ThreadPoolExecutor(_threads()) as threads:
+        states = list(threads.map(partial(_mean_state, session), batches))
+    return unit_rows(np.vstack(states))[np.argsort(order)].astype(np.float16)
+
+
+def _threads() -> int:
+    """As many as the numerical libraries use, which follow OMP_NUM_THREADS and the CPU set."""
+    return int(faiss.omp_get_max_threads())
 
 
 def _mean_state(session: Any, tokens: list[list[int]]) -> Floats:
@@ -70,7 +80,6 @@ def load_model(model: str) -> tuple[Any, Any]:
         tokenizer.no_padding()
         tokenizer.enable_truncation(MAX_TOKENS)
         options = onnxruntime.SessionOptions()
-        # ONNX Runtime does not read the variable by which the other libraries are held back.
-        options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or 0)
+        options.intra_op_num_threads = 1
         weights = model_file(model, WEIGHT_FILES)
         return tokenizer, onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])

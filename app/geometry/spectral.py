@@ -15,6 +15,9 @@ from app.geometry.workers import Workers
 
 WHOLE_GRAPH_ROWS = 100_000
 LANDMARKS = 50_000
+FINE_ROWS = 20_000
+FLAT = 0.99
+COARSE_LANDMARKS = 5_000
 DENSE_ROWS = 600
 ROUNDS = 5
 SPARE_VECTORS = 16
@@ -36,11 +39,20 @@ class Spectrum(NamedTuple):
 
 def spectrum_of(points: Floats, graph: Sparse, count: int, seed: int, workers: Workers) -> Spectrum:
     """A large pool takes its eigenvectors from a sample, by way of each row's nearest in it."""
+
+    def by_landmarks(size: int) -> Spectrum:
+        landmarks, extension = landmarks_of(points, size, seed, workers)
+        values, vectors = graph_spectrum(neighbor_graph(landmarks, seed), count, seed, workers)
+        return Spectrum(values, extension @ vectors)
+
     if len(points) <= WHOLE_GRAPH_ROWS:
-        return graph_spectrum(graph, count, seed, workers)
-    landmarks, extension = landmarks_of(points, LANDMARKS, seed, workers)
-    values, vectors = graph_spectrum(neighbor_graph(landmarks, seed), count, seed, workers)
-    return Spectrum(values, extension @ vectors)
+        spectrum = graph_spectrum(graph, count, seed, workers)
+    else:
+        spectrum = by_landmarks(LANDMARKS)
+    # Many rows on a line, on a plane or in tiny islands give equally smooth eigenvectors, each of
+    # which sees one small spot. The graph of fewer rows sees the whole shape.
+    is_flat = spectrum.values[-1] > FLAT * spectrum.values[0]
+    return by_landmarks(COARSE_LANDMARKS) if is_flat and len(points) > FINE_ROWS else spectrum
 
 
 def graph_spectrum(graph: Sparse, count: int, seed: int, workers: Workers) -> Spectrum:

@@ -29,6 +29,12 @@ def test_search_by_cells_finds_nearly_all_neighbors(rng, monkeypatch):
         assert np.mean([np.isin(a, b).mean() for a, b in zip(exact, found, strict=True)]) > 0.97
 
 
+def test_an_outlier_alone_in_its_cell_has_neighbors(rng, monkeypatch):
+    monkeypatch.setattr(neighbors, "EXACT_ROWS", 100)
+    points = rng.standard_cauchy((2_000, 8)).astype("f4")
+    assert (nearest(points, points, 10, seed=0).rows >= 0).all()
+
+
 def test_graph_and_smoothing_follow_their_formulas(rng):
     points = rng.standard_normal((60, 3), "f4")
     squared = cdist(points, points, "sqeuclidean") + np.diag([np.inf] * 60)

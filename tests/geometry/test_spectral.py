@@ -27,3 +27,12 @@ def test_landmarks_keep_the_clusters_of_a_large_pool(blobs, cut_error, monkeypat
     alike = geometry.embedding @ geometry.embedding.T > 0.5
     assert np.mean(alike == (truth[:, None] == truth)) > 0.99
     assert cut_error(geometry.tree, truth, 4) == 0
+
+
+def test_a_long_line_is_embedded_from_a_coarser_graph(rng, monkeypatch):
+    monkeypatch.setattr(spectral, "FINE_ROWS", 1_000)
+    monkeypatch.setattr(spectral, "COARSE_LANDMARKS", 200)
+    points = np.sort(rng.random((4_000, 1), "f4"), axis=0)
+    vectors = spectral.spectrum_of(points, neighbor_graph(points, 0), 20, 0, HERE).vectors
+    # A line's 20 smoothest waves are at least a tenth of it long, or 400 rows.
+    assert np.sum(vectors[:-50] * vectors[50:]) / np.sum(vectors**2) > np.cos(2 * np.pi * 50 / 400)
