@@ -1,6 +1,6 @@
 """Limits on users' input. Each is a setting: `max_rows` is `FEWLABEL_MAX_ROWS`."""
 
-from pydantic import BaseModel, PositiveInt
+from pydantic import BaseModel, Field, PositiveInt
 
 from app.errors import TooLarge
 
@@ -18,7 +18,7 @@ class Limits(BaseModel):
     max_cell_characters: PositiveInt = 1_000_000
     max_row_characters: PositiveInt = 32_000_000
     max_labels: PositiveInt = 5_000
-    max_json_depth: PositiveInt = 64
+    max_json_depth: int = Field(default=64, ge=1, le=150)  # deeper would pass Python's own limit
     max_image_pixels: PositiveInt = 120_000_000
 
     def refusal(self, limit: str, what: str) -> TooLarge:

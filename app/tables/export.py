@@ -2,7 +2,6 @@
 
 import csv
 import io
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from json.encoder import encode_basestring
@@ -74,12 +73,8 @@ def export_csv(
 
 
 def _json_keys(table: Table) -> list[str]:
-    """The file's own names, except that an object cannot repeat a key."""
-    uses = Counter(table.headers + table.columns)
-    names = [
-        header if uses[header] == 1 + (header == name) else name
-        for header, name in zip(table.headers, table.columns, strict=True)
-    ]
+    """The file's own names, unless some repeat, which an object's keys cannot."""
+    names = table.headers if len(set(table.headers)) == len(table.headers) else table.columns
     return [encode_basestring(name) + ": " for name in (*export_names(names), *EXPORT_COLUMNS)]
 
 

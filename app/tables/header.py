@@ -36,11 +36,14 @@ def _filled(row: Sequence[str]) -> list[str]:
     return [cell for cell in row if cell.strip()]
 
 
-def _counts_up(cells: Sequence[str]) -> bool:
-    """Numbers that name columns: 0, 1, 2 from pandas, or years."""
-    if not all(cell.isdecimal() and len(cell) <= 4 for cell in cells):
+def _counts_up(row: Sequence[str]) -> bool:
+    """Whether the row's numbers could name columns: years, or pandas' 0, 1, 2 and nothing else."""
+    cells = [cell.strip() for cell in row[:_SAMPLE_COLUMNS] if is_value(cell)]
+    if len(cells) < 2 or not all(cell.isdecimal() and len(cell) <= 4 for cell in cells):
         return False
-    return len(cells) > 1 and all(int(b) - int(a) == 1 for a, b in pairwise(cells))
+    is_whole_row = cells[0] == "0" and _filled(row)[0] == "0"
+    is_consecutive = all(int(b) - int(a) == 1 for a, b in pairwise(cells))
+    return is_consecutive and (is_whole_row or 1900 <= int(cells[0]) <= 2100)
 
 
 def is_header(rows: Rows, expected: Sequence[str] = ()) -> bool | None:
@@ -48,28 +51,48 @@ def is_header(rows: Rows, expected: Sequence[str] = ()) -> bool | None:
     first, below = rows[0][:_SAMPLE_COLUMNS], rows[1:50]
     if {name_key(cell) for cell in first} & {name_key(name) for name in expected}:
         return True
-    values, recurs = [], False
+    # Files that were pasted together repeat their header. Rows that are all alike do too.
+    below = [row for row in below if row != rows[0]] or below
+    has_value = has_name = recurs = heads_sentences = False
     for at, cell in enumerate(first):
         column = _filled([row[at] for row in below if at < len(row)])
         present = [other for other in column if not numerals.is_gap(other)]
-        holds_values = sum(map(is_value, present)) > 0.8 * len(present)
+        holds_values = sum(map(is_value, present)) > 0.6 * len(present)
         if is_value(cell):
-            values += [cell] if holds_values or not below else []
+            has_value |= holds_values or not below
         elif cell.strip() and not numerals.is_gap(cell):
             if holds_values:
                 return True
             recurs |= cell in column
-    if values:
-        is_indexed = not first[0].strip() and values == ["0"]
-        named = any(map(is_usual_name, first)) and not recurs and not is_value(first[0])
-        return is_indexed or named or (_counts_up(values) and not _counts_up_below(below))
-    if any(map(is_usual_name, first)) and not any(map(is_sentence, first)):
+            has_name |= is_usual_name(cell) and cell not in column
+            heads_sentences |= 2 * sum(map(is_sentence, column)) > len(column)
+    is_terse = not any(map(is_sentence, first))
+    if has_name and is_terse and not is_value(first[0]):
         return True
-    return False if recurs else None
+    if has_value:
+        is_indexed = not first[0].strip() and first[1] == "0"
+        could_name = is_indexed or (_counts_up(first) and not any(map(_counts_up, below[:1])))
+        return None if could_name else False
+    if recurs:
+        return False
+    return True if heads_sentences and is_terse and len(first) > 1 else None
 
 
-def _counts_up_below(rows: Rows) -> bool:
-    return bool(rows) and _counts_up([cell for cell in rows[0][:_SAMPLE_COLUMNS] if is_value(cell)])
+def _titles_of_one_column(sample: Sequence[Record]) -> int:
+    """Width tells nothing here, so a title shows by a bare name that follows it."""
+    cells = [row[0] for _, row, _ in sample]
+    if len(cells[0].split()) == 1 and not cells[0].startswith("#"):
+        return 0
+    for at, cell in enumerate(cells[1 : min(10, len(cells) - 1)], 1):
+        is_set_off = sample[at][0] > sample[at - 1][0] + 1 or not cells[at - 1]
+        follows_comments = all(above.startswith("# ") for above in cells[:at])
+        is_name = cell.strip().isidentifier() and cell not in cells[at + 1 :]
+        is_unlike_rest = (
+            is_usual_name(cell) or is_sentence(cells[at + 1]) or is_value(cells[at + 1])
+        )
+        if is_name and is_unlike_rest and (is_set_off or follows_comments):
+            return at
+    return 0
 
 
 def count_titles(sample: Sequence[Record]) -> int:
@@ -77,18 +100,20 @@ def count_titles(sample: Sequence[Record]) -> int:
     rows = [cells for _, cells, _ in sample]
     width = max(len(_filled(row)) for row in rows)
     full_width = usual_width(rows[-50:])
+    if max(map(len, rows)) == 1:
+        return _titles_of_one_column(sample)
     titles = 0
     for at, (row, following) in enumerate(pairwise(rows[: _MOST_TITLES + 1])):
         filled = _filled(row)
         is_narrow = len(row) < full_width or len(filled) <= width / 2
-        if not filled or not is_narrow:
+        if not filled or not is_narrow or (len(filled) > 1 and all(map(is_usual_name, filled))):
             break
         # A header may leave names out too, so a narrow row is a title only on further signs.
         is_alone = len(filled) == 1 and bool(row[0].strip()) and not is_usual_name(filled[0])
         is_set_off = sample[at + 1][0] > sample[at][0] + 1
-        verdict = is_header(rows[at + 1 :])
-        if len(_filled(following)) <= len(filled) and len(following) <= max(len(row), full_width):
+        if len(_filled(following)) <= len(filled):
             continue
+        verdict = is_header(rows[at + 1 :])
         if verdict is None:
             is_title = is_alone or is_set_off or row[0].startswith("#")
             is_title &= not any(map(is_sentence, following)) or len(row) == 1
@@ -137,9 +162,8 @@ def _judge(source: Source, sample: list[Record]) -> bool:
     verdict = is_header([cells for _, cells, _ in sample], source.expected)
     seen = f"{source.place(number)} ({listed(first, 3)})"
     if verdict is None:
-        sentences = [is_sentence(cell) for cell in _filled(first)]
-        verdict = not all(sentences)
-        if verdict and (any(sentences) or len(first) == 1):
+        verdict = not all(map(is_sentence, _filled(first)))
+        if verdict:
             source.warnings.append(
                 f"{seen} was taken for the header. If it is data, set header_row to 0."
             )

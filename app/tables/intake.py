@@ -1,5 +1,6 @@
 """Turns a reader's records into blocks and profiles, within the limits."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
@@ -13,6 +14,7 @@ from app.tables.wording import listed, quoted
 # Columns are profiled in batches, so that a value that repeats is looked at once.
 _BATCH_BYTES = 2**22
 _BATCH_ROWS = 2**13
+_TOTAL = re.compile(r"\s*(?:(?:grand )?totals?|sum|summe|gesamt|totale|合计|合計):?\s*", re.I)
 
 
 def placed(places: Sequence[int], cells: list[str], letters: str) -> tuple[list[str], str]:
@@ -34,6 +36,7 @@ class Arrangement:
         self.headers = list(like.headers) if like else []
         self.places: list[int] = []
         self.moves = False
+        self._finder = Finder(like.columns if like else [])
 
     def update(self) -> None:
         """Places the columns that the source has found since the last call."""
@@ -42,7 +45,7 @@ class Arrangement:
             self.places = self._by_position(self.like)
             return
         names = column_names(source.headers)[known:] if self.like else source.headers[known:]
-        finder, taken = Finder(source.expected if self.like else []), set(self.places)
+        finder, taken = self._finder, set(self.places)
         spelled = {finder.exact[name] for name in names if name in finder.exact}
         for name, header in zip(names, source.headers[known:], strict=True):
             place = finder.get(name)
@@ -58,7 +61,7 @@ class Arrangement:
         width = len(self.source.headers)
         if width == len(like.columns):
             return list(range(width))
-        if self.source.format == "text" and (place := Finder(like.columns).get("text")) is not None:
+        if self.source.format == "text" and (place := self._finder.get("text")) is not None:
             self.moves = place != 0
             return [place]
         raise Invalid(
@@ -81,7 +84,9 @@ class Intake:
         rows: list[list[str]] = []
         types: list[str] = []
         size, longest = 0, source.limits.max_cell_characters
-        for number, cells, letters in records:
+        last: Record | None = None
+        for last in records:
+            number, cells, letters = last
             if len(arrangement.places) < len(source.headers):
                 arrangement.update()
             length = len("".join(cells))
@@ -104,6 +109,11 @@ class Intake:
         if rows:
             self._store(rows, types, size)
         self._profile()
+        if last and len(last[1]) > 1 and _TOTAL.fullmatch(next(filter(None, last[1]), "")):
+            source.warnings.append(
+                f"{source.place(last[0])} looks like a row of totals, and was kept as a row. "
+                "If it is not data, remove it."
+            )
 
     def _check_cells(self, number: int, cells: list[str]) -> None:
         source = self.source

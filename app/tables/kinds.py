@@ -6,17 +6,19 @@ from typing import Literal, TypeAlias
 
 from app.tables.labels import LabelFinder, label_key
 from app.tables.model import Profile, Table
-from app.tables.names import names_a_label, names_a_text, names_an_identifier
+from app.tables.names import names_a_label, names_a_text, names_an_id, names_an_identifier
 from app.tables.numerals import is_gap
 from app.tables.profiles import MANY_VALUES
 
 Kind: TypeAlias = Literal["numeric", "date", "category", "text", "identifier", "empty"]
 
-# A column is numeric, or of dates, if this share of its values is. The rest become gaps.
-_MOST = 0.9
+# A column is numeric, or of dates, if more than this share of its values is. The rest become gaps.
+_MOST = 0.7
+_FEW = 20
 # With fewer rows, 1, 2, 3 may as well be measurements.
 _SHORTEST_COUNTER = 8
 _PANDAS_INDEX = re.compile(r"|unnamed: \d+|__index_level_\d+__|#")
+_VECTOR = re.compile(r"\[(?:\s*[-+.0-9eE]+[,\s]){7}")
 # Labels that ordinary features are spelled like, too.
 _GENERIC_LABEL = re.compile(r"[-+]?[0-9.]+|yes|no|true|false|.|low|medium|high")
 
@@ -26,16 +28,17 @@ def content_kind(name: str, profile: Profile) -> Kind:
     present = profile.filled - profile.gaps
     if not profile.filled or (not present and profile.distinct == 1):
         return "empty"
-    if present and profile.numbers >= _MOST * present:
-        is_code = profile.codes > 0.05 * present or names_an_identifier(name)
-        return "category" if is_code and _repeats(profile) and not profile.fractional else "numeric"
-    if present and profile.dates >= _MOST * present:
+    if profile.numbers > _MOST * present:
+        is_code = not profile.fractional and (profile.codes > 0.05 * present or names_an_id(name))
+        is_scale = profile.numbers < present and profile.distinct <= _FEW  # 0, 1, 2, "3 or more"
+        return "category" if (is_code or is_scale) and _repeats(profile) else "numeric"
+    if profile.dates > _MOST * present:
         return "date"
     words = 1 + profile.spaces / profile.filled
     length = profile.characters / profile.filled
     if names_a_text(name) or (profile.distinct > 1 and (length > 60 or 4 <= words < length / 3)):
         return "text"
-    is_few = profile.distinct <= 20 and words < 2 and length < 12
+    is_few = profile.distinct <= _FEW and words < 2 and length < 12
     return "category" if _repeats(profile) or is_few else "text"
 
 
@@ -52,13 +55,12 @@ def is_named_identifier(table: Table, at: int) -> bool:
 def is_identifier(table: Table, at: int) -> bool:
     profile = table.profiles[at]
     present = profile.filled - profile.gaps
-    if not present or profile.fractional or profile.dates >= _MOST * present:
+    if not present or profile.fractional or profile.dates > _MOST * present:
         return False
     is_unique = profile.distinct >= 0.95 * profile.sampled
     is_numeric = profile.numbers == present
     if is_named_identifier(table, at) and profile.spaces < profile.filled:
-        # "heat index" and "row" may be measurements; "user id" is not, even if it repeats.
-        is_id = label_key(table.headers[at]).endswith("id") or not table.headers[at].strip()
+        is_id = names_an_id(table.headers[at]) or not table.headers[at].strip()
         return is_unique or (is_id and not _repeats(profile))
     if not is_unique or present < _SHORTEST_COUNTER or names_a_text(table.columns[at]):
         return False
@@ -66,7 +68,12 @@ def is_identifier(table: Table, at: int) -> bool:
         is_consecutive = profile.high - profile.low + 1 == present == table.rows
         if is_consecutive and (at == 0 or profile.low in (0, 1)):
             return True
-    return profile.codes >= (0.5 if is_numeric else _MOST) * present
+    return profile.codes >= (0.5 if is_numeric else 0.9) * present
+
+
+def holds_vectors(profile: Profile) -> bool:
+    """Whether the cells are long lists of numbers, which would be nonsense as text."""
+    return bool(profile.common) and all(map(_VECTOR.match, profile.common))
 
 
 def columns_of_labels(table: Table, labels: Sequence[str], label_column: int | None) -> set[int]:

@@ -22,6 +22,7 @@ _EMPTY = "it is empty"
 _IDENTIFIER = "it identifies rows"
 _OWN_LABELS = "it holds the pool's own labels"
 _EXPORTED = "it comes from an earlier export"
+_VECTORS = "it holds lists of numbers"
 _IGNORED = "it is in ignore_columns"
 _NOT_CHOSEN = "it is not in feature_columns"
 _REPLACED = "vectors or images give the features"
@@ -30,6 +31,7 @@ _CURES = {
     _IDENTIFIER: " To use it, name it in feature_columns.",
     _OWN_LABELS: " To import those labels, name it as label_column.",
     _EXPORTED: "",
+    _VECTORS: " To use them, send them as vectors, in a .npy file.",
 }
 
 
@@ -157,6 +159,8 @@ def _reasons(
             reasons[at] = _OWN_LABELS
         elif name_key(name) in EXPORT_COLUMNS:
             reasons[at] = _EXPORTED
+        elif kinds.holds_vectors(profile):
+            reasons[at] = _VECTORS
         elif kinds.is_identifier(table, at):
             reasons[at] = _IDENTIFIER
         elif chosen:

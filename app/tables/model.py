@@ -117,7 +117,7 @@ class ReadOptions(BaseModel):
     @classmethod
     def _known_encoding(cls, name: str | None) -> str | None:
         try:
-            io.TextIOWrapper(io.BytesIO(), name or "utf-8").read()
+            b"\xff".decode(name or "utf-8", errors="ignore")
         except (LookupError, ValueError):
             raise ValueError("use the name of a text encoding, such as utf-8 or cp1252") from None
         return name or None

@@ -38,8 +38,17 @@ def names_a_text(name: str) -> bool:
 
 
 def is_usual_name(cell: str) -> bool:
-    hints = (names_an_identifier, names_a_label, names_a_text)
-    return len(cell.split()) <= 2 and len(cell.strip()) > 1 and any(hint(cell) for hint in hints)
+    """Whether a cell is much likelier to name a column than to be data."""
+    if len(cell.strip()) < 2 or cell.strip().lower() == "no":
+        return False
+    if len(cell.split()) > 1:
+        return len(cell.split()) == 2 and _last_word(cell) == "id"
+    return names_an_identifier(cell) or names_a_label(cell) or names_a_text(cell)
+
+
+def names_an_id(name: str) -> bool:
+    """Stricter than an identifier: "heat index" may be a measurement, and "user id" may not."""
+    return _last_word(name) in ("id", "uid", "uuid", "guid")
 
 
 def placeholder(position: int) -> str:

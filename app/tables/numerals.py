@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 
 import numpy as np
 
@@ -35,6 +36,9 @@ def _digits(decimal: str, grouping: str) -> re.Pattern[str]:
 
 
 _WITH_POINT, _WITH_COMMA = _digits(r"\.", ","), _digits(",", r"\.")
+_LONGEST_NUMBER = 100
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_COULD_BE_THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2}\.\d{3}(?:[eE].*)?\s*")
 _NOT_DIGITS = re.compile(r"\D")
 _PLAIN_BYTES = b"0123456789.eE+- "
 
@@ -45,7 +49,9 @@ def is_gap(cell: str) -> bool:
 
 def readings(cell: str) -> tuple[float | None, float | None]:
     """The cell's value if the decimal mark is a point, and if it is a comma."""
-    dressed = _DRESSED.fullmatch(cell.strip())
+    if len(cell) > _LONGEST_NUMBER:
+        return None, None
+    dressed = _DRESSED.fullmatch((cell if cell.isascii() else cell.translate(_FULL_WIDTH)).strip())
     if not dressed or (dressed["before"] == "(") != (dressed["after"] == ")"):
         return None, None
     sign = "-" if dressed["before"].strip("+") or dressed["sign"] or dressed["after"] else ""
@@ -67,6 +73,13 @@ def number_clue(cell: str, point: float | None, comma: float | None) -> Clue | N
     if point is None or comma is None:
         return "comma" if point is None else "point"
     return "open_comma" if "," in cell else "open_point"
+
+
+def plain_clues(cells: Iterable[str]) -> dict[Clue, str]:
+    """What plain numbers tell of the decimal mark."""
+    dotted = [cell for cell in cells if "." in cell]
+    sure = next(filterfalse(_COULD_BE_THOUSANDS.fullmatch, dotted), None)
+    return {"point": sure} if sure else {"open_point": dotted[0]} if dotted else {}
 
 
 def plain_numbers(cells: Sequence[str]) -> Floats | None:

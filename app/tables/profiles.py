@@ -70,12 +70,8 @@ class Profiler:
         _widen(profile, float(values.min()), float(values.max()))
         if not has_points:
             profile.codes += sum(counts[cell] for cell in filter(_NUMERIC_CODE.fullmatch, counts))
-            return
-        for cell in counts:
-            if "point" in profile.clues:
-                break
-            if clue := numerals.number_clue(cell, *numerals.readings(cell)):
-                profile.clues.setdefault(clue, cell)
+        elif "point" not in profile.clues:
+            profile.clues = numerals.plain_clues(counts) | profile.clues
 
     def _add_cell(self, cell: str, count: int) -> None:
         profile = self.profile

@@ -1,6 +1,7 @@
 """Cells as the values from which features are made."""
 
 import io
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -82,7 +83,7 @@ def _values(
     number_places = np.array([at for at, _ in numbers], np.intp)
     # A bytearray grows in place, so the numbers are never held twice.
     numeric, texts, count = bytearray(), [], 0
-    category = lru_cache(maxsize=2**16)(value_key)
+    category = lru_cache(maxsize=2**16)(lambda cell: value_key(_plain(cell)))
     for batch in _batches(blocks):
         size = sum(block.count for block in batch)
         count += size
@@ -99,7 +100,7 @@ def _values(
         for at, cells in categories.items():
             cells += map(category, columns[at])
         for parts in zip(*(columns[at] for at in text_places), strict=True):
-            texts.append("\n".join(filter(None, map(str.strip, parts))))
+            texts.append(_plain("\n".join(filter(None, map(str.strip, parts)))))
     return FeatureValues(
         rows=count,
         numeric=np.frombuffer(numeric, np.float32).reshape(count, len(numbers))
@@ -108,6 +109,11 @@ def _values(
         categories=list(categories.values()),
         texts=texts if text_places else None,
     )
+
+
+def _plain(text: str) -> str:
+    """One spelling for accents, no-break spaces and full-width letters."""
+    return unicodedata.normalize("NFKC", text)
 
 
 def _batches(blocks: Iterable[Block]) -> Iterator[list[Block]]:
@@ -146,8 +152,7 @@ def pixel_png(cells: Sequence[str], layout: Layout) -> bytes:
     assert layout.image_shape is not None and layout.pixel_range is not None
     low, high = layout.pixel_range
     places = layout.pixel_columns
-    spelling = max((layout.columns[at] for at in places), key=lambda each: each.decimal_comma)
-    values = _numbers([cells[at] for at in places], spelling).astype(np.float64)
+    values = _numbers([cells[at] for at in places], layout.columns[places[0]]).astype(np.float64)
     levels = np.nan_to_num((values - low) / (high - low or 1)).clip(0, 1)
     pixels = np.rint(255 * levels).astype(np.uint8).reshape(layout.image_shape)
     buffer = io.BytesIO()

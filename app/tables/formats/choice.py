@@ -61,10 +61,15 @@ def _text_records(source: Source, suffix: str, head: bytes) -> Iterator[Record]:
     if suffix in (".json", ".jsonl", ".ndjson") or (
         _JSON_START.match(start) and not options.delimiter
     ):
-        return read_json(source, one_a_line=suffix in (".jsonl", ".ndjson"))
+        if one_a_line := suffix in (".jsonl", ".ndjson"):
+            text.check_line_count(source)
+        return read_json(source, one_a_line)
+    text.check_line_count(source, quotes_join_lines=True)
     dialect = sniff(source)
     if suffix not in (".txt", ".text") or dialect.is_evident:
         return read_delimited(source, dialect)
     if options.header_row:
-        return read_delimited(source, dialect if dialect.delimiter else Dialect(None, 0, False))
+        return read_delimited(
+            source, dialect if dialect.delimiter else Dialect(None, has_quotes=False)
+        )
     return text.read_lines(source)

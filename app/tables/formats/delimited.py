@@ -7,7 +7,7 @@ from itertools import chain, islice
 from app.errors import Invalid
 from app.tables import header
 from app.tables.formats.dialect import Dialect
-from app.tables.formats.text import count_lines, lines
+from app.tables.formats.text import lines
 from app.tables.source import Record, Source
 from app.tables.wording import counted
 
@@ -19,10 +19,11 @@ _NO_DELIMITER = "\udfff"
 def read_delimited(source: Source, dialect: Dialect) -> Iterator[Record]:
     source.format = "tsv" if dialect.delimiter == "\t" else "csv"
     source.detected["delimiter"] = dialect.delimiter or "none"
-    if not dialect.has_quotes:
-        source.warnings.append("The file's quotes do not enclose cells, so they were kept as text.")
-    if count_lines(source) > source.limits.max_rows + 1:
-        _count_rows(source, dialect)
+    if dialect.loose_quote:
+        source.warnings.append(
+            f"A quote on line {dialect.loose_quote:,} encloses no cell, so all quotes were kept as "
+            "text, and each line is a row. If quotes should enclose cells, correct that line."
+        )
     records = _records(source, dialect)
     sample = header.take_header(source, header.sample_of(source, records))
     width = len(source.headers)
@@ -43,16 +44,6 @@ def read_delimited(source: Source, dialect: Dialect) -> Iterator[Record]:
         yield record
 
 
-def _reader(feed: Iterator[str], dialect: Dialect, strict: bool) -> Iterator[list[str]]:
-    return csv.reader(
-        feed,
-        delimiter=dialect.delimiter or _NO_DELIMITER,
-        quoting=csv.QUOTE_MINIMAL if dialect.has_quotes else csv.QUOTE_NONE,
-        skipinitialspace=dialect.spaced,
-        strict=strict,
-    )
-
-
 class _Feed:
     """Hands lines to the csv module, and keeps those of the row that it is reading."""
 
@@ -62,37 +53,37 @@ class _Feed:
         self.lines: list[str] = []
 
     def __iter__(self) -> Iterator[str]:
-        limits, size = self.source.limits, 0
+        size = 0
         for line in islice(lines(self.source), self.start - 1, None):
             size = size + len(line) if self.lines else len(line)
-            if size > limits.max_row_characters or len(self.lines) > limits.max_cell_characters:
-                raise limits.refusal(
-                    "max_row_characters"
-                    if size > limits.max_row_characters
-                    else "max_cell_characters",
-                    f"A quote on line {self.start:,} is never closed, or its row is too long",
-                )
+            if self.lines and (limit := self._passed_limit(size)):
+                what = f"A quote on line {self.start:,} is never closed, or its cell is too long"
+                raise self.source.limits.refusal(limit, what)
             self.lines.append(line)
             yield line
+
+    def _passed_limit(self, size: int) -> str | None:
+        limits = self.source.limits
+        if len(self.lines) > limits.max_cell_characters:
+            return "max_cell_characters"
+        return "max_row_characters" if size > limits.max_row_characters else None
 
     def end_row(self) -> None:
         self.start += len(self.lines)
         self.lines.clear()
 
 
-def _count_rows(source: Source, dialect: Dialect) -> None:
-    """Refuses too many rows before any is stored. Lines alone do not tell: cells may hold some."""
-    feed, most = _Feed(source, dialect.skipped_lines), source.limits.max_rows
-    for count, _ in enumerate(_reader(iter(feed), dialect, strict=False)):
-        feed.end_row()
-        if count > most + header.SAMPLE_ROWS:
-            source.check_rows(count)
-
-
 def _records(source: Source, dialect: Dialect) -> Iterator[Record]:
     feed = _Feed(source, dialect.skipped_lines)
+    reader = csv.reader(
+        feed,
+        delimiter=dialect.delimiter or _NO_DELIMITER,
+        quoting=csv.QUOTE_MINIMAL if dialect.has_quotes else csv.QUOTE_NONE,
+        skipinitialspace=dialect.spaced,
+        strict=True,
+    )
     try:
-        for cells in _reader(iter(feed), dialect, strict=True):
+        for cells in reader:
             if len(feed.lines) > 1:
                 _check_swallowed_rows(source, dialect, feed, len(cells))
             is_empty_cell = dialect.delimiter is None and '"' in feed.lines[0]

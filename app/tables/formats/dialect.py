@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
 
 from app.tables import header
 from app.tables.formats.text import lines
@@ -24,26 +26,43 @@ class Dialect:
     delimiter: str | None  # None for a single column, in which no character divides cells
     skipped_lines: int = 0
     has_quotes: bool = True
+    loose_quote: int = 0  # the line that shows that quotes are only text
     spaced: bool = False  # a space follows each delimiter, also before an opening quote
     is_evident: bool = False  # the first rows are unmistakably a table with this delimiter
+
+
+class _Fit(NamedTuple):
+    """How well a delimiter makes a table of the first lines. Earlier fields count for more."""
+
+    regular_share: float
+    has_header: bool
+    is_not_prose: bool
+    starts_at_top: bool
 
 
 def sniff(source: Source) -> Dialect:
     head = _head(source)
     declared = _SEP_LINE.fullmatch(head[0]) if head else None
-    skipped = 1 if declared else 0
-    head = head[skipped:]
     delimiter = source.options.delimiter or (declared[1] if declared else None)
     is_evident = delimiter is not None
+    head = head[max(source.options.header_row or 1, 2 if declared else 1) - 1 :]
     if delimiter is None:
-        given = source.options.header_row or 1
-        fits = {each: _fit(_sample(head[given - 1 :], each), each) for each in _DELIMITERS}
-        best = max(fits, key=lambda each: fits[each])
-        if not fits[best]:
-            return Dialect(None, has_quotes=_quotes_one_column(source))
-        delimiter, is_evident = best, fits[best][0] == 1 and (best == "\t" or fits[best][1] == 1)
-    has_quotes = delimiter != "\t" or not _is_unquoted_tsv(source)
-    return Dialect(delimiter, skipped, has_quotes, _is_spaced(head, delimiter), is_evident)
+        fits = {each: fit for each in _DELIMITERS if (fit := _fit(_sample(head, each), each))}
+        if not fits:
+            loose = _loose_quote_in_column(source)
+            return Dialect(None, has_quotes=not loose, loose_quote=loose)
+        delimiter, fit = max(fits.items(), key=lambda item: item[1])
+        is_tabbed = delimiter == "\t" and fit.starts_at_top
+        is_evident = fit.regular_share == 1 and fit.is_not_prose and (fit.has_header or is_tabbed)
+    loose = _loose_quote_in_tsv(source) if delimiter == "\t" else 0
+    return Dialect(
+        delimiter,
+        skipped_lines=1 if declared else 0,
+        has_quotes=not loose,
+        loose_quote=loose,
+        spaced=_is_spaced(head, delimiter),
+        is_evident=is_evident,
+    )
 
 
 def _head(source: Source) -> list[str]:
@@ -68,28 +87,28 @@ def _sample(head: list[str], delimiter: str) -> list[Record]:
     return sample
 
 
-def _fit(sample: list[Record], delimiter: str) -> tuple[float, ...]:
-    """How well a delimiter makes a table, for comparison with others; empty if it makes none."""
-    if not sample:
-        return ()
-    titles = header.count_titles(sample)
+def _fit(sample: list[Record], delimiter: str) -> _Fit | None:
+    """None if the lines are better read as one column, in which the delimiter is punctuation."""
+    titles = header.count_titles(sample) if sample else 0
     rows = [cells for _, cells, _ in sample[titles:]]
-    width = len(rows[0])
-    if width < 2:
-        return ()
+    if not rows or (width := len(rows[0])) < 2:
+        return None
     regular = sum(len(row) == width or (len(row) > width and not row[-1]) for row in rows)
     share, verdict = regular / len(rows), header.is_header(rows)
-    # Punctuation: a space follows it, and a header does not stand above it.
     is_prose = delimiter != "\t" and all(cell.startswith(" ") for cell in rows[0][1:])
-    if not verdict:
-        has_one_name = titles == 1 and len(sample[0][1]) == 1 and sample[1][0] == sample[0][0] + 1
-        if has_one_name and (is_prose or verdict is False or is_usual_name(sample[0][1][0])):
-            return ()
-        if is_prose and (share < 0.5 or any(map(header.is_sentence, rows[0]))):
-            return ()
-        if titles and share < 0.8:
-            return ()
-    return share, verdict is True, not is_prose, -titles, delimiter == "\t", verdict is None
+    if is_prose and not verdict and (share < 0.5 or any(map(header.is_sentence, rows[0]))):
+        return None
+    if titles and len(sample[0][1]) == 1:
+        # The top line is a title only if what follows is clearly a table.
+        is_adjacent = sample[titles][0] == sample[0][0] + titles
+        if is_adjacent and is_usual_name(sample[0][1][0]):
+            return None
+        is_clear = share >= 0.8 and len(rows) > titles and not is_prose
+        if verdict is False and is_adjacent and not sample[0][1][0].startswith("#"):
+            is_clear &= width > 2
+        if not (is_clear or (verdict and share > 0.5 and len(rows) > 1)):
+            return None
+    return _Fit(share, verdict is True, not is_prose, not titles)
 
 
 def _is_spaced(head: list[str], delimiter: str) -> bool:
@@ -98,36 +117,32 @@ def _is_spaced(head: list[str], delimiter: str) -> bool:
     return is_header_spaced and any(f'{delimiter} "' in line for line in head)
 
 
-def _has_loose_quote(cells: list[str]) -> bool:
-    return any(cell.startswith('"') and not _QUOTED_CELL.fullmatch(cell) for cell in cells)
-
-
-def _bare_lines(source: Source) -> Iterator[str]:
-    for number, line in enumerate(lines(source)):
+def _filled_lines(source: Source) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(islice(lines(source), source.limits.max_rows + 1), 1):
         if line.strip():
-            yield line.rstrip("\r\n")
-        else:
-            source.check_rows(number // 2)
+            yield number, line.rstrip("\r\n")
 
 
-def _is_unquoted_tsv(source: Source) -> bool:
+def _loose_quote_in_tsv(source: Source) -> int:
     """Many programs write TSV with no quoting. Then each line is a row, and quotes pair badly."""
-    tabs, has_loose_quote = None, False
-    for line in _bare_lines(source):
-        if tabs not in (None, line.count("\t")):
-            return False
-        tabs = line.count("\t") or None
-        has_loose_quote = has_loose_quote or ('"' in line and _has_loose_quote(line.split("\t")))
-    return has_loose_quote
+    tabs = found = 0
+    for number, line in _filled_lines(source):
+        if tabs not in (0, line.count("\t")):
+            return 0
+        tabs = line.count("\t")
+        if not found and '"' in line:
+            quoted = (cell for cell in line.split("\t") if cell.startswith('"'))
+            found = 0 if all(map(_QUOTED_CELL.fullmatch, quoted)) else number
+    return found
 
 
-def _quotes_one_column(source: Source) -> bool:
-    """A program quotes every cell that has a comma; a person who types one column quotes none."""
+def _loose_quote_in_column(source: Source) -> int:
+    """A program quotes whole cells. A person who types one column may open a line with a quote."""
     inside = False
-    for line in _bare_lines(source):
+    for number, line in _filled_lines(source):
         if inside or line.startswith('"'):
             rest = (line if inside else line[1:]).replace('""', "")
             if '"' in rest[:-1]:
-                return False
+                return 0 if inside else number
             inside = not rest.endswith('"')
-    return True
+    return 0

@@ -72,7 +72,7 @@ def _unwrapped(source: Source, content: dict[str, Any]) -> list[Any]:
     if not tables and len(lists) == len(parts) and len({len(part) for part in parts}) == 1:
         return [dict(zip(content, row, strict=True)) for row in zip(*parts, strict=True)]
     if not lists and not any(isinstance(part, dict) for part in parts):
-        return [content]
+        return [] if [] in parts else [content]
     if len(chosen := tables or list(lists)) != 1:
         raise Invalid(
             f"The file is one object with the keys {listed(list(content))}, and it is not clear "

@@ -50,8 +50,6 @@ class Scanner:
 
     def _extend(self) -> bool:
         held, limits = len(self.text) - self.at, self.source.limits
-        if held > limits.max_row_characters:
-            raise self._too_long()
         try:
             piece = self.file.read(max(_PIECE, min(3 * held, limits.max_row_characters + 1 - held)))
         except UnicodeError:
@@ -91,6 +89,8 @@ class Scanner:
             except json.JSONDecodeError as error:
                 line = self._line_at(error.pos)
                 is_cut = error.pos > len(self.text) - _CUT_TOKEN or "Unterminated" in error.msg
+                if is_cut and len(self.text) - self.at > self.source.limits.max_row_characters:
+                    raise self._too_long() from None
                 if not (is_cut and self._extend()):
                     raise self.broken(error.msg.removesuffix(" at"), line) from None
             except RecursionError:

@@ -39,8 +39,10 @@ def _records(source: Source, file: Any) -> Iterator[Record]:
     parquet = pq.ParquetFile(file, metadata=metadata, read_dictionary=strings, buffer_size=2**20)
     source.headers = list(parquet.schema_arrow.names)
     number = size = 0
-    batch_rows = max(16, _BATCH_CELLS // max(1, metadata.num_columns))
     for group in range(metadata.num_row_groups):
+        stated = metadata.row_group(group)
+        fitting = stated.num_rows * _BATCH_BYTES // max(1, stated.total_byte_size)
+        batch_rows = max(1, min(fitting, _BATCH_CELLS // max(1, metadata.num_columns)))
         for batch in parquet.iter_batches(batch_rows, row_groups=[group], use_threads=False):
             batch_bytes = sum(map(_spelled_out_bytes, batch.columns))
             size += batch_bytes

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import TextIO
 
 import chardet
 
 from app.errors import Invalid
+from app.tables.header import SAMPLE_ROWS
 from app.tables.names import is_usual_name
 from app.tables.source import Record, Source
 from app.tables.wording import quoted
@@ -42,7 +44,7 @@ def settle_encoding(source: Source) -> None:
 
 
 def open_text(source: Source) -> TextIO:
-    """Bytes that do not decode become surrogates, so that `check_decoded` can name their line."""
+    """Bytes that do not decode become surrogates, so that their line can be named."""
     encoding = str(source.detected["encoding"])
     return source.path.open(encoding=encoding, errors="surrogateescape", newline="")
 
@@ -76,34 +78,31 @@ def lines(source: Source) -> Generator[str, None, None]:
             raise undecodable(source, number + 1) from None
 
 
-def count_lines(source: Source) -> int:
-    """About how many lines the file has, without decoding it: for a quick refusal."""
-    count = 0
-    with source.path.open("rb") as file:
-        while count <= source.limits.max_rows + 1 and (piece := file.read(2**20)):
-            count += piece.count(b"\n") or piece.count(b"\r")
-    return count
-
-
-def filled_lines(source: Source) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, each with its number and without its end."""
-    # In UTF-16 and UTF-32, the byte of a line end is also part of other letters.
-    if not re.search("16|32", str(source.detected["encoding"])):
-        source.check_rows(count_lines(source) - 1)
-    for number, line in enumerate(lines(source), 1):
-        if line.strip():
-            yield number, line.rstrip("\r\n")
-        else:
-            source.skip_blank_row()
+def check_line_count(source: Source, quotes_join_lines: bool = False) -> None:
+    """Refuses far too many rows at once, before any is parsed. Blank rows count here."""
+    if source.path.stat().st_size <= source.limits.max_rows:
+        return
+    count = inside = 0
+    with open_text(source) as file, suppress(UnicodeError):  # reading will name the line
+        while piece := file.read(2**20):
+            if quotes_join_lines:
+                parts = piece.split('"')
+                piece, inside = "".join(parts[inside::2]), (inside + len(parts) - 1) % 2
+            count += piece.count("\n") or piece.count("\r")
+            source.check_rows(count - SAMPLE_ROWS)
 
 
 def read_lines(source: Source) -> Iterator[Record]:
     source.format, source.headers = "text", ["text"]
     source.detected["header_row"] = 0
-    for number, line in filled_lines(source):
-        if number == 1 and is_usual_name(line) and source.options.header_row is None:
+    for number, line in enumerate(lines(source), 1):
+        cell = line.rstrip("\r\n")
+        if not cell.strip():
+            source.skip_blank_row()
+            continue
+        if number == 1 and is_usual_name(cell) and source.options.header_row is None:
             source.warnings.append(
-                f"Line 1 ({quoted(line)}) was read as a row. "
+                f"Line 1 ({quoted(cell)}) was read as a row. "
                 "If it is a header, set header_row to 1."
             )
-        yield number, [line], ""
+        yield number, [cell], ""

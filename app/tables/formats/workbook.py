@@ -1,4 +1,4 @@
-"""XLSX: the first visible sheet with anything on it, read a row at a time."""
+"""XLSX: one sheet, read a row at a time."""
 
 import re
 import warnings
@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, time
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import openpyxl
@@ -24,6 +24,9 @@ warnings.filterwarnings("ignore", module="openpyxl")
 _UNCOMPUTED = re.compile(
     rb'<c (?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
 )
+_NOTE_ROWS = 15
+# Parsed XML takes several times its size in memory and time.
+_XML_COST = 4
 _ZERO_PADDED = re.compile(r"0{2,}")
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 # What openpyxl raises on a damaged workbook. XML errors are SyntaxErrors.
@@ -41,6 +44,8 @@ def _reporting_damage() -> Iterator[None]:
 def read_workbook(source: Source, archive: zipfile.ZipFile) -> Iterator[Record]:
     source.format, source.unit = "xlsx", "row"
     source.refuse_options("encoding", "delimiter")
+    parts = [entry for entry in archive.infolist() if "/media/" not in entry.filename]
+    source.check_unpacked(_XML_COST * sum(entry.file_size for entry in parts))
     is_computed = not _has_uncomputed_formula(archive)
     if not is_computed:
         source.warnings.append(
@@ -69,22 +74,29 @@ def _has_uncomputed_formula(archive: zipfile.ZipFile) -> bool:
 
 
 def _choose_sheet(source: Source, sheets: list[Any]) -> Any:
+    """The first visible sheet, passing over a few lines of notes before a larger table."""
     filled = []
     for sheet in sorted(sheets, key=lambda sheet: sheet.sheet_state != "visible"):
         sheet.reset_dimensions()  # the stated size is often wrong, and would cut rows off
         with closing(_filled_rows(source, sheet)) as rows:
-            if next(rows, None):
-                filled.append(sheet)
+            if widths := [sum(map(bool, cells)) for _, cells, _ in islice(rows, _NOTE_ROWS * 4)]:
+                filled.append((sheet, widths))
     source.blank_rows = 0
     if not filled:
         return None
-    source.detected["sheet"] = filled[0].title
-    if others := [sheet.title for sheet in filled[1:]]:
+    largest = max(sum(widths) * (sheet.sheet_state == "visible") for sheet, widths in filled)
+    chosen = next(
+        sheet
+        for sheet, widths in filled
+        if len(widths) > _NOTE_ROWS or sum(widths) >= min(largest / 3, 1.5 * len(widths))
+    )
+    source.detected["sheet"] = chosen.title
+    if others := [sheet.title for sheet, _ in filled if sheet is not chosen]:
         source.warnings.append(
-            f"Read only the sheet {quoted(filled[0].title)}, and left out {listed(others)}. "
-            "To use another, move it to the front, or save it as a file of its own."
+            f"Read only the sheet {quoted(chosen.title)}, and left out {listed(others)}. "
+            "To use another, save it as a file of its own."
         )
-    return filled[0]
+    return chosen
 
 
 def _filled_rows(source: Source, sheet: Any) -> Generator[Record, None, None]:
