@@ -92,7 +92,7 @@ class Separators(VersionSpace):
             rows = self.stream[start : min(start + window, end)]
             places = np.flatnonzero(self.ledger.available[rows])
             vectors = self._signed(rows[places])
-            for index in np.flatnonzero(~self._proven(vectors)).tolist():
+            for index in self._unproven(vectors).tolist():
                 position = start + int(places[index])
                 if solves == 0:
                     return position, False
@@ -134,12 +134,11 @@ class Separators(VersionSpace):
             self._proofs.append(np.linalg.inv(basis))
         return basis is not None
 
-    def _proven(self, vectors: Floats) -> Bools:
-        if not self._proofs:
-            return np.zeros(len(vectors), np.bool_)
-        mixes = np.swapaxes(self._proofs, 1, 2) @ vectors.T
-        proven: Bools = (mixes.min(axis=1) >= 0).any(axis=0)
-        return proven
+    def _unproven(self, vectors: Floats) -> Ints:
+        left = np.arange(len(vectors))
+        for inverse in self._proofs:
+            left = left[(inverse.T @ vectors[left].T).min(axis=0) < 0]
+        return left
 
 
 def _lifted(points: Floats) -> Floats:

@@ -14,6 +14,7 @@ PENALTY = 0.3  # λ, against the summed loss, for points of mean squared norm 1
 CONSTANT = 0.5  # the feature that gives each class a bias
 # Past this many numbers in the covariances, all classes share one.
 COVARIANCE_CELLS = 2_000_000
+SLIGHT = 0.1  # of the largest curvature
 
 
 def features_of(points: Floats) -> Floats:
@@ -52,22 +53,33 @@ class Softmax:
         directions = self.covariances @ features
         shrink = 1 / (1 + curvature * (directions @ features))
         steps = shrink[:, None] * directions
-        self.covariances[:] -= (curvature[:, None] * steps)[:, :, None] * directions[:, None, :]
+        # The unlikely classes wait for the next refit. Meanwhile they only look less certain.
+        for k in np.flatnonzero(curvature >= SLIGHT * curvature.max()).tolist():
+            self.covariances[k] -= np.outer(curvature[k] * steps[k], directions[k])
         self.weights[:] += pull[:, None] * steps
 
     def probabilities(self, features: Floats) -> Floats:
         chances: Floats = softmax(features @ self.weights.T, axis=1)
         return chances
 
-    def firmness(self, features: Floats) -> Floats:
-        """Per row, z: to force another label on it would raise the loss by about z²/2."""
+    def firmness(self, features: Floats, ceiling: float) -> Floats:
+        """Per row, z up to a ceiling: to force another label would raise the loss by about z²/2."""
         scores = self.weights @ features.T
-        variances = np.einsum("kij,ij->ki", features @ self.covariances, features)
-        variances = np.broadcast_to(np.maximum(variances, 1e-12), scores.shape)
         top = scores.argmax(axis=0), np.arange(len(features))
-        leads = (scores[top] - scores) / np.sqrt(variances[top] + variances)
+        leads = scores[top] - scores
         leads[top] = np.inf
-        least: Floats = leads.min(axis=0)
+        # No variance exceeds the prior's. Most rivals trail too far to need the true one.
+        prior = np.einsum("ij,ij->i", features, features) / PENALTY
+        needed = leads < ceiling * np.sqrt(2 * prior)
+        needed[top] = needed.any(axis=0)
+        if len(self.covariances) == 1:
+            needed = needed.any(axis=0, keepdims=True)
+        variances = np.tile(prior, (len(needed), 1))
+        for k in np.flatnonzero(needed.any(axis=1)).tolist():
+            close = features[needed[k]]
+            variances[k, needed[k]] = np.einsum("ij,ij->i", close @ self.covariances[k], close)
+        variances = np.broadcast_to(np.maximum(variances, 1e-12), scores.shape)
+        least: Floats = (leads / np.sqrt(variances[top] + variances)).min(axis=0, initial=ceiling)
         return least
 
     def _curvatures(self, chances: Floats) -> Floats:
@@ -81,13 +93,26 @@ def fit_weights(features: Floats, labels: Ints, importance: Floats, start: Float
     The bias is penalized too. Otherwise a class without labels would be ruled out everywhere.
     """
     row_weights = importance.astype(np.float32)[:, None]
+    # Classes without labels end up alike, so one of them is fitted for all. There can be thousands.
+    has_labels = np.isin(np.arange(len(start)), labels)
+    _, fitted, stand_in, copies = np.unique(
+        np.where(has_labels, np.arange(len(start)), -1),
+        return_index=True,
+        return_inverse=True,
+        return_counts=True,
+    )
+    # In these units the stand-in bears the penalty, and takes the probability, of all its copies.
+    unit, offsets = 1 / np.sqrt(copies)[:, None], np.log(copies, dtype=np.float32)
+
+    def unpacked(flat: Floats) -> Floats:
+        weights: Floats = (flat.reshape(len(unit), -1) * unit).astype(np.float32)
+        return weights
 
     def objective(flat: Floats) -> tuple[float, Floats]:
-        losses, slopes = log_loss(labels, features @ flat.reshape(start.shape).T.astype(np.float32))
-        gradient = PENALTY * flat + ((row_weights * slopes).T @ features).ravel()
+        losses, slopes = log_loss(stand_in[labels], features @ unpacked(flat).T + offsets)
+        gradient = PENALTY * flat + ((row_weights * slopes).T @ features * unit).ravel()
         return float(PENALTY / 2 * flat @ flat + importance @ losses), gradient
 
-    options = {"maxiter": 100, "ftol": 1e-6}
-    found = minimize(objective, start.ravel(), jac=True, method="L-BFGS-B", options=options)
-    weights: Floats = found.x.reshape(start.shape).astype(np.float32)
-    return weights
+    first, options = (start[fitted] / unit).ravel(), {"maxiter": 100, "ftol": 1e-6}
+    found = minimize(objective, first, jac=True, method="L-BFGS-B", options=options)
+    return unpacked(found.x)[stand_in]

@@ -20,19 +20,21 @@ from app.learners.propagators.scores import in_chunks
 
 REFIT_GROWTH = 1.1
 # Multiplications in one look ahead.
-PIECE_WORK = 100_000_000
+PIECE_WORK = 60_000_000
 LIKELY_LABELS = 5
 
 
 class Surrogate(VersionSpace):
-    """A row is in doubt while its firmness is at most `caution`. Only people's labels train it."""
+    """A row is in doubt while its firmness is below `caution`. Only people's labels train it."""
 
     def __init__(self, geometry: Geometry, ledger: Ledger, stream: Ints, caution: float) -> None:
         super().__init__(geometry, ledger, stream)
         self.caution = caution
         # A lone class gets a rival, so that it too has to earn its inferences.
         self.model = Softmax.blank(max(ledger.classes, 2), geometry.points.shape[1] + 1)
-        work = self.model.weights.size + self.model.covariances.size
+        classes, features = self.model.weights.shape
+        # Measured in multiplications: a row needs a score for each class, and a few variances.
+        work = classes * (features + 200) + 3 * features**2
         self.piece = min(max(PIECE_WORK // work, FIRST_WINDOW), 2**13)
         self.importance: dict[int, float] = {}  # of the rows where it is not 1
         self._learned: list[int] = []  # rows, in the order in which their labels came
@@ -41,11 +43,11 @@ class Surrogate(VersionSpace):
         self._changes = int(np.any(ledger.known != UNKNOWN))  # that only a refit can follow
         self._changes_fitted = 0
 
-    def firmness(self, rows: Ints) -> Floats:
-        return self.model.firmness(features_of(self.geometry.points[rows]))
+    def firmness(self, rows: Ints, ceiling: float) -> Floats:
+        return self.model.firmness(features_of(self.geometry.points[rows]), ceiling)
 
     def in_doubt(self, rows: Ints) -> Bools:
-        return self.firmness(rows) <= self.caution
+        return self.firmness(rows, self.caution) < np.float32(self.caution)
 
     def learn(self, row: int) -> None:
         self._learned.append(row)

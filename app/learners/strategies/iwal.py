@@ -28,8 +28,9 @@ class WeightedSurrogate(Surrogate):
 
     def probabilities(self, rows: Ints) -> Floats:
         """1 where another label would cost little loss, and then the inverse of that cost."""
-        cost: Floats = np.maximum(self.firmness(rows) / self.caution, 1) ** 2
-        return np.maximum(1 / cost, LEAST_PROBABILITY)
+        firmness = self.firmness(rows, ceiling=self.caution / LEAST_PROBABILITY**0.5)
+        probabilities: Floats = 1 / np.maximum(firmness / self.caution, 1) ** 2
+        return probabilities
 
     def in_doubt(self, rows: Ints) -> Bools:
         return self.coins[rows] < self.probabilities(rows)

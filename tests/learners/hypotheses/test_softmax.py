@@ -20,22 +20,31 @@ def test_the_fit_is_weighted_multinomial_logistic_regression(data):
     assert np.allclose(Softmax.fit(*data, np.zeros((3, 4))).weights, peer.coef_, atol=0.02)
 
 
-def test_firmness_is_the_lead_over_the_nearest_rival_in_standard_deviations(data):
+def test_the_gradient_vanishes_for_classes_without_labels_too(data):
+    features, labels, importance = data
+    model = Softmax.fit(features, 3 * labels, importance, np.zeros((9, 4)))
+    residuals = model.probabilities(features) - np.eye(9)[3 * labels]
+    gradient = (importance[:, None] * residuals).T @ features + PENALTY * model.weights
+    assert np.abs(gradient).max() < 0.05
+
+
+@pytest.mark.parametrize("ceiling", [0.5, 1, 100])
+def test_firmness_is_the_lead_over_the_nearest_rival_in_standard_deviations(data, ceiling):
     features, _, importance = data
     model = Softmax.fit(*data, np.zeros((3, 4)))
     p = model.probabilities(features)
     hessians = np.einsum("i,ik,ia,ib->kab", importance, p * (1 - p), features, features)
     v = np.linalg.inv(hessians + PENALTY * np.eye(4))
-    for x, firmness in zip(features[:10], model.firmness(features[:10]), strict=True):
+    for x, firmness in zip(features, model.firmness(features, ceiling), strict=True):
         f = model.weights @ x
         *rivals, a = np.argsort(f)
         z = min((f[a] - f[b]) / np.sqrt(x @ v[a] @ x + x @ v[b] @ x) for b in rivals)
-        assert firmness == pytest.approx(z, rel=1e-3)
+        assert firmness == pytest.approx(min(z, ceiling), rel=1e-3)
 
 
 def test_an_update_is_a_newton_step_on_the_new_label(data):
     model = Softmax.fit(*data, np.zeros((3, 4)))
-    x = data[0][0]
+    x = features_of(np.array([[0.4, 0.3, 0.2]]))[0]
     p, weights = model.probabilities(x[None])[0], model.weights.copy()
     added = 2 * (p * (1 - p))[:, None, None] * np.outer(x, x)
     v = np.linalg.inv(np.linalg.inv(model.covariances) + added)
@@ -49,4 +58,4 @@ def test_thousands_of_classes_share_one_covariance():
     model.update(x, label=4321, importance=1)
     assert model.covariances.shape == (1, 129, 129)
     assert model.probabilities(x[None]).argmax() == 4321
-    assert model.firmness(x[None])[0] > 0
+    assert 0 < model.firmness(x[None], ceiling=100)[0] < 100
