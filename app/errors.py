@@ -1,5 +1,9 @@
 """Errors that a user can act on. The message names the cause and the cure."""
 
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class Problem(Exception):
     """Base of every error that is shown to a user, with the HTTP status that it maps to."""
@@ -34,6 +38,10 @@ class Invalid(Problem):
 class TooFrequent(Problem):
     status = 429
 
+    def __init__(self, message: str, *, retry_after: int) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
 
 class Unavailable(Problem):
     status = 503
@@ -41,3 +49,16 @@ class Unavailable(Problem):
 
 class StorageFull(Problem):
     status = 507
+
+
+@contextmanager
+def on_disk() -> Iterator[None]:
+    """Report a lack of room for temporary files as such."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise StorageFull(
+                "The server's disk is full. Free some space, and try again."
+            ) from error
+        raise

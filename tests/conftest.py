@@ -1,4 +1,36 @@
+from contextlib import ExitStack
+
+import pytest
 from hypothesis import settings
+
+from tests.support.databases import empty_database
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def database_url():
+    with empty_database() as url:
+        yield url
+
+
+@pytest.fixture
+def start_service(tmp_path, database_url):
+    """Starts the service in this process, with any settings."""
+    from tests.support.service import Service
+
+    with ExitStack() as stack:
+        yield lambda **given: stack.enter_context(
+            Service(tmp_path / "data", database_url=database_url, **given)
+        )
+
+
+@pytest.fixture
+def service(start_service):
+    return start_service()
+
+
+@pytest.fixture
+def admin(service):
+    return service.admin

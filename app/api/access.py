@@ -1,0 +1,51 @@
+"""Permissions, as types for a route's signature."""
+
+from typing import Annotated
+
+from fastapi import Depends, Path, Query, Request
+from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBearer
+
+from app.errors import Forbidden
+from app.services import accounts, pools
+from app.services.accounts import Caller
+from app.services.context import Context
+from app.services.fields import Window
+
+COOKIE = "fewlabel_login"
+
+Id = Annotated[int, Path(ge=0, lt=2**31)]
+Paged = Annotated[Window, Query()]
+Login = Annotated[str | None, Depends(APIKeyCookie(name=COOKIE, auto_error=False))]
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+async def _context(request: Request) -> Context:
+    context: Context = request.app.state.context
+    return context
+
+
+Service = Annotated[Context, Depends(_context)]
+
+
+def _caller(context: Service, bearer: _Bearer, login: Login) -> Caller:
+    return accounts.authenticate(context, bearer.credentials if bearer else None, login)
+
+
+Anyone = Annotated[Caller, Depends(_caller)]
+
+
+async def _admin(caller: Anyone) -> Caller:
+    if not caller.is_admin:
+        raise Forbidden("Only an admin can do this. Ask one.")
+    return caller
+
+
+def _member(context: Service, caller: Anyone, pool_id: Id) -> Caller:
+    pools.check_access(context, caller, pool_id)
+    return caller
+
+
+Admin = Annotated[Caller, Depends(_admin)]
+# An admin, or an annotator of the pool in the route's path.
+Member = Annotated[Caller, Depends(_member)]
+ADMINS_ONLY = [Depends(_admin)]

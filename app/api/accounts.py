@@ -1,0 +1,69 @@
+"""Log in and out."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Request, Response
+from pydantic import StringConstraints
+
+from app.api.access import COOKIE, Anyone, Login, Service
+from app.services import accounts
+from app.services.accounts import LIFETIMES, Caller
+from app.services.fields import Name, Strict
+
+router = APIRouter()
+
+Secret = Annotated[str, StringConstraints(max_length=1_000)]
+
+
+class Credentials(Strict):
+    name: Name
+    password: Secret
+
+
+class Joining(Strict):
+    invite: Secret
+    password: Secret
+    name: Name | None = None  # for the first admin only
+
+
+@router.post("/login")
+def log_in(request: Request, response: Response, context: Service, body: Credentials) -> Caller:
+    """Set the login cookie."""
+    address = request.client.host if request.client else ""
+    return _with_cookie(
+        request, response, *accounts.log_in(context, body.name, body.password, address)
+    )
+
+
+@router.post("/join")
+def join(request: Request, response: Response, context: Service, body: Joining) -> Caller:
+    """Spend an invite on setting a password, and set the login cookie."""
+    return _with_cookie(
+        request, response, *accounts.join(context, body.invite, body.name, body.password)
+    )
+
+
+@router.post("/logout", status_code=204)
+def log_out(response: Response, context: Service, login: Login) -> None:
+    """End the login, for every copy of its cookie."""
+    if login is not None:
+        accounts.log_out(context, login)
+    response.delete_cookie(COOKIE, path=context.settings.root_path or "/")
+
+
+@router.get("/me")
+def who_am_i(caller: Anyone) -> Caller:
+    return caller
+
+
+def _with_cookie(request: Request, response: Response, caller: Caller, secret: str) -> Caller:
+    response.set_cookie(
+        COOKIE,
+        secret,
+        max_age=LIFETIMES["login"],
+        path=request.scope["root_path"] or "/",
+        secure=request.url.scheme == "https",
+        httponly=True,
+        samesite="lax",
+    )
+    return caller

@@ -1,0 +1,87 @@
+"""Streamed files."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Literal
+from urllib.parse import quote
+
+from fastapi import APIRouter, Query
+from fastapi.responses import StreamingResponse
+
+from app.api.access import ADMINS_ONLY, Id, Service
+from app.api.uploads import Uploaded, documented
+from app.services import exports
+from app.services.context import Context
+from app.services.exports import Format
+from app.services.fields import Strict
+from app.services.options import FileOptions
+
+router = APIRouter(
+    prefix="/pools/{pool_id}", dependencies=ADMINS_ONLY, default_response_class=StreamingResponse
+)
+
+MEDIA_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}
+_EXTENSIONS = re.compile(r"\.(csv|tsv|txt|jsonl?|xlsx|parquet|npy|zip)(\.gz)?$", re.IGNORECASE)
+
+
+class ExportOptions(Strict):
+    verbatim: bool = False
+    labeling: Literal["latest"] | None = None
+
+
+class PredictionOptions(Strict):
+    format: Format = "csv"
+    verbatim: bool = False
+
+
+@router.get("/export.csv")
+def export_csv(
+    context: Service, pool_id: Id, options: Annotated[ExportOptions, Query()]
+) -> StreamingResponse:
+    """Every row with its label. Cells that a spreadsheet would run get a `'`, unless `verbatim`."""
+    return _export(context, pool_id, "csv", options)
+
+
+@router.get("/export.jsonl")
+def export_jsonl(
+    context: Service, pool_id: Id, options: Annotated[ExportOptions, Query()]
+) -> StreamingResponse:
+    """Every row with its label, always verbatim."""
+    return _export(context, pool_id, "jsonl", options)
+
+
+@router.get("/answers.csv")
+def export_answers(context: Service, pool_id: Id) -> StreamingResponse:
+    """The answer log."""
+    name = context.pools[pool_id].setup.options.name
+    return _download(exports.answer_log(context, pool_id), name, "answers", "csv")
+
+
+@router.post("/predictions", openapi_extra=documented(FileOptions))
+def predict(
+    context: Service, pool_id: Id, form: Uploaded, options: Annotated[PredictionOptions, Query()]
+) -> StreamingResponse:
+    """Label a file of new rows without storing them. The result has the export's columns."""
+    chunks = exports.predictions(
+        context, pool_id, form.upload, form.options(FileOptions), options.format, options.verbatim
+    )
+    return _download(chunks, form.upload.filename, "predicted", options.format)
+
+
+def _export(
+    context: Context, pool_id: int, format: Format, options: ExportOptions
+) -> StreamingResponse:
+    latest = options.labeling == "latest"
+    chunks = exports.labeled_pool(context, pool_id, format, options.verbatim, latest)
+    return _download(chunks, context.pools[pool_id].setup.options.name, "labeled", format)
+
+
+def _download(
+    chunks: Iterator[bytes], name: str | None, what: str, format: Format
+) -> StreamingResponse:
+    stem = re.sub(r"[^\w\-]+", "_", _EXTENSIONS.sub("", name or ""))[:80]
+    filename = f"{stem}-{what}.{format}"
+    plain = re.sub(r"[^ -~]", "_", filename)
+    disposition = f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(filename)}"
+    headers = {"Content-Disposition": disposition}
+    return StreamingResponse(chunks, headers=headers, media_type=MEDIA_TYPES[format])

@@ -1,0 +1,55 @@
+"""What an admin can see of a pool's learner and team."""
+
+from typing import Any
+
+from fastapi import APIRouter
+
+from app.api.access import ADMINS_ONLY, Id, Paged, Service
+from app.services import insight, team
+from app.services.fields import Page
+from app.services.insight import ClusterTree, Map, Overview
+from app.services.team import OpenQuestion, Team
+
+router = APIRouter(prefix="/pools/{pool_id}", dependencies=ADMINS_ONLY)
+
+
+@router.get("/learner")
+def read_learner(context: Service, pool_id: Id) -> dict[str, Any]:
+    """The strategy's state."""
+    return insight.learner(context, pool_id)
+
+
+@router.get("/overview")
+def read_overview(context: Service, pool_id: Id) -> Overview:
+    """Rows by class and source, the estimate over time, and the lengths of the queues."""
+    return insight.overview(context, pool_id)
+
+
+@router.get("/tree")
+def read_tree(context: Service, pool_id: Id) -> ClusterTree:
+    """The largest clusters, parents first."""
+    return insight.tree(context, pool_id)
+
+
+@router.get("/map")
+def read_map(context: Service, pool_id: Id) -> Map:
+    """A sample of rows, placed in the plane."""
+    return insight.flat(context, pool_id)
+
+
+@router.get("/team")
+def read_team(context: Service, pool_id: Id) -> Team:
+    """Each person's count, pace and agreement."""
+    return team.team(context, pool_id)
+
+
+@router.get("/conflicts")
+def list_conflicts(context: Service, pool_id: Id, window: Paged) -> Page[OpenQuestion]:
+    """Rows on which annotators differ, and no admin has ruled."""
+    return team.conflicts(context, pool_id, window)
+
+
+@router.get("/skips")
+def list_skips(context: Service, pool_id: Id, window: Paged) -> Page[OpenQuestion]:
+    """Rows that were skipped and have no answer, with the notes."""
+    return team.skips(context, pool_id, window)

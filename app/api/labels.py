@@ -1,0 +1,40 @@
+"""Add, rename and merge a pool's labels."""
+
+from fastapi import APIRouter
+
+from app.api.access import ADMINS_ONLY, Id, Service
+from app.services import editing
+from app.services.fields import Name, Prose, Strict, Whole
+from app.services.label_set import Label
+
+router = APIRouter(prefix="/pools/{pool_id}/labels", dependencies=ADMINS_ONLY)
+
+
+class NewLabel(Strict):
+    name: Name
+    description: Prose = ""
+
+
+class LabelChange(Strict):
+    name: Name | None = None
+    description: Prose | None = None
+
+
+class Merge(Strict):
+    into: Whole
+
+
+@router.post("", status_code=201)
+def add_label(context: Service, pool_id: Id, new: NewLabel) -> Label:
+    return editing.add_label(context, pool_id, new.name, new.description)
+
+
+@router.patch("/{label_id}")
+def change_label(context: Service, pool_id: Id, label_id: Id, change: LabelChange) -> Label:
+    return editing.edit_label(context, pool_id, label_id, change.name, change.description)
+
+
+@router.post("/{label_id}/merge", status_code=204)
+def merge_label(context: Service, pool_id: Id, label_id: Id, merge: Merge) -> None:
+    """Move every answer with this label to another, and remove it."""
+    editing.merge_labels(context, pool_id, label_id, merge.into)

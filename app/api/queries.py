@@ -1,0 +1,70 @@
+"""What annotators do: take queries, answer them, and change their minds."""
+
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from app.api.access import Anyone, Id, Member, Paged, Service
+from app.api.choices import LabelChoice
+from app.services import answers, queries, team
+from app.services.answers import Outcome
+from app.services.fields import Page, Prose, Strict, Whole
+from app.services.queries import Queries
+from app.services.team import PastAnswer
+
+router = APIRouter()
+
+
+class Wanted(Strict):
+    count: Annotated[int, Field(ge=1, le=1_000)] = 1
+
+
+class Undo(Strict):
+    revision: Whole | None = None
+
+
+class Answer(LabelChoice, Undo):
+    skip: bool = False
+    note: Prose | None = None
+
+
+@router.post("/pools/{pool_id}/queries")
+def take_queries(
+    context: Service, caller: Member, pool_id: Id, wanted: Wanted | None = None
+) -> Queries:
+    """Up to `count` queries: those that the caller holds, with leases renewed, then new ones."""
+    return queries.take(context, caller, pool_id, (wanted or Wanted()).count)
+
+
+@router.put("/queries/{query_id}/answer")
+def answer_query(context: Service, caller: Anyone, query_id: Id, body: Answer) -> Outcome:
+    """Answer or skip. Repeating it changes nothing; another label corrects it."""
+    label = body.chosen(skip=body.skip)
+    return answers.answer(context, caller, query_id, label, body.note or None, body.revision)
+
+
+@router.delete("/queries/{query_id}/answer")
+def undo_answer(
+    context: Service,
+    caller: Anyone,
+    query_id: Id,
+    revision: Whole | None = None,
+    body: Undo | None = None,
+) -> Outcome:
+    """The query is open again, with the same holder. `revision` goes in the URL or the body."""
+    if body is not None and body.revision is not None:
+        revision = body.revision
+    return answers.undo(context, caller, query_id, revision)
+
+
+@router.delete("/queries/{query_id}/lease", status_code=204)
+def release_query(context: Service, caller: Anyone, query_id: Id) -> None:
+    """Give an unanswered query back."""
+    answers.release(context, caller, query_id)
+
+
+@router.get("/pools/{pool_id}/history")
+def own_history(context: Service, caller: Member, pool_id: Id, window: Paged) -> Page[PastAnswer]:
+    """The caller's own answers and skips, newest first."""
+    return team.history(context, caller, pool_id, window)

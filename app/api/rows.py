@@ -1,0 +1,63 @@
+"""Browse a pool's rows, and label them directly."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel
+
+from app.api.access import ADMINS_ONLY, Admin, Id, Member, Service
+from app.api.choices import LabelChoice
+from app.errors import Invalid
+from app.services import answers, browser, rows
+from app.services.browser import RowFilter, Rows, RowSearch
+from app.services.fields import Whole
+
+router = APIRouter(prefix="/pools/{pool_id}")
+
+
+class BulkLabel(LabelChoice):
+    rows: list[Whole] | None = None
+    filter: RowFilter | None = None
+    clear: bool = False
+
+
+class Affected(BaseModel):
+    rows: int
+
+
+@router.get("/rows", dependencies=ADMINS_ONLY)
+def search_rows(context: Service, pool_id: Id, wanted: Annotated[RowSearch, Query()]) -> Rows:
+    return browser.search(context, pool_id, wanted)
+
+
+@router.get("/rows/{row}/image", response_class=Response)
+def row_image(context: Service, caller: Member, pool_id: Id, row: Id) -> Response:
+    media_type, data = rows.image(context, caller, pool_id, row)
+    return Response(data, headers={"Cache-Control": "private, max-age=600"}, media_type=media_type)
+
+
+@router.put("/rows/{row}/label", status_code=204)
+def rule_on_row(context: Service, admin: Admin, pool_id: Id, row: Id, body: LabelChoice) -> None:
+    """Label one row, above any annotator's answer. This settles a conflict or a skip."""
+    answers.rule(context, admin, pool_id, row, body.chosen())
+
+
+@router.delete("/rows/{row}/label", status_code=204)
+def take_back_ruling(context: Service, admin: Admin, pool_id: Id, row: Id) -> None:
+    answers.rule(context, admin, pool_id, row, None)
+
+
+@router.post("/bulk-labels")
+def label_in_bulk(context: Service, admin: Admin, pool_id: Id, body: BulkLabel) -> Affected:
+    """Give the listed or matching rows a bulk label, or `clear` it."""
+    chosen = body.filter if body.rows is None else body.rows
+    if chosen is None or (body.rows is not None and body.filter is not None):
+        raise Invalid("Send exactly one of: rows, filter.")
+    label = body.chosen(clear=body.clear)
+    return Affected(rows=browser.label_in_bulk(context, admin, pool_id, chosen, label))
+
+
+@router.delete("/annotators/{user_id}/answers")
+def withdraw_answers(context: Service, admin: Admin, pool_id: Id, user_id: Id) -> Affected:
+    """Take back all of one person's answers and skips. Their rows are asked again."""
+    return Affected(rows=answers.withdraw(context, admin, pool_id, user_id))

@@ -1,0 +1,29 @@
+"""The `fewlabel` command.
+
+Each subcommand imports the service only when it runs, so that `--help` is quick.
+"""
+
+import sys
+
+import typer
+
+from app.cli import backup, serve, simulate, users
+from app.errors import Problem
+
+commands = typer.Typer(
+    help="Label a whole data set from a few hundred answers.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+commands.command()(serve.serve)
+commands.command()(simulate.simulate)
+commands.command()(backup.backup)
+commands.add_typer(users.commands, name="users")
+
+
+def main() -> None:
+    try:
+        commands()
+    except (Problem, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,69 @@
+"""Show simulated runs as a table or a plot."""
+
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from rich.table import Table
+
+from app.errors import Invalid
+
+FORMATS = (".png", ".svg", ".pdf", ".jpg")
+
+
+def table(runs: list[dict[str, Any]]) -> Table:
+    points = _shared_checkpoints(runs)
+    shown = Table(title="Share of all rows with a wrong label, simulated annotator")
+    for heading in ("Seed", *(f"At {n:,}" for n in points), "Answers", "At the end", "Certified"):
+        shown.add_column(heading, justify="right")
+    for run in runs:
+        certificate = run["certificate"]
+        shown.add_row(
+            str(run["seed"]),
+            *(f"{run['curve'][n]:.1%}" for n in points),
+            f"{run['answers']:,}",
+            f"{run['error']:.2%}",
+            f"≤ {certificate['error_bound']:.2%}" if certificate else "no",
+        )
+    if len(runs) > 1:
+        shown.add_section()
+        shown.add_row(
+            "Mean",
+            *(f"{mean(run['curve'][n] for run in runs):.1%}" for n in points),
+            f"{mean(run['answers'] for run in runs):,.0f}",
+            f"{mean(run['error'] for run in runs):.2%}",
+        )
+    return shown
+
+
+def check_target(path: Path) -> None:
+    """Refuse before the runs, which can take long."""
+    if path.suffix.lower() not in FORMATS or not path.parent.is_dir():
+        raise Invalid(f"--plot needs a file in an existing folder, ending in {', '.join(FORMATS)}.")
+
+
+def draw(runs: list[dict[str, Any]], title: str, path: Path) -> None:
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import PercentFormatter
+
+    figure = Figure(figsize=(6.4, 4), dpi=150, layout="constrained")
+    axes = figure.subplots()
+    for run in runs:
+        curve = dict(sorted((run["curve"] | {run["answers"]: run["error"]}).items()))
+        axes.plot(
+            list(curve), list(curve.values()), ".-", color="C0", alpha=max(0.25, 1 / len(runs))
+        )
+    if len(runs) > 1:
+        points = _shared_checkpoints(runs)
+        means = [mean(run["curve"][n] for run in runs) for n in points]
+        axes.plot(points, means, "o-", color="C0", linewidth=2.5, label=f"Mean of {len(runs)} runs")
+        axes.legend(frameon=False)
+    axes.set_title(title, parse_math=False)
+    axes.set(xlabel="Answers of a simulated annotator", ylabel="Rows with a wrong label", ylim=0)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path)
+
+
+def _shared_checkpoints(runs: list[dict[str, Any]]) -> list[int]:
+    return sorted(set.intersection(*(set(run["curve"]) for run in runs)))

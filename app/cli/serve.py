@@ -1,0 +1,74 @@
+"""`fewlabel serve`."""
+
+import logging
+import signal
+import socket
+import sys
+from typing import Annotated
+
+import typer
+
+from app.cli.common import DataDir, read_settings
+from app.errors import Conflict
+from app.settings import Settings
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
+    data_dir: DataDir = None,
+    demo: Annotated[bool, typer.Option("--demo", help="Add a pool of handwritten digits.")] = False,
+) -> None:
+    """Migrate the database and serve."""
+    import uvicorn
+
+    from app.main import create_app
+    from app.services.accounts import INVITE_PATH, first_admin_invite
+    from app.services.context import serving
+    from app.services.demo import add_demo
+
+    settings = read_settings(data_dir)
+    _start_logging(settings)
+    # uvicorn raises the signal again once it has stopped. Exiting this way runs the clean-up.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with serving(settings) as context, _listening(host, port) as listener:
+        if demo:
+            add_demo(context)
+        shown = {"0.0.0.0": "localhost", "::": "localhost"}.get(host, host)
+        shown = f"[{shown}]" if ":" in shown else shown
+        url = f"http://{shown}:{listener.getsockname()[1]}{settings.root_path}"
+        app = create_app(context)
+        if invite := first_admin_invite(context.database):
+            typer.echo(
+                f"Create the first admin with this one-time link: {url}{INVITE_PATH}{invite}"
+            )
+        typer.echo(f"fewlabel is serving at {url}/")
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=5,
+        )
+        uvicorn.Server(config).run([listener])
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise Conflict(f"Cannot listen on {host}:{port}: {error}. Try another --port.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _start_logging(settings: Settings) -> None:
+    from pythonjsonlogger.json import JsonFormatter
+
+    handler = logging.StreamHandler()
+    fields = "%(asctime)s %(levelname)s %(name)s %(message)s"
+    as_json = settings.log_format == "json"
+    handler.setFormatter(JsonFormatter(fields) if as_json else logging.Formatter(fields))
+    logging.basicConfig(handlers=[handler])
+    logging.getLogger("app").setLevel(logging.INFO)

@@ -1,0 +1,116 @@
+"""`fewlabel simulate`."""
+
+import inspect
+import json
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from app.cli.common import read_settings
+from app.errors import Invalid
+from app.services.options import LIST_OPTIONS, PoolOptions, validated
+
+CHECKPOINTS = [25, 50, 100, 200, 400, 1_000, 2_000, 5_000, 10_000, 20_000]
+
+
+def _with_pool_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give the command a flag for each pool option, in place of its `**given`."""
+    signature = inspect.signature(command)
+    parameters = list(signature.parameters.values())[:-1]
+    for name, field in PoolOptions.model_fields.items():
+        kind = list[str] | None if name in LIST_OPTIONS else str | None
+        flag = typer.Option(help=field.description, rich_help_panel="Pool options", metavar="VALUE")
+        parameters.append(
+            inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, flag]
+            )
+        )
+    command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    return command
+
+
+@_with_pool_options
+def simulate(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="As for an upload.")],
+    truth_column: Annotated[str, typer.Option(help="The true labels. The learner never sees it.")],
+    vectors: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="Your own, as .npy.")
+    ] = None,
+    runs: Annotated[int, typer.Option(min=1, help="Each with the next seed.")] = 1,
+    noise: Annotated[float, typer.Option(min=0, max=1, help="The share of wrong answers.")] = 0,
+    lag: Annotated[int, typer.Option(min=0, help="Queries held ahead; the page holds 2.")] = 0,
+    checkpoints: Annotated[str, typer.Option(help="Where to measure the error: 100,400.")] = "",
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    plot: Annotated[Path | None, typer.Option(help="Draw the learning curve to this file.")] = None,
+    **given: Any,
+) -> None:
+    """Run the real loop on a labeled file, with one column as a simulated annotator."""
+    from app.cli import curves
+    from app.services.intake import Upload
+    from app.services.trial import Trial
+
+    options = validated(PoolOptions, {"seed": 0} | {k: v for k, v in given.items() if v})
+    points = _checkpoints(checkpoints, options.budget)
+    if plot is not None:
+        curves.check_target(plot)
+    errors = Console(stderr=True)
+    columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn()
+    bar = Progress(*columns, TimeRemainingColumn(), console=errors, transient=True)
+    with bar, TemporaryDirectory() as scratch:
+        task = bar.add_task("", total=1)
+
+        def show(stage: str, done: float) -> None:
+            bar.update(task, description=stage, completed=done)
+
+        upload = Upload(file, file.name, vectors, Path(scratch))
+        trial = Trial.prepare(upload, truth_column, options, read_settings(), show)
+        for warning in trial.warnings:
+            errors.print(f"Note: {warning}", markup=False, highlight=False)
+        most = min(options.budget or len(trial.truth), len(trial.truth))
+        results: list[dict[str, Any]] = []
+
+        def answered(count: int) -> None:
+            done = (len(results) + count / most) / runs
+            show(f"Run {len(results) + 1} of {runs}: {count:,} answers", done)
+
+        for seed in range(first := options.seed or 0, first + runs):
+            run = trial.run(seed, points, noise, lag, answered)
+            curve = {n: e for n, e in sorted(run.curve.items()) if checkpoints or n <= run.answers}
+            results.append(
+                {
+                    "seed": seed,
+                    "answers": run.answers,
+                    "error": run.error,
+                    "curve": curve,
+                    "certificate": run.certificate and asdict(run.certificate),
+                    "stopped": run.pause and run.pause.value,
+                }
+            )
+            for notice in run.loop.notices():
+                errors.print(f"Seed {seed}: {notice}", markup=False, highlight=False)
+    if as_json:
+        typer.echo(json.dumps({"runs": results}))
+    else:
+        Console().print(curves.table(results))
+    if plot is not None:
+        curves.draw(results, f"{file.name}, {options.strategy}", plot)
+
+
+def _checkpoints(text: str, budget: int | None) -> list[int]:
+    if not text:
+        return [n for n in CHECKPOINTS if n < budget] + [budget] if budget else CHECKPOINTS
+    parts = [part.strip() for part in text.split(",")]
+    if not all(part.isdecimal() and not part.startswith("0") for part in parts):
+        raise Invalid("--checkpoints takes counts of answers between commas, such as 100,400,1000.")
+    points = sorted(map(int, parts))
+    if budget is not None and points[-1] > budget:
+        raise Invalid(
+            f"Checkpoint {points[-1]} lies beyond the budget. Raise --budget, or drop it."
+        )
+    return points

@@ -1,0 +1,1 @@
+"""Use cases: the only layer that knows both the store and the learners."""

@@ -1,0 +1,119 @@
+"""A pool's labels. The learners know a label by its position; everyone else by id or name."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Self
+
+from pydantic import BaseModel
+
+from app.errors import Conflict, Invalid, NotFound
+from app.tables.labels import label_key
+
+
+class Label(BaseModel):
+    id: int
+    name: str
+    description: str = ""
+
+
+class KeptLabel(Label):
+    # From renames and merges. Old answers, open pages and next week's file may still use them.
+    former_ids: list[int] = []
+    former_names: list[str] = []
+
+
+class LabelSet(BaseModel):
+    """Never changed in place."""
+
+    labels: list[KeptLabel] = []
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [label.name for label in self.labels]
+
+    @cached_property
+    def spellings(self) -> dict[str, int]:
+        """The position for each name, former or current, one spelling of each."""
+        pairs = [(name, at) for at, label in enumerate(self.labels) for name in label.former_names]
+        pairs += [(name, at) for at, name in enumerate(self.names)]
+        return dict({label_key(name): (name, at) for name, at in pairs}.values())
+
+    @cached_property
+    def by_key(self) -> dict[str, int]:
+        return {label_key(name): at for name, at in self.spellings.items()}
+
+    @cached_property
+    def by_id(self) -> dict[int, int]:
+        return {
+            id_: at for at, label in enumerate(self.labels) for id_ in (label.id, *label.former_ids)
+        }
+
+    def number(self, label: str | int) -> int:
+        """The position of the label with this name or id."""
+        found = (
+            self.by_id.get(label) if isinstance(label, int) else self.by_key.get(label_key(label))
+        )
+        if found is None:
+            some = ", ".join(f"{known.name} (id {known.id})" for known in self.labels[:20])
+            raise Invalid(
+                f"This pool has no label {label!r}. Use one of its {len(self):,}, "
+                f"or have an admin add it: {some}."
+            )
+        return found
+
+    def at(self, number: int | None) -> Label | None:
+        return None if number is None or number < 0 else self.labels[number]
+
+    def of(self, label_id: int | None) -> Label | None:
+        """The label that an answer with this id stands for today."""
+        return None if label_id is None else self.labels[self.by_id[label_id]]
+
+    def with_added(self, names: Iterable[str], description: str = "") -> Self:
+        first = max(self.by_id, default=0) + 1
+        added = [
+            KeptLabel(id=id_, name=name, description=description)
+            for id_, name in enumerate(names, start=first)
+        ]
+        return self._of([*self.labels, *added])
+
+    def with_edited(self, label_id: int, name: str | None, description: str | None) -> Self:
+        labels = [label.model_copy(deep=True) for label in self.labels]
+        label = labels[self._position(label_id)]
+        if name is not None and name != label.name:
+            label.former_names.append(label.name)
+            label.name = name
+        if description is not None:
+            label.description = description
+        return self._of(labels)
+
+    def with_merged(self, label_id: int, into: int) -> tuple[Self, list[int]]:
+        """The set without the first label, and the new position of each old one."""
+        gone, kept = self._position(label_id), self._position(into)
+        if gone == kept:
+            raise Invalid("A label cannot be merged into itself. Choose another one.")
+        labels = [label.model_copy(deep=True) for label in self.labels]
+        labels[kept].former_ids += [label_id, *labels[gone].former_ids]
+        labels[kept].former_names += [labels[gone].name, *labels[gone].former_names]
+        del labels[gone]
+        merged = self._of(labels)
+        return merged, [merged.by_id[label.id] for label in self.labels]
+
+    def _position(self, label_id: int) -> int:
+        for position, label in enumerate(self.labels):
+            if label.id == label_id:
+                return position
+        raise NotFound(f"This pool has no label with id {label_id}. Read the pool for its labels.")
+
+    @classmethod
+    def _of(cls, labels: list[KeptLabel]) -> Self:
+        seen: dict[str, KeptLabel] = {}
+        for label in labels:
+            if (first := seen.setdefault(label_key(label.name), label)) is not label:
+                raise Conflict(
+                    f"{first.name!r} and {label.name!r} would be the same label. "
+                    "Choose another name, or merge the two."
+                )
+        return cls(labels=labels)

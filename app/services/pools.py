@@ -1,0 +1,174 @@
+"""Create, show and delete pools."""
+
+import logging
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+from pydantic import BaseModel
+
+from app.arrays import Ints
+from app.errors import Problem
+from app.geometry.inputs import Progress
+from app.learners.audit.audit import Certificate
+from app.learners.events import Estimate
+from app.learners.history import History
+from app.limits import Limits
+from app.services import stored
+from app.services.accounts import Caller
+from app.services.context import Context
+from app.services.fields import Page, Window, by_key
+from app.services.intake import Parsed, Upload, parse
+from app.services.label_set import Label
+from app.services.live import summarize
+from app.services.options import PoolOptions
+from app.services.preparation import Stage
+from app.services.setup import Setup, first_setup, opening
+from app.store import pools, users
+from app.store.database import Session
+from app.store.models import Pool, Summary
+from app.tables.layout import Layout
+
+logger = logging.getLogger(__name__)
+
+
+class ColumnView(BaseModel):
+    name: str
+    kind: str
+    role: str
+    shown: bool
+    reason: str | None
+
+
+class PoolView(BaseModel):
+    id: int
+    name: str
+    status: str
+    progress: Stage
+    error: str | None
+    warnings: list[str]
+    rows: int
+    labels: list[Label]
+    strategy: str
+    labeled: int
+    estimate: Estimate | None
+    certificate: Certificate | None
+    instructions: str
+    created_at: datetime
+    options: dict[str, Any]  # as given
+    resolved: dict[str, Any]  # what the defaults and `auto` came to
+    # For admins only, like `warnings`: they can quote columns that annotators must not see.
+    notices: list[str]  # those of the warnings that the learner raised
+    detected: dict[str, str | int]
+    columns: list[ColumnView]
+
+
+def create(context: Context, upload: Upload, options: PoolOptions) -> PoolView:
+    """Store a file as a pool and start preparing it. A failure leaves nothing behind."""
+    options = options.model_copy(update={"name": options.name or upload.filename[:200]})
+    parsed, setup, known = context.read_apart(
+        partial(_read, upload, options, context.settings.limits)
+    )
+    log = opening(setup, known)
+    database = context.database
+    with database.write() as session:
+        session.add(record := Pool(status=pools.HIDDEN, setup=setup.model_dump(mode="json")))
+    try:
+        stored.store_rows(database, record.id, 0, parsed)
+        with database.write() as session:
+            session.add_all(stored.log_entry(record.id, *entry) for entry in enumerate(log))
+            session.add(Summary(pool_id=record.id, data=summarize(History(log), [])))
+            record = session.get_one(Pool, record.id)
+            record.status = "preparing"
+    except BaseException:
+        with suppress(Problem):  # or else at the next start
+            pools.erase(database, record.id)
+        raise
+    logger.info("Pool %d was created with %d rows", record.id, setup.table.rows)
+    pool = context.pools[record.id]
+    with pool.lock, database.session() as session:
+        context.preparer.start(pool)
+        return _view(context, session, record, admin=True)
+
+
+def _read(
+    upload: Upload, options: PoolOptions, limits: Limits, _progress: Progress
+) -> tuple[Parsed, Setup, Ints]:
+    parsed = parse(upload, options, limits)
+    return parsed, *first_setup(parsed.table, parsed.blocks, options, parsed.dimensions, limits)
+
+
+def delete(context: Context, pool_id: int) -> None:
+    pool = context.pools[pool_id]
+    with pool.editing, pool.lock, context.database.write() as session:
+        pools.get(session, pool_id).status = pools.HIDDEN
+        pool.state = None
+    context.preparer.stop(pool_id)
+    pools.erase(context.database, pool_id)
+    logger.info("Pool %d was deleted", pool_id)
+
+
+def check_access(context: Context, caller: Caller, pool_id: int) -> None:
+    """To an annotator, a pool of which they are no member does not exist."""
+    if not caller.is_admin:
+        with context.database.session() as session:
+            if not users.is_member(session, caller.id, pool_id):
+                raise pools.no_such_pool(pool_id)
+
+
+def show(context: Context, caller: Caller, pool_id: int) -> PoolView:
+    with context.database.session() as session:
+        return _view(context, session, pools.get(session, pool_id), caller.is_admin)
+
+
+def listing(context: Context, caller: Caller, window: Window) -> Page[PoolView]:
+    with context.database.session() as session:
+        member = None if caller.is_admin else caller.id
+        found = pools.page(session, member, window.start, window.limit + 1)
+        views = [_view(context, session, record, caller.is_admin) for record in found]
+    return by_key(window, views, [view.id for view in views])
+
+
+def counts(context: Context) -> dict[str, int]:
+    """How many pools have each status."""
+    with context.database.session() as session:
+        return {status: len(pools.ids_with(session, status)) for status in pools.STATUSES}
+
+
+def columns_of(layout: Layout) -> list[ColumnView]:
+    return [ColumnView.model_validate(c, from_attributes=True) for c in layout.columns]
+
+
+def _view(context: Context, session: Session, record: Pool, admin: bool) -> PoolView:
+    if (kept := session.get(Summary, record.id)) is None:
+        raise pools.no_such_pool(record.id)
+    setup, summary = Setup.model_validate(record.setup), kept.data
+    progress = context.preparer.stage(record.id)
+    if record.status != "preparing":
+        progress = Stage(stage=record.status.capitalize(), fraction=record.status == "ready")
+    notices = summary["notices"] if admin else []
+    of_file = setup.table.warnings + setup.layout.warnings + record.prepared.get("warnings", [])
+    return PoolView(
+        id=record.id,
+        name=setup.options.name or "",
+        status=record.status,
+        progress=progress,
+        error=record.error if admin else None,
+        warnings=notices + of_file if admin else [],
+        rows=setup.table.rows,
+        labels=list(setup.labels.labels),
+        strategy=setup.options.strategy,
+        labeled=summary["labeled"],
+        estimate=summary["estimate"],
+        certificate=summary["certificate"],
+        instructions=setup.options.instructions,
+        created_at=datetime.fromtimestamp(record.created_at, UTC),
+        options=setup.options.model_dump(
+            exclude={"labels"}, include=None if admin else {"budget", "target_error", "confidence"}
+        ),
+        resolved=summary["resolved"] | record.prepared.get("resolved", {}) if admin else {},
+        notices=notices,
+        detected={"format": setup.table.format, **setup.table.detected} if admin else {},
+        columns=columns_of(setup.layout) if admin else [],
+    )

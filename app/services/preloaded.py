@@ -1,0 +1,5 @@
+"""What every worker process starts with."""
+
+import app.geometry.prepare
+import app.services.preparation
+import app.tables.reading  # noqa: F401

@@ -1,0 +1,55 @@
+"""A row as a person sees it."""
+
+from pydantic import BaseModel
+
+from app.errors import NotFound
+from app.services import stored
+from app.services.accounts import Caller
+from app.services.context import Context
+from app.services.setup import Setup
+from app.store import queries
+from app.store.database import Session
+from app.store.models import RowPicture
+from app.tables.values import pixel_png
+
+
+class RowField(BaseModel):
+    name: str
+    value: str
+
+
+class Content(BaseModel):
+    row: int
+    fields: list[RowField]
+    image_url: str | None
+
+
+def content_of(context: Context, session: Session, pool_id: int, setup: Setup, row: int) -> Content:
+    columns = setup.layout.columns
+    fields = []
+    if any(column.shown for column in columns):
+        cells = zip(columns, stored.cells(session, pool_id, setup, row), strict=True)
+        fields = [RowField(name=column.name, value=cell) for column, cell in cells if column.shown]
+    url = f"{context.settings.root_path}/api/v1/pools/{pool_id}/rows/{row}/image"
+    pictured = setup.table.has_images or setup.layout.image_shape is not None
+    return Content(row=row, fields=fields, image_url=url if pictured else None)
+
+
+def check_row(setup: Setup, row: int) -> None:
+    if row >= setup.table.rows:
+        raise NotFound(f"There is no row {row}. This pool has rows 0 to {setup.table.rows - 1}.")
+
+
+def image(context: Context, caller: Caller, pool_id: int, row: int) -> tuple[str, bytes]:
+    """A row's picture and its media type. Annotators get those of their own queries."""
+    setup = context.pools[pool_id].setup
+    check_row(setup, row)
+    with context.database.session() as session:
+        holders = {query.user_id for query in queries.of_row(session, pool_id, row)}
+        if not caller.is_admin and caller.id not in holders:
+            raise NotFound(f"Row {row} was not put to you. Use the `image_url` of your queries.")
+        if picture := session.get(RowPicture, (pool_id, row)):
+            return picture.media_type, picture.data
+        if setup.layout.image_shape is None:
+            raise NotFound("This pool has no pictures. Set its `image_shape` to draw its numbers.")
+        return "image/png", pixel_png(stored.cells(session, pool_id, setup, row), setup.layout)

@@ -1,0 +1,95 @@
+"""Between the store's records and the objects of the other layers."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import fields
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from app.learners import events
+from app.learners.events import Event
+from app.services.intake import Parsed
+from app.services.pipeline import Contents
+from app.services.setup import Setup
+from app.store import arrays, bulk, pools, rows
+from app.store.database import Database, Session
+from app.store.models import LogEntry, RowBlock, RowPicture
+from app.tables.model import Block
+
+# Folders of arrays. Vectors are named by the first row of the file that brought them.
+GEOMETRY, FEATURIZER, VECTORS = "geometry", "featurizer", "vectors"
+
+
+def log_entry(pool_id: int, position: int, event: Event) -> LogEntry:
+    data: dict[str, Any] = {field.name: getattr(event, field.name) for field in fields(event)}
+    large: dict[str, Any] = {
+        name: data.pop(name) for name in list(data) if isinstance(data[name], np.ndarray)
+    }
+    packed = io.BytesIO()
+    if large:
+        np.savez(packed, allow_pickle=False, **large)
+    return LogEntry(
+        pool_id=pool_id,
+        position=position,
+        kind=type(event).__name__,
+        data=data,
+        arrays=packed.getvalue() or None,
+    )
+
+
+def read_log(session: Session, pool_id: int, start: int = 0) -> list[Event]:
+    log = []
+    for kind, data, packed in pools.log(session, pool_id, start):
+        if packed is not None:
+            with np.load(io.BytesIO(packed), allow_pickle=False) as large:
+                data.update(large)
+        log.append(getattr(events, kind)(**data))
+    return log
+
+
+def store_rows(database: Database, pool_id: int, first: int, parsed: Parsed) -> None:
+    """Store a file's rows from row `first` on. They count once the pool's setup includes them."""
+
+    def records() -> Iterator[bulk.Large]:
+        row = first
+        for block in parsed.blocks():
+            yield RowBlock(
+                pool_id=pool_id, row=row, size=block.count, kind=block.kind, data=block.payload
+            )
+            row += block.count
+        for row, picture in enumerate(parsed.pictures(), start=first):
+            yield RowPicture(
+                pool_id=pool_id, row=row, media_type=picture.media_type, data=picture.data
+            )
+
+    rows.erase_from(database, pool_id, first)  # what an interrupted append left
+    bulk.insert_all(database, records())
+    if parsed.dimensions is not None:
+        arrays.store_file(database, pool_id, VECTORS, str(first), parsed.vectors_file)
+
+
+def blocks(database: Database, pool_id: int, setup: Setup) -> Iterator[Block]:
+    return map(_unpacked, rows.scan(database, RowBlock, pool_id, setup.table.rows))
+
+
+def cells(session: Session, pool_id: int, setup: Setup, row: int) -> list[str]:
+    record = rows.block_of(session, pool_id, row)
+    return _unpacked(record).row(row - record.row, len(setup.table.columns))
+
+
+def contents(database: Database, pool_id: int, setup: Setup) -> Contents:
+    def images() -> Iterator[bytes]:
+        return (found.data for found in rows.scan(database, RowPicture, pool_id, setup.table.rows))
+
+    vectors = None
+    if setup.vector_dimensions is not None:
+        parts = arrays.read_folder(database, pool_id, VECTORS)
+        starts = sorted(start for start in map(int, parts) if start < setup.table.rows)
+        vectors = np.concatenate([parts.pop(str(start)) for start in starts])
+    return Contents(partial(blocks, database, pool_id, setup), images, vectors)
+
+
+def _unpacked(record: RowBlock) -> Block:
+    return Block(record.kind, record.size, record.data)

@@ -1,0 +1,54 @@
+"""A pool's large arrays, kept in folders of named `.npy` files, each cut into chunks."""
+
+import io
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+from sqlalchemy import ColumnElement, select
+
+from app.arrays import Array
+from app.store.bulk import TRANSACTION_BYTES, erase_all, insert_all
+from app.store.database import Database, Session
+from app.store.models import ArrayChunk
+
+
+def store_file(database: Database, pool_id: int, folder: str, name: str, npy: Path) -> None:
+    def chunks() -> Iterator[ArrayChunk]:
+        with npy.open("rb") as file:
+            for number in count():
+                if not (data := file.read(TRANSACTION_BYTES)):
+                    return
+                yield ArrayChunk(pool_id=pool_id, folder=folder, name=name, chunk=number, data=data)
+
+    erase_all(database, ArrayChunk, *_in(pool_id, folder), ArrayChunk.name == name)
+    insert_all(database, chunks())
+
+
+def erase_folder(database: Database, pool_id: int, folder: str) -> None:
+    erase_all(database, ArrayChunk, *_in(pool_id, folder))
+
+
+def read_folder(database: Database, pool_id: int, folder: str) -> dict[str, Array]:
+    with database.session() as session:
+        names = session.scalars(select(ArrayChunk.name).where(*_in(pool_id, folder)).distinct())
+        return {name: read_array(session, pool_id, folder, name) for name in names.all()}
+
+
+def read_array(session: Session, pool_id: int, folder: str, name: str) -> Array:
+    chunks = session.scalars(
+        select(ArrayChunk.data)
+        .where(*_in(pool_id, folder), ArrayChunk.name == name)
+        .order_by(ArrayChunk.chunk)
+        .execution_options(yield_per=8)
+    )
+    file = io.BytesIO()
+    file.writelines(chunks)
+    file.seek(0)
+    array: Array = np.load(file, allow_pickle=False)
+    return array
+
+
+def _in(pool_id: int, folder: str) -> tuple[ColumnElement[bool], ...]:
+    return ArrayChunk.pool_id == pool_id, ArrayChunk.folder == folder

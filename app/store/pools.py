@@ -1,0 +1,64 @@
+"""Pools' own records, and their logs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Row, delete, select
+
+from app.errors import NotFound
+from app.store.bulk import erase_all
+from app.store.database import Database, Session
+from app.store.models import Action, ArrayChunk, AuditId, LogEntry, Member, Pool, Query
+from app.store.rows import erase_from
+
+STATUSES = ("preparing", "ready", "failed")
+HIDDEN = "hidden"
+
+
+def no_such_pool(pool_id: int) -> NotFound:
+    return NotFound(f"There is no pool {pool_id}, or it is not one of yours. List your pools.")
+
+
+def get(session: Session, pool_id: int) -> Pool:
+    pool = session.get(Pool, pool_id)
+    if pool is None or pool.status == HIDDEN:
+        raise no_such_pool(pool_id)
+    return pool
+
+
+def page(session: Session, member: int | None, after: int, limit: int) -> Sequence[Pool]:
+    """Pools in order of id: all of them, or those of one member."""
+    found = select(Pool).where(Pool.status != HIDDEN, Pool.id > after)
+    if member is not None:
+        found = found.join(Member).where(Member.user_id == member)
+    return session.scalars(found.order_by(Pool.id).limit(limit)).all()
+
+
+def ids_with(session: Session, *statuses: str) -> Sequence[int]:
+    return session.scalars(select(Pool.id).where(Pool.status.in_(statuses)).order_by(Pool.id)).all()
+
+
+def erase(database: Database, pool_id: int) -> None:
+    """Remove a hidden pool, a little at a time."""
+    erase_from(database, pool_id, 0)
+    for model in (ArrayChunk, LogEntry, Query, Action):
+        erase_all(database, model, model.pool_id == pool_id)
+    with database.write() as session:
+        session.execute(delete(Pool).where(Pool.id == pool_id))
+
+
+def log(
+    session: Session, pool_id: int, start: int
+) -> Sequence[Row[str, dict[str, Any], bytes | None]]:
+    """The kind, data and arrays of each event from position `start` on."""
+    return session.execute(
+        select(LogEntry.kind, LogEntry.data, LogEntry.arrays)
+        .where(LogEntry.pool_id == pool_id, LogEntry.position >= start)
+        .order_by(LogEntry.position)
+    ).all()
+
+
+def audit_ids(session: Session, pool_id: int) -> dict[int, AuditId]:
+    """By the audit's number within its pool."""
+    found = session.scalars(select(AuditId).where(AuditId.pool_id == pool_id))
+    return {audit.number: audit for audit in found}

@@ -1,0 +1,80 @@
+"""People, their memberships and their credentials."""
+
+import time
+from collections.abc import Collection, Sequence
+
+from sqlalchemy import Row, bindparam, delete, or_, select
+
+from app.store.database import Session
+from app.store.models import Credential, Member, User
+
+_VALID = (
+    Credential.digest == bindparam("digest"),
+    Credential.kind == bindparam("kind"),
+    or_(Credential.expires_at.is_(None), Credential.expires_at > bindparam("now")),
+)
+_CREDENTIAL = select(Credential).where(*_VALID)
+_BEARER = select(User.id, User.name, User.role).join(Credential).where(*_VALID, ~User.disabled)
+_MEMBER = select(Member.pool_id).where(
+    Member.user_id == bindparam("user"), Member.pool_id == bindparam("pool")
+)
+
+
+def credential(session: Session, kind: str, digest: str) -> Credential | None:
+    return session.scalar(_CREDENTIAL, {"kind": kind, "digest": digest, "now": time.time()})
+
+
+def bearer(session: Session, kind: str, digest: str) -> Row[int, str, str] | None:
+    """The id, name and role of the enabled user whose credential this is."""
+    values = {"kind": kind, "digest": digest, "now": time.time()}
+    return session.connection().execute(_BEARER, values).first()
+
+
+def credentials_of(session: Session, user_id: int, kind: str) -> Sequence[Credential]:
+    found = select(Credential).where(Credential.user_id == user_id, Credential.kind == kind)
+    return session.scalars(found.order_by(Credential.id)).all()
+
+
+def revoke(session: Session, user_id: int | None, *kinds: str) -> None:
+    session.execute(
+        delete(Credential).where(Credential.user_id == user_id, Credential.kind.in_(kinds))
+    )
+
+
+def forget_expired(session: Session) -> None:
+    session.execute(delete(Credential).where(Credential.expires_at < time.time()))
+
+
+def named(session: Session, name_key: str) -> User | None:
+    return session.scalar(select(User).where(User.name_key == name_key))
+
+
+def page(session: Session, after: int, limit: int, without: str) -> Sequence[User]:
+    found = select(User).where(User.id > after, User.name_key != without)
+    return session.scalars(found.order_by(User.id).limit(limit)).all()
+
+
+def names(session: Session) -> dict[int, str]:
+    return {user.id: user.name for user in session.execute(select(User.id, User.name))}
+
+
+def has_admin_with_password(session: Session) -> bool:
+    admins = select(User.id).where(User.role == "admin", User.password_hash.is_not(None))
+    return session.scalar(admins.limit(1)) is not None
+
+
+def is_member(session: Session, user_id: int, pool_id: int) -> bool:
+    return session.connection().scalar(_MEMBER, {"user": user_id, "pool": pool_id}) is not None
+
+
+def pools_of(session: Session, user_id: int) -> list[int]:
+    return sorted(session.scalars(select(Member.pool_id).where(Member.user_id == user_id)))
+
+
+def members_of(session: Session, pool_id: int) -> set[int]:
+    return set(session.scalars(select(Member.user_id).where(Member.pool_id == pool_id)))
+
+
+def set_pools(session: Session, user_id: int, pool_ids: Collection[int]) -> None:
+    session.execute(delete(Member).where(Member.user_id == user_id))
+    session.add_all(Member(user_id=user_id, pool_id=pool_id) for pool_id in set(pool_ids))

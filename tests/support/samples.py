@@ -1,0 +1,36 @@
+"""Small files to upload, with their true labels."""
+
+import csv
+import io
+
+import numpy as np
+
+LABELS = ["red", "green", "blue"]
+
+
+def as_csv(header, rows):
+    text = io.StringIO()
+    csv.writer(text).writerows([header, *rows])
+    return text.getvalue().encode()
+
+
+def as_npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+def blobs(rows=120, seed=0, known=None):
+    """Three well-separated groups in the plane: a CSV file and each row's label.
+
+    With `known`, a column `known` holds the labels of so many first rows.
+    """
+    rng = np.random.default_rng(seed)
+    groups = rng.permutation(rows) % 3
+    points = np.array([[0, 0], [12, 0], [0, 12]])[groups] + rng.normal(size=(rows, 2))
+    truth = [LABELS[group] for group in groups]
+    header, cells = ["x", "y"], [[f"{x:.3f}", f"{y:.3f}"] for x, y in points]
+    if known is not None:
+        header.append("known")
+        cells = [[*row, truth[at] if at < known else ""] for at, row in enumerate(cells)]
+    return as_csv(header, cells), truth

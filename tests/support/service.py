@@ -1,0 +1,30 @@
+"""The whole service inside the test's process, which is quicker than a server and can be opened."""
+
+from contextlib import ExitStack
+
+from starlette.testclient import TestClient
+
+from app.main import create_app
+from app.services.context import serving
+from app.settings import Settings
+from tests.support.client import ADMIN_TOKEN, Client
+
+
+class Service(ExitStack):
+    def __init__(self, folder, **settings):
+        super().__init__()
+        self.settings = Settings(data_dir=folder, admin_token=ADMIN_TOKEN, **settings)
+        self.admin, self.anonymous = Client(self), Client(self, None)
+        self._start()
+
+    def request(self, *arguments, **keywords):
+        return self.http.request(*arguments, **keywords)
+
+    def restart(self):
+        self.close()
+        self._start()
+
+    def _start(self):
+        self.context = self.enter_context(serving(self.settings))
+        self.app = create_app(self.context)
+        self.http = self.enter_context(TestClient(self.app))
