@@ -20,16 +20,16 @@ MEMBERS: dict[str, Kernel] = {
         Term("smoothed discriminant", 1.0): 0.4,
         _GRAPH: 0.2,
     },
-    "graph": {_GRAPH: 1.0},
+    "graph": {_GRAPH: 0.45, Term("embedding", 0.5): 0.35, Term("points", 2.0): 0.2},
     "wide": {Term("points", 0.3): 1.0},
     "narrow": {Term("points", 1.0, peaked=True): 0.5, Term("points", 10.0): 0.5},
-    "whitened": {Term("whitened", 0.5): 1.0},
-    "few components": {Term(f"top {count}", 0.25): 1 / 3 for count in (2, 5, 10)},
+    "whitened": {Term("whitened", 0.25): 1.0},
+    "few components": {Term("top 2", 0.3): 0.4, Term("top 5", 0.3): 0.6},
     "many components": {Term("top 30", 0.5): 1.0},
     "steps": {Term("steps", 0.3): 1.0},
     "words": blend([(0.4, MAIN), (0.6, {Term("words", 0.5): 1.0})]),
 }
-RIDGES = (0.01, 0.1, 1.0)
+RIDGES = (0.01, 0.15, 2.0)
 # The main member starts with the vote of this many rows a class.
 PRIOR_ROWS = 2
 # A member with less weight is not worth its time.

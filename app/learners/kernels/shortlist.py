@@ -12,7 +12,7 @@ from app.arrays import UNKNOWN, Bools, Floats, Ints
 from app.learners.kernels.mixture import Mixture
 
 # What moving the other rows' scores is worth, against putting the asked row itself right.
-REACH = 5.0
+REACH = 1.5
 # Above 1, doubt about the asked row counts for more than its reach.
 RISK_POWER = 1.5
 

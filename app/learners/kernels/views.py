@@ -8,7 +8,7 @@ from app.geometry.matrices import principal_axes
 from app.geometry.model import Geometry
 from app.learners.kernels.kernel import View
 
-COMPONENTS = (2, 5, 10, 30)
+COMPONENTS = (2, 5, 30)
 STEPS_PER_COLUMN = 8
 MAX_STEPS = 256
 # Words in a larger share of the texts say little, and would make up most of the work.
