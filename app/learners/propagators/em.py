@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
-from scipy.special import softmax
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
 
 from app.arrays import Floats, Ints, Sparse
 from app.learners.propagators.linear import Linear
@@ -32,7 +33,22 @@ def fit_em(
             break
         model = maximize(mass + beliefs.sum(axis=0), sums + unlabeled.T @ beliefs)
         before = beliefs
-    return model
+    return tempered(model, labeled, targets)
+
+
+def tempered(model: Linear, labeled: Floats | Sparse, targets: Floats) -> Linear:
+    """The same decisions, no surer than the labeled rows bear out (Platt's scaling).
+
+    A generative model that is even slightly wrong is nearly certain of every row.
+    """
+    scores = model.scores(labeled)
+    softened = (len(targets) * targets + 1 / targets.shape[1]) / (len(targets) + 1)
+    factor = minimize_scalar(
+        lambda factor: -np.sum(softened * log_softmax(factor * scores, axis=1), dtype=np.float64),
+        bounds=(0, 1),
+        options={"xatol": 1e-4},
+    ).x.item()
+    return Linear(factor * model.weights, factor * model.bias)
 
 
 def chances(scores: Floats) -> Floats:

@@ -15,7 +15,7 @@ from app.learners.propagators.scores import in_chunks
 from app.learners.propagators.selection import best_kernel
 
 # In exp(-γ|x - y|²), for points of mean squared norm 1.
-GAMMAS = (1.0, 0.25, 4.0)
+GAMMAS = (0.25, 1.0, 4.0)
 LABELED_LANDMARKS = 1_500
 UNLABELED_LANDMARKS = 500
 
@@ -71,6 +71,13 @@ class RbfFeatures:
         )
 
 
+def finest_gamma(points: Floats, rng: np.random.Generator) -> float:
+    """From 1 in many dimensions to 16 in few, where a small sample already lies close together."""
+    some = points[rng.choice(len(points), min(len(points), 200), replace=False)]
+    spacing = np.median(np.partition(squared_distances(some, some), 1, axis=1)[:, 1])
+    return float(np.clip(0.1 / (spacing + 1e-12), 1, 16))
+
+
 def pool_kernel(
     points: Floats,
     rows: Ints,
@@ -78,12 +85,12 @@ def pool_kernel(
     rng: np.random.Generator,
     unlabeled_landmarks: int = UNLABELED_LANDMARKS,
 ) -> RbfFeatures:
-    """The Gaussian kernel whose width suits the labels best."""
+    """The Gaussian kernel whose width suits the labels best, or the finest if they are few."""
 
     def gram(gamma: float, at: Ints) -> Floats:
         return gaussian(points[rows[at]], points[rows[at]], gamma)
 
-    gamma, _ = best_kernel(GAMMAS, gram, labels, rng)
+    gamma, _ = best_kernel((finest_gamma(points, rng), *GAMMAS), gram, labels, rng)
     counts = LABELED_LANDMARKS, unlabeled_landmarks
     landmarks = points[landmark_rows(len(points), rows, labels, counts, rng)]
     return RbfFeatures(landmarks, gamma, inverse_root(gaussian(landmarks, landmarks, gamma)))

@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+
+from app.arrays import UNKNOWN
+from app.learners.classifier import classify
+from app.learners.labeling import Labeling
+
+
+def predict(places, labels, new_places, confidence=1.0):
+    confidence = np.broadcast_to(np.float32(confidence), len(labels))
+    labeling = Labeling(np.array(labels), np.zeros(len(labels), np.int8), confidence)
+    return classify(np.float32(places)[:, None], labeling, np.float32(new_places)[:, None], 0)
+
+
+def test_a_copy_of_a_pool_row_gets_its_label_and_confidence():
+    guesses = predict([0, 1, 2, 3], [5, 5, 900, 5], [2, 0], confidence=[1, 1, 0.6, 1])
+    assert guesses.labels.tolist() == [900, 5]
+    assert guesses.confidence == pytest.approx([0.6, 1])
+
+
+def test_several_near_rows_outvote_the_nearest():
+    guesses = predict([1, -1.1, -1.1, -1.1], [0, 1, 1, 1], [0])
+    assert guesses.labels.tolist() == [1]
+    assert guesses.confidence == pytest.approx([3 / (3 + 1.1**4)])
+
+
+def test_rows_without_a_label_have_no_vote():
+    assert predict([0, 1, 9], [UNKNOWN, UNKNOWN, 2], [0]).labels.tolist() == [2]
+
+
+def test_a_pool_without_labels_predicts_nothing():
+    guesses = predict([0, 1], [UNKNOWN, UNKNOWN], [0, 1, 2])
+    assert guesses.labels.tolist() == [UNKNOWN] * 3
+    assert not guesses.confidence.any()
+
+
+def test_no_new_rows_give_no_labels():
+    assert len(predict([0, 1], [0, 1], []).labels) == 0
