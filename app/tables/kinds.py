@@ -90,7 +90,14 @@ def columns_of_labels(table: Table, labels: Sequence[str], label_column: int | N
     # Any flag holds 0 and 1, so such labels need more: the name, or being the only candidate.
     if named := {at for at in holders if names_a_label(table.columns[at])}:
         return named
-    complete = [at for at in holders if table.profiles[at].distinct >= len(labels)]
+    complete = [at for at in holders if _distinct_values(table.profiles[at]) == len(labels)]
     if label_column is not None or len(complete) != 1:
         return set()
-    return set(complete) if len(labels) > 2 or complete[0] == len(table.columns) - 1 else set()
+    # Labels stand last, or first but for an id. A column amid the others is one more feature.
+    first = 1 if is_identifier(table, 0) else 0
+    places = {len(table.columns) - 1, first} if len(labels) > 2 else {len(table.columns) - 1}
+    return places & set(complete)
+
+
+def _distinct_values(profile: Profile) -> int:
+    return profile.distinct - len(profile.gap_words)

@@ -78,7 +78,7 @@ def test_formulas_without_results_do_not_become_empty_cells(upload):
     assert "formulas without results" in read.warnings
 
 
-def test_a_workbook_that_understates_its_size_loses_no_rows(upload):
+def test_a_sheet_is_judged_by_its_cells_and_not_by_its_stated_size(upload):
     book = workbook(data=[["id", "text"], [1, "hi"], [2, "yo"]])
     with zipfile.ZipFile(io.BytesIO(saved(book.save))) as archive:
         parts = {name: archive.read(name) for name in archive.namelist()}
@@ -87,6 +87,9 @@ def test_a_workbook_that_understates_its_size_loses_no_rows(upload):
     assert upload(zipped(parts | {sheet: parts[sheet].replace(b"A1:B3", b"A1:A1")})).table.rows == 2
     with pytest.raises(Invalid, match="damaged"):
         upload(zipped(parts | {sheet: parts[sheet][:-200]}))
+    endless_row = parts[sheet].replace(b"</row>", b"<c/>" * 600_000, 1)
+    with pytest.raises(TooLarge, match="MAX_COLUMNS"):
+        upload(zipped(parts | {sheet: endless_row}))
 
 
 def test_parquet_cells_keep_their_values_and_types(upload):

@@ -6,6 +6,7 @@ from datetime import date
 import numpy as np
 import pytest
 from PIL import Image
+from sklearn.datasets import load_digits
 
 from app.arrays import UNKNOWN
 from app.errors import Invalid, TooLarge
@@ -137,7 +138,7 @@ def test_the_only_column_besides_an_id_is_always_a_feature(upload, cells, kind):
         (["spam", "ham"], {"old": ["Spam ", "", "ham", "ham"]}, []),
         (["0", "1"], {"flag": [0, 1, 0, 1], "target": ["1.0", "", "0.0", "1.0"]}, ["flag"]),
         (["yes", "no"], {"a": ["yes", "no"] * 2, "b": ["no", "yes"] * 2}, ["a", "b"]),
-        (["3", "5", "8"], {"which": [3, 5, 8, 8], "edge": [3, 3, 3, 5]}, ["edge"]),
+        (["3", "5", "8"], {"edge": [3, 3, 3, 5], "which": [3, 5, 8, 8]}, ["edge"]),
     ],
 )
 def test_a_column_of_the_pools_labels_is_neither_used_nor_shown(upload, labels, columns, features):
@@ -145,6 +146,13 @@ def test_a_column_of_the_pools_labels_is_neither_used_nor_shown(upload, labels, 
     assert [column.name for column in layout.features] == ["text", *features]
     assert [column.name for column in layout.columns if column.shown] == ["text", *features]
     assert ("own labels" in "".join(layout.warnings)) == (len(features) < len(columns))
+
+
+def test_no_pixel_of_the_digits_is_taken_for_their_labels(upload):
+    digits = load_digits()
+    pixels = {f"p{at}": column for at, column in enumerate(digits.data.T.astype(int))}
+    for columns in (pixels, pixels | {"shown": digits.target}):
+        assert upload(tsv(**columns)).layout(list("0123456789")).dimensions == 64
 
 
 def test_a_column_of_vectors_is_not_taken_for_text(upload):

@@ -56,6 +56,7 @@ def test_a_file_saved_another_way_gives_the_same_rows(upload, way):
         ("0,1\n0.5,7\n", [["0", "1"], ["0.5", "7"]]),
         ("Made:,today\n\na,b,c\n1,2,3\n", [["a", "b", "c"], ["1", "2", "3"]]),
         ("My notes\n\ntext\nhi\nyo\n", [["text"], ["hi"], ["yo"]]),
+        ('My notes\n""\ntext\nhi\n', [["text"], ["hi"]]),
         ('text\nhi\n""\nyo\n', [["text"], ["hi"], [""], ["yo"]]),
         ("text\nsame\nsame\n", [["text"], ["same"], ["same"]]),
     ],

@@ -16,6 +16,8 @@ _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _PIECE = 2**18
 # The longest token that can fail to parse only because a piece ends within it: \ud83d\ude00.
 _CUT_TOKEN = 16
+# Each value of a list takes far more memory than its few characters.
+_COMMA_WEIGHT = 10
 
 
 class _RepeatedKeyError(Exception):
@@ -51,7 +53,7 @@ class Scanner:
     def _extend(self) -> bool:
         held, limits = len(self.text) - self.at, self.source.limits
         try:
-            piece = self.file.read(max(_PIECE, min(3 * held, limits.max_row_characters + 1 - held)))
+            piece = self.file.read(max(_PIECE, min(held, limits.max_row_characters + 1 - held)))
         except UnicodeError:
             raise undecodable(self.source, self.line) from None
         self.text, self.at = self.text[self.at :] + piece, 0
@@ -60,12 +62,15 @@ class Scanner:
             raise undecodable(self.source, self.line + bad)
         return bool(piece)
 
-    def _too_long(self) -> Exception:
-        return self.source.limits.refusal(
-            "max_row_characters",
-            f"The value on line {self.line:,} has too many characters "
-            "(a long file must be a plain list of records, or JSON Lines)",
-        )
+    def _check_length(self, end: int) -> None:
+        limits = self.source.limits
+        weight = end - self.at + (_COMMA_WEIGHT - 1) * self.text.count(",", self.at, end)
+        if weight > limits.max_row_characters:
+            raise limits.refusal(
+                "max_row_characters",
+                f"The value on line {self.line:,} has too many characters "
+                "(a long file must be a plain list of records, or JSON Lines)",
+            )
 
     def peek(self) -> str:
         """The next character that is not a space; empty at the end of the file."""
@@ -89,8 +94,8 @@ class Scanner:
             except json.JSONDecodeError as error:
                 line = self._line_at(error.pos)
                 is_cut = error.pos > len(self.text) - _CUT_TOKEN or "Unterminated" in error.msg
-                if is_cut and len(self.text) - self.at > self.source.limits.max_row_characters:
-                    raise self._too_long() from None
+                if is_cut:
+                    self._check_length(len(self.text))
                 if not (is_cut and self._extend()):
                     raise self.broken(error.msg.removesuffix(" at"), line) from None
             except RecursionError:
@@ -102,8 +107,7 @@ class Scanner:
                 ) from None
             else:
                 length, line = end - self.at, self.line
-                if length > self.source.limits.max_row_characters:
-                    raise self._too_long()
+                self._check_length(end)
                 # A number at the end of the window may go on in the next piece.
                 if end <= len(self.text) - _CUT_TOKEN or not self._extend():
                     self._advance(self.at + length)

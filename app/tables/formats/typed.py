@@ -12,12 +12,16 @@ from app.tables.source import Source
 class Numeral(str):
     """A JSON number as it was spelled, so that 1.10 and 9007199254740993 come back unchanged."""
 
+    __slots__ = ()
+
 
 def typed_cells(values: Iterable[object], source: Source, place: int) -> tuple[list[str], str]:
     cells, letters = [], ""
     for value in values:
         if type(value) is str:
             cell, letter = value, STRING
+        elif value is None:
+            cell, letter = "", NULL
         else:
             cell, letter = _typed(value, source, place, depth=1)
         cells.append(cell)

@@ -27,6 +27,7 @@ _UNCOMPUTED = re.compile(
 _NOTE_ROWS = 15
 # Parsed XML takes several times its size in memory and time.
 _XML_COST = 4
+_CELL_BYTES = 32
 _ZERO_PADDED = re.compile(r"0{2,}")
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 # What openpyxl raises on a damaged workbook. XML errors are SyntaxErrors.
@@ -44,9 +45,7 @@ def _reporting_damage() -> Iterator[None]:
 def read_workbook(source: Source, archive: zipfile.ZipFile) -> Iterator[Record]:
     source.format, source.unit = "xlsx", "row"
     source.refuse_options("encoding", "delimiter")
-    parts = [entry for entry in archive.infolist() if "/media/" not in entry.filename]
-    source.check_unpacked(_XML_COST * sum(entry.file_size for entry in parts))
-    is_computed = not _has_uncomputed_formula(archive)
+    is_computed = _inspect(source, archive)
     if not is_computed:
         source.warnings.append(
             "The workbook has formulas without results, so formulas were read as text. "
@@ -60,17 +59,30 @@ def read_workbook(source: Source, archive: zipfile.ZipFile) -> Iterator[Record]:
                     yield from _table(source, records)
 
 
-def _has_uncomputed_formula(archive: zipfile.ZipFile) -> bool:
-    """Programs write formulas without results, and those would be read as empty cells."""
+def _sheet_pieces(archive: zipfile.ZipFile) -> Iterator[bytes]:
+    """The sheets' XML in pieces that overlap by the length of the longest formula."""
     for name in archive.namelist():
         if name.startswith("xl/worksheets/"):
             with archive.open(name) as file:
                 tail = b""
                 while piece := file.read(2**20):
-                    if b"<f" in piece and _UNCOMPUTED.search(tail + piece):
-                        return True
+                    yield tail + piece
                     tail = piece[-(2**13) :]
-    return False
+
+
+def _inspect(source: Source, archive: zipfile.ZipFile) -> bool:
+    """Refuses what openpyxl could not hold, and tells whether every formula has its result.
+
+    Programs write formulas without results, and those would be read as empty cells.
+    """
+    parts = [entry for entry in archive.infolist() if "/media/" not in entry.filename]
+    source.check_unpacked(_XML_COST * sum(entry.file_size for entry in parts))
+    is_computed = True
+    for piece in _sheet_pieces(archive):
+        if b"row" not in piece and piece.count(b"<c") > source.limits.max_columns:
+            raise source.limits.refusal("max_columns", "A row of the workbook has too many cells")
+        is_computed = is_computed and not (b"<f" in piece and _UNCOMPUTED.search(piece))
+    return is_computed
 
 
 def _choose_sheet(source: Source, sheets: list[Any]) -> Any:
@@ -107,7 +119,7 @@ def _filled_rows(source: Source, sheet: Any) -> Generator[Record, None, None]:
             source.check_columns(len(row))
             # One far cell makes a long row out of a few bytes.
             slots += len(row)
-            source.check_unpacked(8 * slots)
+            source.check_unpacked(_CELL_BYTES * slots)
             cells, letters = typed_cells(map(_shown, row), source, number)
             while cells and not cells[-1]:
                 cells.pop()
