@@ -128,14 +128,11 @@ class DH(Strategy):
         return {"clusters": [self._describe(node) for node in nodes]}
 
     def _describe(self, node: int) -> dict[str, Any]:
-        counts = [0] * self.ledger.classes
-        for label, count in self.tallies.counts.get(node, {}).items():
-            counts[label] = count
         vote = self.tallies.vote(node)
         return {
             "node": node,
             "size": self.tree.size.item(node),
-            "counts": counts,
+            "counts": dict(sorted(self.tallies.counts.get(node, {}).items())),
             "label": vote.label if vote.answers else None,
             "error_estimate": self.tallies.error(node),
         }

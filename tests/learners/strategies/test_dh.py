@@ -95,7 +95,7 @@ def test_each_answer_updates_it_as_a_full_bottom_up_pass_would(seed, rows, class
         twin.update(pool.ledger)
         assert set(clusters(pool)) == twin.pruning
         for node, cluster in clusters(pool).items():
-            assert cluster["counts"] == twin.counts[node].tolist()
+            assert cluster["counts"] == {y: n for y, n in enumerate(twin.counts[node]) if n}
             assert cluster["error_estimate"] == pytest.approx(twin.error[node])
             assert cluster["label"] == twin.label(node)
 
@@ -134,7 +134,7 @@ def test_the_third_rule_favors_the_cluster_that_the_boundary_cuts():
 def test_the_pruning_is_refined_only_at_the_end_of_a_batch():
     pool = Pool(on_tree(balanced_tree(64)), np.arange(64) // 32, "dh", {"batch": 10})
     pool.run(9)
-    assert [sum(cluster["counts"]) for cluster in clusters(pool).values()] == [9]
+    assert [sum(cluster["counts"].values()) for cluster in clusters(pool).values()] == [9]
     assert set(pool.export().labels[pool.ledger.available]) == {0, 1}
     pool.run(1)
     assert len(clusters(pool)) > 1
@@ -163,8 +163,8 @@ def test_an_undo_takes_back_the_count_but_merges_nothing():
     pool, left, right = halves()
     pool.apply(*(Answered(row, UNKNOWN) for row in range(32, 64, 4)))
     assert {node: cluster["counts"] for node, cluster in clusters(pool).items()} == {
-        left: [8, 0],
-        right: [0, 0],
+        left: {0: 8},
+        right: {},
     }
 
 
@@ -177,7 +177,7 @@ def test_labels_that_were_not_random_draws_stay_out_of_the_counts():
     pool.configure(strategy="dh")
     pool.apply(Asked(6, "audit"), Answered(6, 1), Answered(3, 0), Answered(4, UNKNOWN))
     assert 6 not in pool.asked[:-1]
-    assert [cluster["counts"] for cluster in clusters(pool).values()] == [[7, 0]]
+    assert [cluster["counts"] for cluster in clusters(pool).values()] == [{0: 7}]
     assert np.flatnonzero(pool.export().labels).tolist() == [0, 1, 2, 5, 6]
 
 
