@@ -15,6 +15,7 @@ from app.learners.kernels.members import MAIN, Weighing, weigh
 from app.learners.kernels.ridge import fit_exactly, fit_low_rank, one_hot, whitener
 from app.learners.kernels.views import discriminant_views, unsupervised_views
 from app.learners.labeling import Guesses
+from app.learners.propagators.samples import rank_in_class
 
 # Up to so many labels the fit is exact. Beyond, so many are the centers of a low-rank one.
 MAX_CENTERS = 3_000
@@ -79,8 +80,8 @@ def fit_mixture(geometry: Geometry, rows: Ints, labels: Ints, rng: np.random.Gen
 
 
 def _by_priority(tree: Tree, rows: Ints, labels: Ints, rng: np.random.Generator) -> Ints:
-    """A random order of the labels in which those of rare classes and of thinly labeled regions
-    tend to come first, so that a fit which stops early loses neither.
+    """A random order of the labels that begins with one of each class, and then favors rare
+    classes and thinly labeled regions, so that a fit which stops early loses neither.
     """
     places = tree.start[rows]
     order = np.argsort(places)
@@ -89,7 +90,9 @@ def _by_priority(tree: Tree, rows: Ints, labels: Ints, rng: np.random.Generator)
     region[order] = (gaps[:-1] + gaps[1:]) / (2 * tree.rows)
     counts = np.bincount(labels)
     share = np.maximum(region, 1 / (len(counts) * counts[labels]))
-    return np.argsort(rng.random(len(rows)) / np.maximum(share, 1 / len(rows)))
+    turn = rng.random(len(rows)) / np.maximum(share, 1 / len(rows))
+    turn[rank_in_class(labels, rng) == 0] = 0
+    return np.argsort(turn, kind="stable")
 
 
 def _views(

@@ -1,0 +1,75 @@
+"""Other active learning libraries, on the features that fewlabel prepares.
+
+Each refits from scratch, so each asks in batches that grow its labels by a fifth.
+"""
+
+from collections.abc import Callable, Sequence
+
+import graphlearning as gl
+import numpy as np
+from scipy.special import softmax
+from skactiveml.classifier import SklearnClassifier
+from skactiveml.pool import TypiClust, UncertaintySampling
+from sklearn.svm import SVC
+
+from app.arrays import UNKNOWN, Floats, Ints
+from benchmarks.datasets import Dataset
+
+GROWTH = 0.2
+LEAST_BATCH = 4
+
+# From the known labels and a batch size to every row's label and the next batch.
+Step = Callable[[Ints, int], tuple[Ints, Ints]]
+
+
+class SoftSVC(SVC):
+    """Ranks rows by the SVM's decision values, at a fraction of the cost of Platt scaling."""
+
+    def predict_proba(self, X: Floats) -> Floats:
+        values = self.decision_function(X)
+        return softmax(values if values.ndim == 2 else np.column_stack([-values, values]), axis=1)
+
+
+def scikit_activeml(dataset: Dataset, seed: int, checkpoints: Sequence[int]) -> list[float]:
+    """TypiClust, then margin sampling with an RBF SVM."""
+    points = dataset.geometry.points.astype(np.float64)
+    margin = UncertaintySampling("margin_sampling", missing_label=UNKNOWN, random_state=seed)
+    svm = SklearnClassifier(SoftSVC(C=10, gamma=1.0), missing_label=UNKNOWN, random_state=seed)
+
+    def step(known: Ints, size: int) -> tuple[Ints, Ints]:
+        svm.fit(points, known)
+        batch = margin.query(points, known, svm, fit_clf=False, batch_size=size)
+        return svm.predict(points) if np.sum(known != UNKNOWN) in checkpoints else known, batch
+
+    typical = TypiClust(missing_label=UNKNOWN, random_state=seed)
+    size = min(max(20, 2 * dataset.classes), checkpoints[0])
+    first = typical.query(points, np.full(len(points), UNKNOWN), batch_size=size)
+    return _errors(step, first, dataset.truth, checkpoints)
+
+
+def graphlearning(dataset: Dataset, seed: int, checkpoints: Sequence[int]) -> list[float]:
+    """Poisson-reweighted Laplace learning with margin sampling, from one given label a class."""
+    truth = dataset.truth
+    model = gl.ssl.laplace(dataset.geometry.graph.astype(np.float64), reweighting="poisson")
+    margin = gl.active_learning.unc_sampling("smallest_margin")
+
+    def step(known: Ints, size: int) -> tuple[Ints, Ints]:
+        rows, others = np.flatnonzero(known != UNKNOWN), np.flatnonzero(known == UNKNOWN)
+        scores = model.fit(rows, known[rows])
+        return scores.argmax(axis=1), others[np.argsort(-margin.compute(scores, others))[:size]]
+
+    rng = np.random.default_rng(seed)
+    first = [rng.choice(np.flatnonzero(truth == label)) for label in range(dataset.classes)]
+    return _errors(step, np.array(first), truth, checkpoints)
+
+
+def _errors(step: Step, batch: Ints, truth: Ints, checkpoints: Sequence[int]) -> list[float]:
+    known, errors = np.full(len(truth), UNKNOWN), []
+    while len(errors) < len(checkpoints):
+        known[batch] = truth[batch]
+        answers = int(np.sum(known != UNKNOWN))
+        room = min((later - answers for later in checkpoints if later > answers), default=1)
+        labels, batch = step(known, min(max(LEAST_BATCH, int(GROWTH * answers)), room))
+        if answers in checkpoints:
+            errors.append(float(np.mean(np.where(known == UNKNOWN, labels, known) != truth)))
+    return errors
