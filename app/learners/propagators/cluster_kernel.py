@@ -27,15 +27,21 @@ class ClusterKernel(Propagator):
         points = geometry.points
         values, vectors = normalized_spectrum(pool_kernel(points, rows, labels, rng).of(points))
         rows, labels = labeled_sample(rows, labels, rng)
+        transferred = [
+            transfer(values, class_count(labels) + extra)
+            for extra in EXTRA_CLUSTERS
+            for transfer in (step, poly_step)
+        ]
 
-        def features(clusters: int, some: Ints | slice) -> Floats:
-            return unit_rows(vectors[some] * np.sqrt(poly_step(values, clusters)))
+        def features(spectrum: Floats, some: Ints | slice) -> Floats:
+            return unit_rows(vectors[some] * np.sqrt(spectrum))
 
-        counts = [class_count(labels) + extra for extra in EXTRA_CLUSTERS]
-        clusters, _ = best_features(counts, lambda n, at: features(n, rows[at]), labels, rng)
-        model = fit_svm(features(clusters, rows), labels)
+        best, ridge = best_features(
+            transferred, lambda each, at: features(each, rows[at]), labels, rng
+        )
+        model = fit_svm(features(best, rows), labels, cost=1 / (2 * ridge))
         return in_chunks(
-            lambda chunk: margin_beliefs(model.scores(features(clusters, chunk))),
+            lambda chunk: margin_beliefs(model.scores(features(best, chunk))),
             len(points),
             len(values) + len(model.bias),
         )
@@ -51,6 +57,11 @@ def normalized_spectrum(features: Floats) -> tuple[Floats, Floats]:
     return values[kept], scaled @ (axes[:, kept] / np.sqrt(values[kept]))
 
 
+def step(values: Floats, clusters: int) -> Floats:
+    """The transfer function of spectral clustering: only the leading eigenvectors count."""
+    return (np.arange(len(values)) < clusters).astype(values.dtype)
+
+
 def poly_step(values: Floats, clusters: int) -> Floats:
-    """The paper's transfer function: it raises the leading eigenvalues and damps the others."""
+    """A gentler one, which raises the leading eigenvalues and damps the others."""
     return np.where(np.arange(len(values)) < clusters, np.sqrt(values), values**2)

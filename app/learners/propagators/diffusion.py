@@ -91,6 +91,14 @@ def network_of(
     return network, lift[:, kept]
 
 
+def damped_solution(network: Network, damping: float, sources: Floats) -> Floats:
+    """The potential of the sources under damping, and 0 where only the solver's error is left."""
+    potential = solve(network.laplacian(damping), sources)
+    strength = np.abs(potential).max(axis=1)
+    potential[strength < 10 * TOLERANCE * strength.max()] = 0
+    return potential
+
+
 def solve(system: Sparse, sources: Floats) -> Floats:
     """system⁻¹ sources, for a positive definite system, by conjugate gradients."""
     scale = 1 / np.sqrt(system.diagonal())

@@ -16,6 +16,9 @@ from app.arrays import Floats
 # From scores [rows, classes] to each row's loss and to its gradient in the scores.
 Loss: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
 
+# Multiplications that one fit may spend on its scores. It binds only with hundreds of classes.
+MAX_WORK = 3e11
+
 
 @dataclass(frozen=True)
 class Linear:
@@ -47,7 +50,8 @@ def fit_linear(
     row_costs = costs.astype(design.dtype)[:, None]
 
     def unpacked(flat: Floats) -> Floats:
-        return flat.reshape(len(unit), -1) * unit
+        weights: Floats = flat.reshape(len(unit), -1) * unit
+        return weights
 
     def objective(flat: Floats) -> tuple[float, Floats]:
         weights = unpacked(flat)
@@ -59,7 +63,7 @@ def fit_linear(
         return float(value), (gradient * unit).ravel()
 
     first = np.vstack([start.weights, start.bias]) / unit
-    options = {"maxiter": steps, "ftol": 1e-6}
+    options = {"maxiter": min(steps, 1 + int(MAX_WORK / first.size / len(design))), "ftol": 1e-6}
     found = minimize(objective, first.ravel(), jac=True, method="L-BFGS-B", options=options)
     weights = unpacked(found.x).astype(np.float32)
     return Linear(weights[:-1], weights[-1])

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from app.arrays import Floats
-from app.learners.propagators.diffusion import Diffusion, Network, solve
+from app.learners.propagators.diffusion import Diffusion, Network, damped_solution
 
 # The log-odds that one standard deviation of the potential stands for.
 SHARPNESS = 2.0
@@ -21,10 +21,12 @@ class Poisson(Diffusion):
         # The equation has a solution only if the sources of each component cancel.
         shares = _component_ratios(network, network.counts, labels)
         # Undamped, the steps between loosely joined clusters would drown all that is within them.
-        potential = solve(network.laplacian(network.label_rate), network.counts - labels * shares)
+        potential = damped_solution(network, network.label_rate, network.counts - labels * shares)
         squares = np.mean(potential**2, axis=1, keepdims=True)
         deviation = np.sqrt(_component_ratios(network, squares, np.ones_like(squares))) + 1e-12
-        beliefs: Floats = shares * softmax(SHARPNESS * potential / deviation, axis=1)
+        # A class stands no chance in a component where it has no label.
+        logits = np.where(shares > 0, SHARPNESS * potential / deviation, -np.inf)
+        beliefs: Floats = softmax(logits, axis=1)
         return beliefs
 
 

@@ -16,7 +16,7 @@ def class_count(labels: Ints) -> int:
 
 
 def one_hot(labels: Ints) -> Floats:
-    return (labels[:, None] == np.arange(class_count(labels))).astype(np.float32)
+    return np.equal.outer(labels, np.arange(class_count(labels))).astype(np.float32)
 
 
 def from_scores(scores: Floats) -> Guesses:

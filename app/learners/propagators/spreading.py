@@ -4,7 +4,7 @@ consistency" (2004)."""
 import numpy as np
 
 from app.arrays import Floats
-from app.learners.propagators.diffusion import TOLERANCE, Diffusion, Network, solve
+from app.learners.propagators.diffusion import Diffusion, Network, damped_solution
 
 # The paper's α is 1 / (1 + DAMPING × label rate): the fewer the labels, the farther they spread.
 DAMPING = 3.0
@@ -14,7 +14,4 @@ class LabelSpreading(Diffusion):
     def spread(self, network: Network) -> Floats:
         # This is (I - αS)⁻¹Y with S = D^-½ W D^-½, but for a factor on each row.
         sources = np.sqrt(network.degrees / network.sizes)[:, None] * network.counts
-        scores = solve(network.laplacian(DAMPING * network.label_rate), sources)
-        # Far from every label, the solver's error is all that is left.
-        scores[scores.max(axis=1) < TOLERANCE * scores.max()] = 0
-        return scores
+        return damped_solution(network, DAMPING * network.label_rate, sources)

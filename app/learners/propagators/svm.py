@@ -28,10 +28,10 @@ class SVM(Propagator):
         return rbf.guesses(model, margin_beliefs, geometry.points)
 
 
-def fit_svm(features: Floats, labels: Ints) -> Linear:
+def fit_svm(features: Floats, labels: Ints, cost: float = COST) -> Linear:
     signs = 2 * one_hot(labels) - 1
     start = Linear.constant(features, signs.mean(axis=0))
-    return fit_linear(features, partial(squared_hinge, signs), np.full(len(labels), COST), start)
+    return fit_linear(features, partial(squared_hinge, signs), np.full(len(labels), cost), start)
 
 
 def squared_hinge(signs: Floats, scores: Floats) -> tuple[Floats, Floats]:

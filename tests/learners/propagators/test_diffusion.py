@@ -57,7 +57,7 @@ def test_poisson_is_the_limit_of_the_papers_iteration_with_damping():
     sources[:7] = targets - targets.mean(axis=0)
     for _ in range(300):
         potential = (sources + weights @ potential) / ((1 + 7 / 40) * weights.sum(axis=1)[:, None])
-    beliefs = targets.mean(axis=0) * softmax(SHARPNESS * potential / potential.std(), axis=1)
+    beliefs = softmax(SHARPNESS * potential / potential.std(), axis=1)
     guesses = propagate("poisson", on_graph(csr_array(weights)), known)
     assert np.array_equal(guesses.labels, beliefs.argmax(axis=1))
     assert np.allclose(guesses.confidence, beliefs.max(axis=1) / beliefs.sum(axis=1), atol=0.01)

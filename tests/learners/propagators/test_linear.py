@@ -58,9 +58,11 @@ def test_the_transductive_svm_keeps_the_labels_balance_over_the_pool():
 @pytest.mark.parametrize("name", ["tsvm", "entropy", "lds", "cluster_kernel", "em_gaussian"])
 def test_unlabeled_rows_move_the_boundary_into_the_gap(name):
     truth = np.arange(200) % 2
-    points = np.random.default_rng(0).normal(size=(200, 2)) * [0.15, 0.6] + np.outer(truth, [2, 0])
+    points = np.random.default_rng(0).normal(size=(200, 2)) * [0.15, 0.3] + np.outer(
+        truth, [1.5, 0]
+    )
     # The two labels alone suggest a slanted boundary, which cuts through both groups.
-    points[:2] = [[0.3, -1], [1.7, 1]]
+    points[:2] = [[0.3, -0.6], [1.2, 0.6]]
     geometry, known = geometry_of(points.astype(np.float32)), knowing(truth, [0, 1])
     assert np.mean(propagate("svm", geometry, known).labels != truth) > 0.05
     assert propagate(name, geometry, known).labels.tolist() == truth.tolist()
