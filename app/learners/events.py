@@ -99,7 +99,7 @@ class Reopened(Event):
 
 @dataclass(frozen=True)
 class Disputed(Event):
-    """A second annotator disagrees with a row's standing answer, or that conflict is over."""
+    """A second annotator disagrees with a row's standing answer, or agrees, or it is settled."""
 
     row: int
     disputed: bool
@@ -148,6 +148,8 @@ class AuditStarted(Event):
     # A fixed-size audit has a size. A sequential one has stakes, and tests the pool's target.
     size: int | None = None
     stakes: list[float] = field(default_factory=list)
+    # The draws that a sequential audit should take. It gives up when it falls far behind.
+    expected: int | None = None
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,8 @@ class Ledger:
         self.skipped: set[int] = set()
         # Answered rows on which annotators disagree, until an admin settles it.
         self.disputed: set[int] = set()
+        # The rows that two annotators answered, and whether they ever disagreed.
+        self.compared: dict[int, bool] = {}
         self.imported: Ints = np.empty(0, np.int32)
         self.bulk: Ints = np.empty(0, np.int32)
         # Each row's best label from people: an answer, else a bulk label, else an imported one.
@@ -64,7 +66,9 @@ class Ledger:
                 self._reopen(row)
             case Disputed(row, True) if row in self.answers:
                 self.disputed.add(row)
+                self.compared[row] = True
             case Disputed(row, False):
+                self.compared.setdefault(row, False)
                 self.disputed.discard(row)
 
     @property

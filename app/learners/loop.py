@@ -21,7 +21,7 @@ from app.learners.estimate.evidence import Evidence
 from app.learners.estimate.notices import target_notices
 from app.learners.events import Answered, Asked, Configured, Event, Refitted
 from app.learners.history import History
-from app.learners.labeling import Guesses, Labeling, settled
+from app.learners.labeling import Labeling, settled
 from app.learners.propagators import propagator_named
 from app.learners.strategies import strategy_named
 from app.learners.strategies.base import Pause, Refit, Strategy
@@ -54,7 +54,7 @@ class Loop:
         """Rebuild the state after `log`. To change a setting, log it and build a new loop.
 
         `entropy` gives the seeds of audits; without it they follow from the pool's seed. Without
-        `estimates`, the error is estimated only to time an audit.
+        `estimates`, the error is estimated only to time an audit, and confidences stay raw.
         """
         self.geometry = geometry
         self._entropy, self._estimates = entropy, estimates
@@ -111,14 +111,14 @@ class Loop:
             jobs.append(self._job("refit", work))
         wanted = self._estimates or self.history.config.target_error is not None
         if wanted and "review" not in held and timing.review_is_due(self.history, self._idle):
-            review = Review(self.history, self._evidence(), self._idle)
+            review = Review(self.history, self.evidence(), self._idle)
             jobs.append(self._job("review", partial(self._review, review)))
         return jobs
 
     def order_audit(self, size: int) -> Job:
         """The job that freezes the labeling and starts an audit of `size` rows, or of all left."""
         timing.check_order(self.history, size, ordered="order" in self._busy)
-        evidence = self._evidence()
+        evidence = self.evidence()
 
         def freeze() -> Callable[[], list[Event]]:
             return partial(self._start_audit, fixed_terms(evidence(), size))
@@ -134,13 +134,24 @@ class Loop:
         if certificate is not None and not certificate.stale and not latest:
             certified = self.history.audits[certificate.audit - 1].frozen.labeling()
             return lambda: certified
-        people, evidence = settled(self.history.ledger), self._evidence()
+        people, evidence = settled(self.history.ledger), self.evidence()
 
         def label() -> Labeling:
             machine = evidence()
-            return people.over(machine.guesses, machine.inferred)
+            guesses = machine.calibrated(machine.risk()) if self._estimates else machine.guesses
+            return people.over(guesses, machine.inferred)
 
         return label
+
+    def evidence(self) -> Callable[[], Evidence]:
+        """Take a snapshot, and return the work that gives the machine's latest labels."""
+        history, strategy = self.history, self.strategy
+        name = history.config.propagator or strategy.propagator
+        guess = strategy.guesses() if name == strategy.propagator else None
+        if guess is None:
+            known, seed = history.ledger.known.copy(), history.config.seed
+            guess = partial(propagator_named(name).propagate, self.geometry, known, seed)
+        return Evidence.snapshot(self.geometry, history, name, guess, strategy.inferred())
 
     def likely(self, row: int) -> list[int]:
         """A few likely labels of an open row, best first, unless an audit may count its answer."""
@@ -224,19 +235,6 @@ class Loop:
         # The seed is drawn only now, when the labeling can no longer change.
         self.apply(start := start_of(terms, self.history, self._entropy))
         return [start, *self.settle()]
-
-    def _evidence(self) -> Callable[[], Evidence]:
-        return Evidence.snapshot(
-            self.geometry, self.history, self.strategy.inferred(), self._guesses()
-        )
-
-    def _guesses(self) -> Callable[[], Guesses]:
-        config = self.history.config
-        name = config.propagator or self.strategy.propagator
-        if name == self.strategy.propagator and (own := self.strategy.guesses()):
-            return own
-        known = self.history.ledger.known.copy()
-        return partial(propagator_named(name).propagate, self.geometry, known, config.seed)
 
     def _new_strategy(self) -> Strategy:
         config = self.history.config

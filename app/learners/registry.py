@@ -15,6 +15,11 @@ def look_up(kind: str, name: str, package: str, entries: Mapping[str, str]) -> A
     """The class that `entries` names as "module:Class" within `package`."""
     if name not in entries:
         raise Invalid(f"There is no {kind} {name!r}. Choose one of: {', '.join(entries)}.")
-    module, _, attribute = entries[name].partition(":")
+    return load(f"{package}.{entries[name]}")
+
+
+def load(path: str) -> Any:
+    """What `path` names as "module:attribute"."""
+    module, _, attribute = path.partition(":")
     with _importing:
-        return getattr(import_module(f"{package}.{module}"), attribute)
+        return getattr(import_module(module), attribute)

@@ -22,8 +22,9 @@ from app.learners.ledger import Ledger
 
 AUDIT = "audit"  # as `Asked.strategy`
 
-# A sequential audit gives up when its log wealth has sunk this far.
-HOPELESS = -2.0
+# A sequential audit gives up when its log wealth is below a line that starts this low, and rises
+# by so much over the expected number of draws.
+HOPELESS, IMPATIENCE = -3.0, 1.2
 
 
 @dataclass(frozen=True)
@@ -169,7 +170,9 @@ class Audit:
     def _is_hopeless(self) -> bool:
         if np.count_nonzero(self.sample.marks == WRONG) >= self._too_many(hopeful=True):
             return True
-        return self._game(hopeful=True).log_wealth < HOPELESS
+        line = HOPELESS + IMPATIENCE * len(self.sample) / (self.start.expected or np.inf)
+        # Open rows may be all that is missing, however late it is.
+        return self._game(hopeful=True).log_wealth < line and not self._passes(hopeful=True)
 
     def _game(self, hopeful: bool) -> Game:
         """The bets on all draws so far. Open rows stand as agreeing."""

@@ -8,17 +8,19 @@ from math import exp, log
 
 import numpy as np
 
-from app.arrays import Floats, Ints
+from app.arrays import Bools, Floats, Ints
 from app.learners.audit.sample import HEAVIEST
 
 LIGHTEST = 16
 STAKES = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.88, 0.94, 0.98])
+# One stake is placed for each of these multiples of the estimated error.
+MULTIPLES = (0.4, 0.9, 2)
 # Rows whose risk is below the pivot, a multiple of the mean risk, get the lightest weight.
 PIVOTS = (0.5, 1, 2, 4, 8, 1000)
 # This share of the errors is expected where the model sees no risk.
 HIDDEN = 0.15
-# The error is taken to fall as this power of the number of answers.
-DECAY = 0.75
+# The log wealth that is lost to the stakes that were not the best.
+REGRET = 0.3
 BANDS = 64
 
 
@@ -28,57 +30,67 @@ class Plan:
     stakes: list[float]
     length: float  # expected draws
 
-    def weights(self, risk: Floats) -> Ints:
-        return _weights(_hedged(risk / max(risk.mean(), 1e-12)), self.pivot).astype(np.uint8)
+    def weights(self, risks: Floats) -> Ints:
+        return _weights(_shape(risks, risks.mean()), self.pivot).astype(np.uint8)
 
 
 class Planner:
-    def __init__(self, risk: Floats, too_many: int, delta: float) -> None:
-        """`risk` is each row's chance of being wrong; `too_many` wrong rows break the target."""
-        self._rows, self._too_many, self._needed = len(risk), too_many, -log(delta)
-        self._mean = float(risk.sum()) / max(len(risk), 1)
-        band = (np.sqrt(risk) * BANDS).astype(np.intp)
-        counts = np.bincount(band)
-        self._shares = counts[counts > 0] / len(risk)
-        means = np.bincount(band, risk)[counts > 0] / counts[counts > 0]
-        self._shape = _hedged(means / max(self._mean, 1e-12))
+    def __init__(self, risks: Floats, learnable: Bools, too_many: int, delta: float) -> None:
+        """For rows with these chances of being wrong, of which `too_many` would break the target.
 
-    def plan(self, scale: float = 1) -> Plan | None:
-        """The best plan if the error is `scale` times the estimate. None if no audit would pass."""
+        More answers lower the `learnable` risks only.
+        """
+        self._rows, self._too_many, self._needed = len(risks), too_many, REGRET - log(delta)
+        band = 2 * (np.sqrt(risks) * BANDS).astype(np.intp) + learnable
+        counts = np.bincount(band)
+        bands = np.flatnonzero(counts)
+        self._shares, self._learnable = counts[bands] / len(risks), bands % 2 == 1
+        self._risks = np.bincount(band, risks)[bands] / counts[bands]
+
+    def plan(self, scale: float | Floats = 1) -> Plan | None:
+        """The best plan if the risks are `scale` times as large. None if no audit would pass."""
+        risks = self._risks * scale
         if self._too_many > self._rows:
             return Plan(PIVOTS[-1], [0.5], 0)
-        if self._mean * scale * self._rows >= self._too_many:
+        if (self._shares @ risks) * self._rows >= self._too_many:
             return None
-        pivot = max(PIVOTS, key=lambda pivot: self._growth(pivot, scale).max())
-        stakes = [float(STAKES[self._growth(pivot, scale * s).argmax()]) for s in (0.5, 1, 1.3)]
-        growth = max(float(self._growth(pivot, scale).max()), 1e-9)
+        growth, pivot = max((self._growth(risks, pivot).max(), pivot) for pivot in PIVOTS)
+        best = [self._growth(risks * multiple, pivot) for multiple in MULTIPLES]
+        stakes = [float(STAKES[growths.argmax()]) for growths in best]
         # Without replacement, each draw tells more than the one before.
-        length = self._rows * (1 - exp(-(self._needed + 0.3) / growth / self._rows))
+        length = self._rows * (1 - exp(-self._needed / max(growth, 1e-9) / self._rows))
         return Plan(pivot, stakes, length)
 
-    def forecast(self, answers: int) -> tuple[int, int]:
-        """The cheapest way on from so many answers: more answers to learn from, and the audit's."""
+    def forecast(self, labels: int, decay: float) -> tuple[int, int]:
+        """The cheapest way on: how many more answers to learn from, and the audit's length then.
+
+        The risks are taken to fall as the power `decay` of the number of labels.
+        """
         best = max(self._rows - self._too_many + 1, 0), 0  # answer until too few rows are left
-        learning = 0
+        learning, labels = 0, max(labels, 1)
         while learning < sum(best):
-            plan = self.plan((max(answers, 1) / max(answers + learning, 1)) ** DECAY)
+            fall = (labels / (labels + learning)) ** decay * (1 - learning / self._rows)
+            plan = self.plan(np.where(self._learnable, fall, 1))
             if plan is not None and learning + plan.length <= sum(best):
                 best = learning, round(plan.length)
-            learning += 1 + (answers + learning) // 12
+            learning += 1 + min(labels + learning, 50 + 2 * learning) // 12
         return best
 
-    def _growth(self, pivot: float, scale: float) -> Floats:
+    def _growth(self, risks: Floats, pivot: float) -> Floats:
         """The expected gain of log wealth in one draw, for each stake."""
-        weights = _weights(self._shape, pivot) / LIGHTEST
-        drawn = self._shares * weights / (self._shares @ weights)
-        pay = self._too_many / (self._rows * (self._shares @ weights))
-        wrong = drawn * np.minimum(self._mean * scale * self._shape, 1)
+        mean = self._shares @ risks
+        shape = _shape(risks, mean)
+        weights = _weights(shape, pivot) / LIGHTEST
+        mean_weight = self._shares @ weights
+        wrong = self._shares * weights / mean_weight * np.minimum(mean * shape, 1)
+        pay = self._too_many / (self._rows * mean_weight)
         if_wrong = np.log1p(np.outer(STAKES, pay - 1 / weights)) @ wrong
         return np.asarray(if_wrong + (1 - wrong.sum()) * np.log1p(STAKES * pay))
 
 
-def _hedged(shape: Floats) -> Floats:
-    return (1 - HIDDEN) * shape + HIDDEN
+def _shape(risks: Floats, mean: float) -> Floats:
+    """Risks as multiples of their mean, with some moved to where none is seen."""
+    return (1 - HIDDEN) * risks / max(mean, 1e-12) + HIDDEN
 
 
 def _weights(shape: Floats, pivot: float) -> Floats:

@@ -5,44 +5,53 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from app.arrays import Ints
+from app.arrays import UNKNOWN, Bools, Floats, Ints
 from app.learners.audit.bounds import delta_of
 from app.learners.audit.plan import LIGHTEST, Plan, Planner
 from app.learners.audit.sample import HEAVIEST
 from app.learners.audit.timing import just_cancelled
-from app.learners.estimate.evidence import Evidence
-from app.learners.estimate.risk import Risk, assess
+from app.learners.estimate.evidence import Evidence, Risk
+from app.learners.estimate.trend import USUAL_DECAY, decay
 from app.learners.events import AuditStarted, Estimate
 from app.learners.history import History
+from app.learners.labeling import Guesses
+
+# An audit may start if its expected length is at most this multiple of the budget left.
+STRETCH = 1.25
+# With nothing to go back to, an audit gets this many times as long before it gives up.
+LAST_PATIENCE = 4
 
 
 @dataclass(frozen=True)
 class Terms:
     """All that goes into the start of an audit, but for its number and its seed."""
 
-    evidence: Evidence
-    risk: Risk
+    guesses: Guesses
+    inferred: Bools
     weights: Ints
     size: int | None = None
     stakes: list[float] = field(default_factory=list)
+    expected: int | None = None
 
 
 def fixed_terms(evidence: Evidence, size: int) -> Terms:
-    return Terms(evidence, assess(evidence), np.full(evidence.rows, HEAVIEST, np.uint8), size)
+    weights = np.full(evidence.rows, HEAVIEST, np.uint8)
+    return Terms(evidence.calibrated(evidence.risk()), evidence.inferred, weights, size)
 
 
 def start_of(terms: Terms, history: History, entropy: Callable[[], int] | None) -> AuditStarted:
     config, number = history.config, len(history.audits) + 1
     derived = np.random.SeedSequence(config.seed, spawn_key=(1, number))
     return AuditStarted(
-        labels=terms.evidence.guesses.labels,
-        inferred=terms.evidence.inferred,
-        confidence=terms.evidence.guesses.confidence.astype(np.float32),
+        labels=terms.guesses.labels,
+        inferred=terms.inferred,
+        confidence=terms.guesses.confidence,
         weights=terms.weights,
         seed=entropy() if entropy else int(derived.generate_state(1)[0]),
         delta=delta_of(number, config.confidence),
         size=None if terms.size is None else min(terms.size, history.ledger.unasked),
         stakes=terms.stakes,
+        expected=terms.expected,
     )
 
 
@@ -52,6 +61,7 @@ class Review:
         ledger, allowed = history.ledger, history.allowed_wrong
         self._history, self._evidence, self._idle = history, evidence, idle
         self._position, self._audits = history.position, len(history.audits)
+        self._estimates = list(history.estimates)
         self._said_at = history.said_at
         self._budget_left = history.budget_left
         self._delta = delta_of(self._audits + 1, history.config.confidence)
@@ -70,29 +80,35 @@ class Review:
     def run(self) -> tuple[Estimate, Terms | None]:
         """The estimate, and the terms of an audit if one should start. Safe in another thread."""
         evidence = self._evidence()
-        risk = assess(evidence)
-        answers = evidence.answers
+        risk, answers = evidence.risk(), len(evidence.said)
         estimate = Estimate(error=risk.error, low=risk.low, high=risk.high, answers=answers)
         if self._certified:
             return replace(estimate, forecast=0), None
         if self._too_many is None or self._too_many <= 0:
             return estimate, None
-        chances = risk.chances[evidence.unasked]
-        planner = Planner(chances, self._too_many, self._delta)
+        unasked = evidence.unasked()
+        guessed = evidence.given[unasked] == UNKNOWN
+        risks = _planning_risks(risk, unasked, guessed, self._too_many)
+        planner = Planner(risks, guessed, self._too_many, self._delta)
         if self._idle:
-            plan = self._last_plan(planner, risk)
+            learning, plan = 0, self._last_plan(planner, risk)
             forecast = None if plan is None else round(plan.length)
-            estimate = replace(estimate, forecast=forecast, learning=0)
         else:
-            learning, length = planner.forecast(answers)
+            labels = int(np.count_nonzero(evidence.known() != UNKNOWN))
+            # The trend is too noisy to time an audit by. It only tempers a distant forecast.
+            learning, forecast = planner.forecast(labels, USUAL_DECAY)
             plan = None if learning else planner.plan()
-            estimate = replace(estimate, forecast=learning + length, learning=learning)
+            if learning:
+                forecast = sum(planner.forecast(labels, decay([*self._estimates, estimate])))
+        estimate = replace(estimate, forecast=forecast, learning=learning)
         if plan is None or self._cancelled or not self._affords(plan):
             return estimate, None
         weights = np.full(evidence.rows, LIGHTEST, np.uint8)
-        if len(chances):
-            weights[evidence.unasked] = plan.weights(chances)
-        return estimate, Terms(evidence, risk, weights, stakes=plan.stakes)
+        if len(risks):
+            weights[unasked] = plan.weights(risks)
+        guesses = evidence.calibrated(risk)
+        expected = round(plan.length * (LAST_PATIENCE if self._idle else 1))
+        return estimate, Terms(guesses, evidence.inferred, weights, None, plan.stakes, expected)
 
     def _last_plan(self, planner: Planner, risk: Risk) -> Plan | None:
         """With nothing left to learn, one audit is always worth a try, and more on fair hope."""
@@ -103,4 +119,10 @@ class Review:
 
     def _affords(self, plan: Plan) -> bool:
         left = self._budget_left
-        return left is None or plan.length <= 1.25 * left or (self._idle and left > 0)
+        return left is None or plan.length <= STRETCH * left or (self._idle and left > 0)
+
+
+def _planning_risks(risk: Risk, unasked: Bools, guessed: Bools, too_many: int) -> Floats:
+    """Only an audit can tell how good imported labels are, so until then hope that they will do."""
+    given = risk.given if risk.given_audited else min(risk.given, too_many / 3 / len(unasked))
+    return np.where(guessed, risk.machine[unasked], given)

@@ -1,24 +1,39 @@
-"""A snapshot of all that bears on the error of the labeling."""
+"""A snapshot of the machine's labels, and of all that bears on their error."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Bools, Ints
+from app.arrays import UNKNOWN, Bools, Floats, Ints
 from app.geometry.model import Geometry
 from app.learners.events import Asked
 from app.learners.history import History
 from app.learners.labeling import Guesses
+from app.learners.registry import load
+
+
+@dataclass(frozen=True)
+class Risk:
+    machine: Floats  # per row, that the machine's label is wrong
+    given: float  # that an imported or bulk label is wrong
+    given_audited: bool
+    # Of the share of wrong labels in the pool.
+    error: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
 class Evidence:
     geometry: Geometry
+    seed: int
+    propagator: str
     guesses: Guesses  # the machine's labels, inferred ones included
     inferred: Bools
     given: Ints  # imported and bulk labels
     said: dict[int, int]  # standing answers by row
+    skipped: frozenset[int]
     draws: dict[int, Asked]
 
     @classmethod
@@ -26,19 +41,19 @@ class Evidence:
         cls,
         geometry: Geometry,
         history: History,
-        infer: Callable[[], Ints] | None,
+        propagator: str,
         guess: Callable[[], Guesses],
+        infer: Callable[[], Ints] | None,
     ) -> Callable[[], "Evidence"]:
-        """Copy what can change, and return the slow work that adds the guesses."""
-        ledger = history.ledger
-        given, said, draws = ledger.given(), dict(ledger.answers), dict(ledger.draws)
+        """Copy what can change, and return the slow work that adds the machine's labels."""
+        ledger, seed = history.ledger, history.config.seed
+        people = ledger.given(), dict(ledger.answers), frozenset(ledger.skipped), dict(ledger.draws)
 
         def complete() -> Evidence:
-            guesses, fixed = guess(), infer() if infer else np.full(len(given), UNKNOWN)
+            guesses, fixed = guess(), infer() if infer else np.full(geometry.rows, UNKNOWN)
             labels = np.where(fixed == UNKNOWN, guesses.labels, fixed).astype(np.int32)
-            return cls(
-                geometry, Guesses(labels, guesses.confidence), fixed != UNKNOWN, given, said, draws
-            )
+            machine = Guesses(labels, guesses.confidence)
+            return cls(geometry, seed, propagator, machine, fixed != UNKNOWN, *people)
 
         return complete
 
@@ -46,12 +61,20 @@ class Evidence:
     def rows(self) -> int:
         return len(self.given)
 
-    @property
-    def answers(self) -> int:
-        return len(self.said)
+    def known(self) -> Ints:
+        known = self.given.copy()
+        known[list(self.said)] = list(self.said.values())
+        return known
 
-    @property
     def unasked(self) -> Bools:
         unasked = np.ones(self.rows, np.bool_)
         unasked[[*self.said, *self.draws]] = False
         return unasked
+
+    def risk(self) -> Risk:
+        """Slow, and the first call imports the numerical libraries."""
+        risk: Risk = load("app.learners.estimate.risk:assess")(self)
+        return risk
+
+    def calibrated(self, risk: Risk) -> Guesses:
+        return Guesses(self.guesses.labels, (1 - risk.machine).astype(np.float32))

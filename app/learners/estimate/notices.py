@@ -1,10 +1,105 @@
 """Early word that a target is out of cheap reach, and why."""
 
+from math import sqrt
+
+from app.learners.audit.timing import just_cancelled
 from app.learners.history import History
+
+FIRST_FORECAST = 100  # answers; earlier forecasts are too rough to warn by
+# A forecast is dear from this share of the rows, held within these numbers of answers.
+DEAR_SHARE, DEAR_ANSWERS = 0.25, (500, 10_000)
+LEAST_CASES = 5
 
 
 def target_notices(history: History, idle: bool) -> list[str]:
-    allowed, skipped = history.allowed_wrong, len(history.ledger.skipped)
-    if allowed is None or history.certified or skipped <= allowed:
+    """`idle` says that the strategy has nothing to ask."""
+    target, allowed = history.config.target_error, history.allowed_wrong
+    if target is None or allowed is None or history.certified:
         return []
-    return [f"{skipped:,} skipped rows count as wrong, more than the target allows. Answer them."]
+    notices = [
+        _unsettled(history, allowed),
+        _skips(history, target),
+        _disagreement(history, target),
+        _budget(history),
+        _stuck(history) if idle else _overlap(history),
+    ]
+    return [notice for notice in notices if notice]
+
+
+def _unsettled(history: History, allowed: int) -> str | None:
+    skipped, disputed = len(history.ledger.skipped), len(history.ledger.disputed)
+    if skipped + disputed <= allowed / 2:
+        return None
+    return (
+        f"{skipped:,} skipped and {disputed:,} disputed rows count as wrong, and the target allows "
+        f"{allowed:,} wrong rows in all. Answer the skipped rows and settle the conflicts."
+    )
+
+
+def _skips(history: History, target: float) -> str | None:
+    skipped = len(history.ledger.skipped)
+    asked = skipped + len(history.ledger.answers)
+    if not _clearly_above(skipped, asked, target):
+        return None
+    return (
+        f"Annotators skip {skipped / asked:.0%} of their rows. An audit counts a skipped row as "
+        "wrong, so at this rate it will fail. Read their notes: a label may be missing."
+    )
+
+
+def _disagreement(history: History, target: float) -> str | None:
+    compared = history.ledger.compared
+    conflicts = sum(compared.values())
+    if not _clearly_above(conflicts, len(compared), target):
+        return None
+    return (
+        f"Annotators disagree on {conflicts / len(compared):.0%} of the rows that two of them saw. "
+        "An audit takes their slips for wrong labels. Clarify the instructions, merge labels that "
+        "they confuse, or raise the target."
+    )
+
+
+def _budget(history: History) -> str | None:
+    left, estimate = history.budget_left, history.estimate
+    if left == 0 and not history.ledger.open:
+        return "The budget is spent, and the target is not certified. Raise the budget to go on."
+    if left is None or estimate is None or estimate.forecast is None or history.running_audit:
+        return None
+    needed = estimate.answers + estimate.forecast - len(history.ledger.answers)
+    if estimate.answers < FIRST_FORECAST or needed <= left:
+        return None
+    return (
+        f"The target may take about {needed:,} more answers, and the budget has {left:,} left. "
+        "Raise the budget or the target."
+    )
+
+
+def _overlap(history: History) -> str | None:
+    estimate, (least, most) = history.estimate, DEAR_ANSWERS
+    if estimate is None or estimate.answers < FIRST_FORECAST or history.running_audit:
+        return None
+    if (estimate.forecast or 0) < min(max(DEAR_SHARE * history.ledger.rows, least), most):
+        return None
+    return (
+        f"The target may take about {estimate.forecast:,} more answers: the estimated error, "
+        f"{estimate.error:.1%}, falls too slowly. The labels may overlap in these features. "
+        "Raise the target, merge labels that overlap, or choose other features."
+    )
+
+
+def _stuck(history: History) -> str | None:
+    if history.budget_left == 0 or history.ledger.open or not history.audits:
+        return None
+    if just_cancelled(history):
+        return "The audit was cancelled, and there is nothing else to ask. Order another audit."
+    if history.audits[-1].status != "failed":
+        return None
+    return (
+        "The audit found too many wrong labels, and the strategy has nothing more to ask. Correct "
+        "the imported or bulk labels, choose another strategy, or raise the target."
+    )
+
+
+def _clearly_above(cases: int, total: int, share: float) -> bool:
+    """By one standard error."""
+    return cases >= LEAST_CASES and cases - sqrt(cases) > share * total

@@ -1,30 +1,77 @@
 """Each row's chance of a wrong label, and the range of their mean."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from scipy.special import betaincinv, expit, logit
 
 from app.arrays import UNKNOWN, Floats
-from app.learners.estimate.evidence import Evidence
+from app.learners.audit.audit import AUDIT
+from app.learners.estimate.evidence import Evidence, Risk
+from app.learners.estimate.judge import judge
+from app.learners.events import Asked
 
-
-@dataclass(frozen=True)
-class Risk:
-    chances: Floats
-    error: float
-    low: float
-    high: float
+# How far the judge is off, as a standard deviation of the log odds: when the strategy picks hard
+# rows, and at the least when rows are drawn at random.
+PICKED_SPREAD, LEAST_SPREAD = 0.45, 0.15
+REACH = 1.8  # of the range, in such deviations
+# The judge's word weighs as much as an audit that found so many wrong labels.
+JUDGE_WEIGHT = 4
+# Imported and bulk labels start as if so many had been found wrong and right.
+GIVEN_WRONG, GIVEN_RIGHT = 0.3, 15
 
 
 def assess(evidence: Evidence) -> Risk:
-    chances = np.where(evidence.given == UNKNOWN, 1 - evidence.guesses.confidence, 0.02)
-    tests = [
-        (draw.prediction != evidence.said[row], 1 - draw.confidence)
+    machine = judge(evidence)
+    found, expected = _audited_guesses(evidence)
+    machine = np.minimum(machine * (found + JUDGE_WEIGHT) / (expected + JUDGE_WEIGHT), 1)
+    guessed = evidence.known() == UNKNOWN
+    guessed_count = np.count_nonzero(guessed)
+    mean = float(machine[guessed].mean()) if guessed_count else 0.0
+    checks = _audited_given(evidence)
+    given = _given_range(sum(checks), len(checks))
+    given_count = evidence.rows - len(evidence.said) - guessed_count
+    wrong = guessed_count * _guessed_range(evidence, mean, found) + given_count * given
+    return Risk(machine, float(given[0]), bool(checks), *(wrong / evidence.rows).tolist())
+
+
+def _guessed_range(evidence: Evidence, mean: float, found: float) -> Floats:
+    """The mean risk of the machine's labels, and the ends of its range."""
+    answers = len(evidence.said)
+    draws = [evidence.draws[row] for row in evidence.said if row in evidence.draws]
+    at_random = sum(d.uniform or d.cluster is not None or d.strategy == AUDIT for d in draws)
+    picked = (1 - at_random / answers) if answers else 1
+    sampling = 1 / (1 + answers * mean * (1 - mean))
+    variance = picked * PICKED_SPREAD**2 + (1 - picked) * sampling
+    spread = np.sqrt(1 / (1 / variance + found) + LEAST_SPREAD**2)
+    low, high = expit(logit(mean) + REACH * spread * np.array([-1, 1]))
+    # So few answers cannot tell a small risk from none, or see a small group that is all wrong.
+    blind_spot = 0.5 / (answers + 1)
+    return np.array([mean, max(low - blind_spot, 0), min(high + blind_spot, 1)])
+
+
+def _given_range(wrong: int, checked: int) -> Floats:
+    right = checked - wrong
+    mean = (wrong + GIVEN_WRONG) / (checked + GIVEN_WRONG + GIVEN_RIGHT)
+    low = betaincinv(wrong, right + 1, 0.05) if wrong else 0.0
+    high = betaincinv(wrong + 1, right + GIVEN_RIGHT / 2, 0.95)
+    return np.array([mean, min(low, mean), high])
+
+
+def _audited_guesses(evidence: Evidence) -> tuple[float, float]:
+    """The wrong guesses that audits found and had expected, in the later half of all queries."""
+    recent = list(evidence.draws.values())[len(evidence.draws) // 2 :]
+    checks = [d for d in recent if _is_check(evidence, d) and evidence.given[d.row] == UNKNOWN]
+    found = sum(evidence.said.get(draw.row) != draw.prediction for draw in checks)
+    return found, sum(1 - (draw.confidence or 0) for draw in checks)
+
+
+def _audited_given(evidence: Evidence) -> list[bool]:
+    """For each audited row with an imported or bulk label, whether that was wrong."""
+    return [
+        evidence.said.get(row) != draw.prediction
         for row, draw in evidence.draws.items()
-        if row in evidence.said and draw.confidence is not None
+        if _is_check(evidence, draw) and evidence.given[row] == draw.prediction
     ]
-    found, expected = np.sum([(1, 1), *tests[-200:]], axis=0)
-    chances = np.clip(chances * found / expected, 0, 1)
-    chances[list(evidence.said)] = 0
-    error, most = float(chances.mean()), 1 - evidence.answers / evidence.rows
-    return Risk(chances, error, error / 2.5, min(error * 2.5, most))
+
+
+def _is_check(evidence: Evidence, draw: Asked) -> bool:
+    return draw.strategy == AUDIT and (draw.row in evidence.said or draw.row in evidence.skipped)

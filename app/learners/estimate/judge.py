@@ -1,0 +1,64 @@
+"""A first opinion on each of the machine's labels: the stack's chance that it is wrong.
+
+Most propagators' own confidences are mere scores, so the stack judges the labels of them all.
+"""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from app.arrays import UNKNOWN, Floats, Ints
+from app.geometry.matrices import spans
+from app.learners.estimate.evidence import Evidence
+from app.learners.kernels.mixture import CHUNK_ROWS, fit_mixture
+from app.learners.propagators.samples import other_rows, stratified
+
+TRAINING_ROWS = 2_000
+JUDGED_ROWS = 12_000
+# In a larger pool, the other rows take the mean of judged rows with a like confidence.
+BANDS = 30
+# The stack's doubt is fitted mostly on the hard rows that were asked, and overstates the risk in a
+# pool with few such rows. Below this mean doubt, the odds shrink by this power of the shortfall.
+EASY_POOL, SHRINKAGE = 0.13, 0.6
+
+
+def judge(evidence: Evidence) -> Floats:
+    known, doubt = evidence.known(), 1 - evidence.guesses.confidence.astype(np.float64)
+    unlabeled = known == UNKNOWN
+    if not unlabeled.any() or np.count_nonzero(np.bincount(known[~unlabeled])) < 2:
+        return doubt
+    if evidence.propagator == "stack" and not evidence.inferred.any():
+        return _tempered(doubt, doubt[unlabeled].mean())
+    rng = np.random.default_rng(evidence.seed)
+    judged = other_rows(evidence.rows, np.flatnonzero(~unlabeled), JUDGED_ROWS, rng)
+    risks = _risks(evidence, known, judged, rng)
+    edges = np.unique(np.quantile(doubt[judged], np.arange(1, BANDS) / BANDS))
+    bands = np.searchsorted(edges, doubt)
+    totals = np.bincount(bands[judged], risks, len(edges) + 1) + risks.mean()
+    chances: Floats = (totals / (np.bincount(bands[judged], minlength=len(totals)) + 1))[bands]
+    chances[judged] = risks
+    return chances
+
+
+def _risks(evidence: Evidence, known: Ints, judged: Ints, rng: np.random.Generator) -> Floats:
+    rows = np.flatnonzero(known != UNKNOWN)
+    classes, labels = np.unique(known[rows], return_inverse=True)
+    kept = stratified(labels, TRAINING_ROWS, rng)
+    stack = fit_mixture(evidence.geometry, rows[kept], labels[kept], rng)
+    best, same = np.empty(len(judged)), np.empty(len(judged))
+    for span in spans(len(judged), CHUNK_ROWS):
+        chances = stack.chances(stack.scores(judged[span]))
+        best[span] = chances.max(axis=1)
+        same[span] = (chances * (classes == evidence.guesses.labels[judged[span], None])).sum(
+            axis=1
+        )
+    doubt = 1 - best
+    tempered = _tempered(doubt, doubt.mean())
+    # Another label than the stack's own keeps its share of the doubt.
+    return np.where(same == best, tempered, 1 - tempered * same / np.maximum(doubt, 1e-9)).clip(
+        0, 1
+    )
+
+
+def _tempered(doubt: Floats, mean: float) -> Floats:
+    shift = SHRINKAGE * np.log(np.clip(mean / EASY_POOL, 0.01, 1))
+    return np.asarray(expit(logit(doubt.clip(0, 1)) + shift))
