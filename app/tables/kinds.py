@@ -87,11 +87,11 @@ def columns_of_labels(table: Table, labels: Sequence[str], label_column: int | N
             holders.append(at)
     if not all(_GENERIC_LABEL.fullmatch(label_key(label)) for label in labels):
         return set(holders)
-    # Any flag holds 0 and 1, so such labels need more: the name, or being the only candidate.
+    # Any flag holds 0 and 1, so such labels need more: the name, or few rivals and the right place.
     if named := {at for at in holders if names_a_label(table.columns[at])}:
         return named
     complete = [at for at in holders if _distinct_values(table.profiles[at]) == len(labels)]
-    if label_column is not None or len(complete) != 1:
+    if label_column is not None or len(complete) > max(1, len(table.columns) // 10):
         return set()
     # Labels stand last, or first but for an id. A column amid the others is one more feature.
     first = 1 if is_identifier(table, 0) else 0

@@ -119,6 +119,19 @@ def test_parquet_cells_keep_their_values_and_types(upload):
     assert (first["big"], first["nested"], second["big"]) == (2**53 + 1, {"tags": ["x"]}, None)
 
 
+def test_damage_anywhere_in_a_parquet_footer_never_ends_the_process(upload):
+    table = pa.table({"a": [[1.5], [2.5]]})
+    content = saved(lambda file: pq.write_table(table, file, store_schema=False))
+    footer = int.from_bytes(content[-8:-4], "little")
+    refusals = 0
+    for at in range(len(content) - footer - 8, len(content)):
+        try:
+            upload(content[:at] + b"\0" + content[at + 1 :], "a.parquet")
+        except (Invalid, TooLarge):
+            refusals += 1
+    assert refusals > footer / 4
+
+
 def test_binary_cells_in_parquet_are_refused(upload):
     with pytest.raises(Invalid, match="Row 2 holds binary data"):
         upload(parquet(a=[b"ok", b"\xff\xd8"]), "a.parquet")

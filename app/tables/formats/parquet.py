@@ -32,7 +32,7 @@ def _records(source: Source, file: Any) -> Iterator[Record]:
     metadata = pq.read_metadata(file)
     source.check_rows(metadata.num_rows)
     source.check_columns(metadata.num_columns)
-    _check_size(source, metadata)
+    _check_size(source, pq.ParquetFile(file, metadata=metadata, buffer_size=2**20))
     # A string that is stored once and used by many rows stays so, until its length is known.
     leaves = [metadata.schema.column(at) for at in range(metadata.num_columns)]
     strings = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
@@ -55,9 +55,14 @@ def _records(source: Source, file: Any) -> Iterator[Record]:
                     yield number, *_cells(source, values, number)
 
 
-def _check_size(source: Source, metadata: Any) -> None:
+def _check_size(source: Source, parquet: Any) -> None:
+    groups = [parquet.metadata.row_group(at) for at in range(parquet.num_row_groups)]
+    source.check_unpacked(sum(group.total_byte_size for group in groups))
+    # Asking for a damaged chunk's description aborts the process. A scan meets the same damage
+    # first, in flat memory, and raises.
+    parquet.scan_contents()
     size = 0
-    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+    for group in groups:
         for chunk in map(group.column, range(group.num_columns)):
             # A run of equal values takes next to no bytes in the file, and 8 each once read.
             listed_values = chunk.num_values - group.num_rows
