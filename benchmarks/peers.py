@@ -7,16 +7,19 @@ from collections.abc import Callable, Sequence
 
 import graphlearning as gl
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from scipy.special import softmax
 from skactiveml.classifier import SklearnClassifier
 from skactiveml.pool import TypiClust, UncertaintySampling
 from sklearn.svm import SVC
 
-from app.arrays import UNKNOWN, Floats, Ints
+from app.arrays import UNKNOWN, Floats, Ints, Sparse
 from benchmarks.datasets import Dataset
 
 GROWTH = 0.2
 LEAST_BATCH = 4
+WEAK_LINK = 0.01
 
 # From the known labels and a batch size to every row's label and the next batch.
 Step = Callable[[Ints, int], tuple[Ints, Ints]]
@@ -50,7 +53,7 @@ def scikit_activeml(dataset: Dataset, seed: int, checkpoints: Sequence[int]) -> 
 def graphlearning(dataset: Dataset, seed: int, checkpoints: Sequence[int]) -> list[float]:
     """Poisson-reweighted Laplace learning with margin sampling, from one given label a class."""
     truth = dataset.truth
-    model = gl.ssl.laplace(dataset.geometry.graph.astype(np.float64), reweighting="poisson")
+    model = gl.ssl.laplace(_connected(dataset.geometry.graph), reweighting="poisson", tol=1e-3)
     margin = gl.active_learning.unc_sampling("smallest_margin")
 
     def step(known: Ints, size: int) -> tuple[Ints, Ints]:
@@ -61,6 +64,14 @@ def graphlearning(dataset: Dataset, seed: int, checkpoints: Sequence[int]) -> li
     rng = np.random.default_rng(seed)
     first = [rng.choice(np.flatnonzero(truth == label)) for label in range(dataset.classes)]
     return _errors(step, np.array(first), truth, checkpoints)
+
+
+def _connected(graph: Sparse) -> Sparse:
+    """The reweighting solves Poisson's equation, which has no solution on a graph in pieces."""
+    firsts = np.unique(connected_components(graph)[1], return_index=True)[1]
+    links = np.full(len(firsts) - 1, WEAK_LINK), (firsts[:-1], firsts[1:])
+    chain = sparse.csr_array(links, graph.shape)
+    return graph + chain + chain.T
 
 
 def _errors(step: Step, batch: Ints, truth: Ints, checkpoints: Sequence[int]) -> list[float]:

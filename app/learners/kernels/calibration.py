@@ -8,10 +8,15 @@ from scipy.special import expit
 
 from app.arrays import Floats, Ints
 
+# The line that is believed before any label is seen, and how far its two numbers may stray.
+PRIOR = np.array([0.3, 5.5])
+PRIOR_SPREAD = np.array([0.3, 1.0])
+LEAST_SLOPE = 0.5
 NEWTON_STEPS = 20
 
 
 def margins(scores: Floats) -> Floats:
+    """By how much each row's best score beats its second."""
     best = np.arange(len(scores)), scores.argmax(axis=1)
     others = scores.copy()
     others[best] = -np.inf
@@ -21,22 +26,23 @@ def margins(scores: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Calibration:
+    """The log-odds of a wrong label are `offset` - `slope` × margin."""
+
     offset: float
     slope: float
 
     @classmethod
     def fit(cls, held_out: Floats, labels: Ints) -> Self:
+        """Logistic regression of the leave-one-out mistakes on their margins."""
         wrong = held_out.argmax(axis=1) != labels
         inputs = np.column_stack([np.ones(len(labels)), -margins(held_out)])
-        prior, precision = np.array([0.3, 5.5]), np.diag([0.3**-2, 1.0])
-        line = prior.copy()
+        line, precision = PRIOR.copy(), np.diag(PRIOR_SPREAD**-2)
         for _ in range(NEWTON_STEPS):
             risk = expit(inputs @ line)
-            slope = inputs.T @ (wrong - risk) - precision @ (line - prior)
-            line += 0.5 * np.linalg.solve(
-                inputs.T * (risk * (1 - risk)) @ inputs + precision, slope
-            )
-        return cls(float(line[0]), float(max(line[1], 0.5)))
+            gradient = inputs.T @ (wrong - risk) - precision @ (line - PRIOR)
+            curvature = inputs.T * (risk * (1 - risk)) @ inputs + precision
+            line += np.linalg.solve(curvature, gradient) / 2  # whole steps can overshoot
+        return cls(float(line[0]), float(max(line[1], LEAST_SLOPE)))
 
     def risk(self, scores: Floats) -> Floats:
         risk: Floats = expit(self.offset - self.slope * margins(scores))

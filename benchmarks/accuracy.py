@@ -1,0 +1,253 @@
+"""The error of `auto` with product defaults and simulated annotators, beside its peers.
+
+python -m benchmarks.accuracy DATA_FOLDER [--parts errors lag] [--sets letter] [--seeds 3]
+
+The peers need `pip install -r benchmarks/requirements.txt`. Finished runs are kept in
+`.cache/accuracy`: delete it after a change to the product.
+"""
+
+import argparse
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from app.arrays import Floats
+from app.geometry.inputs import Inputs, Recipe
+from app.geometry.prepare import geometry_of, prepare
+from app.learners.events import Configured
+from app.learners.loop import Loop
+from app.learners.simulation import Run, simulate
+from benchmarks import datasets
+from benchmarks.datasets import Dataset
+from benchmarks.plots import plot
+from benchmarks.runs import print_table
+
+ANSWERS = (100, 400, 1000)
+EARLY = (100, 400)
+# Error in percent at ANSWERS that `auto` must not exceed.
+TARGETS = {
+    "mnist10k": (6.7, 2.8, 1.3),
+    "pendigits": (1.0, 0.2, 0.1),
+    "letter": (47.4, 17.3, 5.9),
+    "banking77": (38.5, 15.2, 6.4),
+    "banking77-tfidf": (61.6, 43.2, 27.4),
+    "agnews": (13.2, 9.4, 6.1),
+    "sms-spam": (1.1, 0.5, 0.3),
+    "adult": (18.4, 14.7, 11.5),
+}
+BUNDLED = ("digits", "breast_cancer", "wine")
+PEERS = ("scikit_activeml", "graphlearning")
+NOISE = 0.05
+LAG = 2
+RARE_SHARE = 0.01
+REVIEWED_SHARE = 0.1
+
+load = cache(datasets.load)
+
+
+def run(
+    pool: Dataset, seed: int, budget: int, strategy: str, propagator: str | None = None, **how: Any
+) -> Run:
+    config = Configured(
+        rows=len(pool.truth),
+        classes=pool.classes,
+        seed=seed,
+        strategy=strategy,
+        propagator=propagator,
+        budget=budget,
+    )
+    return simulate(pool.geometry, [config], pool.truth, **how)
+
+
+def errors(pool: Dataset, seed: int, at: Sequence[int], strategy: str, **how: Any) -> list[float]:
+    result = run(pool, seed, at[-1], strategy, checkpoints=at[:-1], **how)
+    return [*(result.curve[answers] for answers in at[:-1]), result.error]
+
+
+def inspected(pool: Dataset, seed: int) -> list[list[float]]:
+    """At each of ANSWERS: the error, the error that the confidences add up to, and the share of
+    the wrong labels that are among the least confident rows.
+    """
+    found = []
+
+    def inspect(loop: Loop) -> None:
+        if len(loop.history.ledger.answers) in ANSWERS:
+            labeling = loop.labeling()()
+            wrong, doubt = labeling.labels != pool.truth, 1 - labeling.confidence
+            reviewed = np.argsort(-doubt)[: int(REVIEWED_SHARE * len(doubt))]
+            caught = wrong[reviewed].sum() / max(wrong.sum(), 1)
+            found.append([float(wrong.mean()), float(doubt.mean()), float(caught)])
+
+    run(pool, seed, ANSWERS[-1], "auto", on_answer=inspect)
+    return found
+
+
+def first_rare_answer(pool: Dataset, seed: int) -> float:
+    """Thin out the class that the seed names, prepare the pool anew, and wait for that class."""
+    rare = seed % pool.classes
+    others = np.flatnonzero(pool.truth != rare)
+    members = np.random.default_rng(seed).permutation(np.flatnonzero(pool.truth == rare))
+    rows = np.append(others, members[: int(len(others) * RARE_SHARE / (1 - RARE_SHARE))])
+    geometry = geometry_of(pool.geometry.points[rows], pool.classes, seed=seed)
+    result = run(Dataset(geometry, pool.truth[rows], pool.classes), seed, 100, "auto")
+    said = list(result.loop.history.ledger.answers.values())
+    return said.index(rare) + 1 if rare in said else np.inf
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    data: Path
+    sets: Sequence[str]
+    seeds: int
+    peer_seeds: int
+
+    def errors(self) -> None:
+        rows = [
+            [name, _cell(self._auto(name)), _spread(self._auto(name)), _joined(TARGETS[name], 1)]
+            for name in self.sets
+        ]
+        print_table(["Error % at 100 / 400 / 1,000", "`auto`", "Standard error", "Target"], rows)
+
+    def peers(self) -> None:
+        found = {name: {"auto": self._auto(name)} | self._peers(name) for name in self.sets}
+        rows = []
+        for name, by_method in found.items():
+            ours, *others = (runs.mean(axis=0) for runs in by_method.values())
+            ratio = _joined(ours / np.min(others, axis=0), 2)
+            rows.append([name, *map(_cell, list(by_method.values())[1:]), ratio])
+        print_table(["Error %", *list(found[self.sets[0]])[1:], "`auto` ÷ the best"], rows)
+        with plot("auto-errors", columns=4, rows=2) as panels:
+            for panel, (name, by_method) in zip(panels, found.items(), strict=False):
+                for method, runs in by_method.items():
+                    panel.loglog(ANSWERS, 100 * runs.mean(axis=0), "o-", label=method)
+                panel.set(title=name, xlabel="answers", ylabel="error %")
+                panel.set_xticks(ANSWERS, map(str, ANSWERS))
+                panel.set_xticks([], minor=True)
+                panel.yaxis.set_major_formatter("{x:g}")
+                panel.yaxis.set_minor_formatter(_every_few)
+            panels[0].legend()
+
+    def calibration(self) -> None:
+        found = {name: self._measure("auto", name, inspected) for name in self.sets}
+        rows = []
+        for name, runs in found.items():
+            error, expected, caught = runs.mean(axis=0).T
+            rows.append([name, _joined(expected / error, 2), _joined(100 * caught, 0)])
+        print_table(["", "Expected ÷ true wrong labels", "% of them in the least sure tenth"], rows)
+        with plot("auto-calibration") as (panel,):
+            for name, runs in found.items():
+                panel.loglog(100 * runs[..., 0].ravel(), 100 * runs[..., 1].ravel(), "o", label=name)
+            panel.axline((1, 1), (10, 10), color="gray", linewidth=0.8)
+            panel.set(xlabel="true error %", ylabel="mean of 1 - confidence, %")
+            panel.legend(fontsize=7)
+
+    def lag(self) -> None:
+        rows, costs = [], []
+        for name in self.sets:
+            lagged = self._measure("lag", name, partial(errors, at=EARLY, strategy="auto", lag=LAG))
+            prompt = self._auto(name)[:, : len(EARLY)]
+            late, early = np.log(lagged.mean(axis=0)), np.log(prompt.mean(axis=0))
+            # Error falls about as a power of the answers, which turns more error into more answers.
+            power = (early[0] - early[1]) / np.log(EARLY[1] / EARLY[0])
+            costs.append((late - early) / power)
+            rows.append([name, _cell(prompt), _cell(lagged), _joined(100 * np.expm1(costs[-1]), 0)])
+        rows.append(["Median", "", "", _joined(100 * np.expm1(np.median(costs, axis=0)), 0)])
+        print_table(["Error % at 100 / 400", "No lag", f"Lag {LAG}", "% more answers"], rows)
+
+    def noise(self) -> None:
+        methods = [("auto", "stack"), ("random", "stack"), ("random", "logistic")]
+        rows = [[name] for name in self.sets]
+        for row in rows:
+            for strategy, propagator in methods:
+                noisy = partial(errors, at=EARLY, strategy=strategy, propagator=propagator)
+                key = f"noise-{strategy}-{propagator}"
+                row.append(_cell(self._measure(key, row[0], partial(noisy, noise=NOISE))))
+        print_table(["Error % at 100 / 400", *(f"`{a}` + `{b}`" for a, b in methods)], rows)
+
+    def rare(self) -> None:
+        firsts = self._measure("rare", "pendigits", first_rare_answer)
+        print(f"The 1% class of pendigits came at answers {_joined(firsts, 0)}\n")
+
+    def large(self) -> None:
+        runs = self._measure("auto", "mnist70k", partial(errors, at=EARLY, strategy="auto"))
+        print(f"mnist70k, error % at 100 / 400: {_cell(runs)}, standard error {_spread(runs)}\n")
+
+    def bundled(self) -> None:
+        """Sets on which nothing was tuned."""
+        rows = []
+        for name in BUNDLED:
+            points, truth = getattr(import_module("sklearn.datasets"), f"load_{name}")(
+                return_X_y=True
+            )
+            classes = int(truth.max()) + 1
+            inputs = Inputs(len(truth), points.astype(np.float32), pixels=name == "digits")
+            pool = Dataset(prepare(inputs, Recipe(classes=classes)).geometry, truth, classes)
+            rows.append([name])
+            for strategy in ("auto", "margin", "random"):
+                runs = [errors(pool, seed, (30, 100), strategy) for seed in range(self.seeds)]
+                rows[-1].append(_cell(np.array(runs)))
+        print_table(["Error % at 30 / 100", "`auto`", "`margin`", "`random`"], rows)
+
+    def _auto(self, name: str) -> Floats:
+        return self._measure("auto", name, inspected)[..., 0]
+
+    def _peers(self, name: str) -> dict[str, Floats]:
+        peers = import_module("benchmarks.peers")
+        methods = {"margin": partial(errors, at=ANSWERS, strategy="margin")} | {
+            peer.replace("_", "-"): partial(getattr(peers, peer), checkpoints=ANSWERS)
+            for peer in PEERS
+        }
+        return {key: self._measure(key, name, how, self.peer_seeds) for key, how in methods.items()}
+
+    def _measure(
+        self, key: str, name: str, measure: Callable[[Dataset, int], Any], seeds: int | None = None
+    ) -> Floats:
+        """The measure of a set, with a row for each seed."""
+        folder = datasets.CACHE / "accuracy"
+        folder.mkdir(parents=True, exist_ok=True)
+        paths = [folder / f"{key}-{name}-{seed}.json" for seed in range(seeds or self.seeds)]
+        for seed, path in enumerate(paths):
+            if not path.exists():
+                path.write_text(json.dumps(measure(load(name, self.data), seed)))
+        return np.array([json.loads(path.read_text()) for path in paths])
+
+
+def _joined(values: Sequence[float] | Floats, digits: int) -> str:
+    return " / ".join(f"{value:.{digits}f}" for value in values)
+
+
+def _cell(runs: Floats) -> str:
+    means = 100 * runs.mean(axis=0)
+    return " / ".join(f"{mean:.{1 if mean >= 10 else 2}f}" for mean in means)
+
+
+def _spread(runs: Floats) -> str:
+    return _joined(100 * runs.std(axis=0) / np.sqrt(max(len(runs) - 1, 1)), 2)
+
+
+def _every_few(value: float, _: int) -> str:
+    return f"{value:g}" if f"{value:e}"[0] in "235" else ""
+
+
+def main() -> None:
+    parts = ["errors", "peers", "calibration", "lag", "noise", "rare", "large", "bundled"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--sets", nargs="+", choices=TARGETS, default=list(TARGETS))
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--peer-seeds", type=int, default=2)
+    args = parser.parse_args()
+    benchmark = Benchmark(args.data, args.sets, args.seeds, args.peer_seeds)
+    for part in args.parts:
+        getattr(benchmark, part)()
+
+
+if __name__ == "__main__":
+    main()
