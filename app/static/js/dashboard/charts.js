@@ -32,9 +32,12 @@ export function drawEstimates(estimates, target) {
   const goal = target !== null && {
     type: "line",
     xref: "paper",
-    ...{ x0: 0, x1: 1, y0: target, y1: target },
+    x0: 0,
+    x1: 1,
+    y0: target,
+    y1: target,
     line: { color: themed("good"), width: 1.5, dash: "dash" },
-    label: { text: `Target: ${exactly(target)}`, textposition: "start", font: { color: themed("good") } },
+    label: { text: `Target: ${exactly(target)}`, textposition: "end", font: { color: themed("good") } },
   };
   plot(byId("estimates"), traces, {
     hovermode: "x",
@@ -77,6 +80,7 @@ export function drawTree(nodes) {
     hoverinfo: "text",
     textposition: "middle center",
     sort: false,
+    maxdepth: 12, // Deeper rows would be too thin to read. The table has every cluster.
     tiling: { orientation: "v" },
     pathbar: { visible: false },
     leaf: { opacity: 1 },

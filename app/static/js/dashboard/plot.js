@@ -21,8 +21,8 @@ export function asText(text) {
 
 export function axis(title, more = {}) {
   const line = themed("line");
-  const style = { gridcolor: line, zerolinecolor: line, fixedrange: true, automargin: true };
-  return { title: { text: title, standoff: 8 }, rangemode: "tozero", ...style, ...more };
+  const style = { gridcolor: line, zerolinecolor: line, fixedrange: true, automargin: true, ticklabelstandoff: 6 };
+  return { title: { text: title, standoff: 8, font: { size: 12 } }, rangemode: "tozero", ...style, ...more };
 }
 
 /** Draw or redraw. `events` are bound at the first drawing. */

@@ -3,13 +3,8 @@
 import { byId, fill, h } from "../lib/dom.js";
 import { bound, counted, exactly, number, percent, roughly } from "../lib/format.js";
 import { poolPath, root } from "../lib/page.js";
-import { answersExpected } from "../lib/progress.js";
+import { answersExpected, meetsTarget } from "../lib/progress.js";
 import { reportLink } from "./audits.js";
-
-function meetsTarget({ certificate, options }) {
-  if (!certificate || certificate.stale || options.target_error === null) return false;
-  return certificate.error_bound <= options.target_error && certificate.confidence >= options.confidence;
-}
 
 function headline(pool, audits) {
   const { certificate, options, labeled } = pool;

@@ -1,6 +1,6 @@
 // The labels, each under a key of its own or, if there are too many, behind a search.
 
-import { button, fill, h } from "../lib/dom.js";
+import { button, fill, h, nameView } from "../lib/dom.js";
 import { LabelSearch } from "../lib/label-search.js";
 
 const DIGITS = [..."1234567890"];
@@ -80,7 +80,7 @@ export class LabelBar {
       const description = label.description && h("span.hint", { dir: "auto" }, label.description);
       const content = [
         !isOwnKey(label) && h("kbd", { "aria-hidden": "true" }, keys.get(label.id)),
-        h("span", h("bdi", label.name), description),
+        h("span", nameView(label.name), description),
       ];
       const attributes = { id: `label-${label.id}`, "aria-keyshortcuts": keys.get(label.id) };
       return button("", content, (event) => this.#choose(label, event), attributes);

@@ -36,6 +36,11 @@ export function whenChanged(element, data, draw) {
   draw(element);
 }
 
+/** A name that may break after an underscore, and cannot turn the text around it. */
+export function nameView(name) {
+  return h("bdi", name.split(/(?<=_)/).map((part, at) => [at > 0 && h("wbr"), part]));
+}
+
 export function button(kind, content, onclick, attributes = {}) {
   return h(`button${kind}`, { type: "button", onclick, ...attributes }, content);
 }

@@ -1,6 +1,6 @@
 // Choose among many labels by typing a few letters and Enter.
 
-import { fill, h } from "./dom.js";
+import { fill, h, nameView } from "./dom.js";
 import { number } from "./format.js";
 
 const MOST_SHOWN = 100;
@@ -105,7 +105,7 @@ export class LabelSearch {
       "li",
       { id: `${this.#list.id}-${at}`, role: "option", onclick: (event) => this.#choose(label, event) },
       this.#likely.includes(label.id) && h("span.badge", "likely"),
-      h("bdi", label.name),
+      nameView(label.name),
       label.description && h("span.hint", { dir: "auto" }, label.description),
     );
   }

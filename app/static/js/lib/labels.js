@@ -2,7 +2,7 @@
 
 import { call, get } from "./api.js";
 import { ask, dialog, textField } from "./dialogs.js";
-import { button, h } from "./dom.js";
+import { button, h, nameView } from "./dom.js";
 import { LabelSearch } from "./label-search.js";
 import { pool, poolPath } from "./page.js";
 
@@ -33,7 +33,7 @@ export function colorOf(id) {
 
 export function labelName(id) {
   const swatch = h("span.swatch", { style: `background: ${colorOf(id)}` });
-  return h("span.label-name", swatch, h("bdi", nameOf(id)));
+  return h("span.label-name", swatch, nameView(nameOf(id)));
 }
 
 /** Resolves to the label that was chosen, if any. */

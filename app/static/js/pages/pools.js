@@ -4,18 +4,21 @@ import { bound, counted, number, percent } from "../lib/format.js";
 import { me, root } from "../lib/page.js";
 import { poll } from "../lib/polling.js";
 import { preparationView } from "../lib/preparation.js";
+import { meetsTarget } from "../lib/progress.js";
 
-function badge({ status, certificate }) {
+function badge(pool) {
+  const { status, certificate, options } = pool;
   if (status === "preparing") return h("span.badge", "Preparing");
   if (status === "failed") return h("span.badge.bad", me.is_admin ? "Failed" : "Waiting for an admin");
   if (!certificate || !me.is_admin) return null;
   if (certificate.stale) return h("span.badge.warn", "Stale certificate");
-  return h("span.badge.good", `Certified: at most ${bound(certificate.error_bound)} wrong`);
+  const kind = meetsTarget(pool) || options.target_error === null ? ".good" : "";
+  return h(`span.badge${kind}`, `Certified: at most ${bound(certificate.error_bound)} wrong`);
 }
 
 function card(pool) {
   const href = `${root}/pools/${pool.id}`;
-  const isEstimated = me.is_admin && pool.estimate && (pool.certificate?.stale ?? true);
+  const isEstimated = me.is_admin && pool.estimate && !meetsTarget(pool);
   const facts = [
     counted(pool.rows, "row"),
     counted(pool.labels.length, "label"),

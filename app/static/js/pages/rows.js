@@ -77,6 +77,12 @@ async function labelOne(row) {
   await list.reload();
 }
 
+async function takeBack(row) {
+  const words = "If an admin labeled this row here or in a queue, that label goes. Annotators' answers stay.";
+  const send = () => call("DELETE", `${poolPath}/rows/${row}/label`);
+  if (await ask(`Take back the label of row ${row}?`, h("p", words), "Take it back", send)) await list.reload();
+}
+
 function side({ row, label_id, source, confidence, withheld }) {
   const isGuess = ["propagated", "inferred"].includes(source);
   const facts = [`Row ${row}`, label_id !== null && source, isGuess && confidence !== null && `${percent(confidence, 0)} sure`];
@@ -87,6 +93,7 @@ function side({ row, label_id, source, confidence, withheld }) {
       "p.actions",
       button("", "Label", () => labelOne(row), { id: `label-${row}`, disabled: withheld }),
       button(".quiet", "More like this", () => narrow("like", row)),
+      source === "human" && button(".quiet", "Take back", () => takeBack(row)),
     ),
   ];
 }

@@ -66,14 +66,13 @@ function drawLabels() {
   const action = (text, label, act) =>
     button(".quiet", text, () => act(label), { id: `${text}-${label.id}`, "aria-label": `${text} ${label.name}` });
   const cells = (label) => [
-    labelName(label.id),
-    h("bdi.muted", label.description),
+    [labelName(label.id), h("p.hint", h("bdi", label.description))],
     h("p.actions", action("Edit", label, edit), labels.length > 1 && action("Merge", label, merge)),
   ];
   byId("find-label").hidden = labels.length <= 10 && !wanted;
   fill(
     byId("labels"),
-    table("Labels", ["Label", "Description", "_Actions"], found.slice(0, MOST_LISTED).map(cells)),
+    table("Labels", ["_Label", "_Actions"], found.slice(0, MOST_LISTED).map(cells)),
     found.length > MOST_LISTED && h("p.hint", `${number(found.length - MOST_LISTED)} more. Type to find them.`),
   );
 }

@@ -27,7 +27,7 @@ function cells(person) {
     personName(user ?? person),
     number(answers),
     number(skips),
-    seconds_per_answer === null ? "–" : seconds_per_answer.toFixed(1),
+    seconds_per_answer === null ? "–" : `${seconds_per_answer.toFixed(1)} s a row`,
     agreement === null ? "–" : `${percent(agreement, 0)} of ${number(compared)}`,
     h(
       "p.actions",
@@ -54,7 +54,7 @@ async function refresh() {
   const [team, everyone] = await Promise.all([get(`${poolPath}/team`), getAll("/users")]);
   users = new Map(everyone.map((user) => [user.id, user]));
   whenChanged(byId("people"), [team, everyone], (people) => {
-    const headings = ["Person", "#Answers", "#Skips", "#Seconds an answer", "#Agreement", "_Actions"];
+    const headings = ["Person", "#Answers", "#Skips", "#Pace", "#Agreement", "_Actions"];
     fill(people, team.people.length ? table("The team", headings, team.people.map(cells)) : h("p", "Nobody works on this pool yet."));
     fill(byId("agreement"), agreementView(team));
   });

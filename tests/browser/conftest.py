@@ -1,0 +1,87 @@
+"""One server and one browser for all these tests. The server runs under a path prefix."""
+
+from itertools import count
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import chromium, join_as
+from tests.support.client import ok
+from tests.support.server import Server
+
+PATIENCE = 50_000  # milliseconds
+_names = count(1)
+
+
+@pytest.fixture(scope="package")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server"), root_path="/tools/fewlabel") as server:
+        yield server
+
+
+@pytest.fixture(scope="package")
+def browser():
+    expect.set_options(timeout=PATIENCE)
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def admin(server):
+    return server.admin
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens a page with cookies of its own. An error in its console fails the test.
+
+    That includes a breach of the content security policy, and a failed request unless its
+    status or its network error is added to the page's `expected`.
+    """
+    contexts, errors = [], []
+
+    def opened(**options):
+        contexts.append(context := browser.new_context(**options))
+        context.set_default_timeout(PATIENCE)
+        page = context.new_page()
+        page.expected = []
+
+        def note(message):
+            if message.type == "error" and not any(part in message.text for part in page.expected):
+                errors.append(f"{message.text} at {message.location['url']}")
+
+        context.on("console", note)
+        context.on("weberror", lambda failure: errors.append(failure.error.stack))
+        return page
+
+    yield opened
+    found = list(errors)
+    for context in contexts:
+        context.close()
+    assert found == []
+
+
+@pytest.fixture
+def visit(open_page, server):
+    """Opens a path as a new user, who is then the page's `user`."""
+
+    def visited(path, role="admin", pools=(), **options):
+        page = open_page(**options)
+        page.user = join_as(page, server.admin, f"person {next(_names)}", role, pools)
+        page.goto(server.url + path)
+        return page
+
+    return visited
+
+
+@pytest.fixture
+def answers_of(server):
+    """What the server has from a page's user in a pool: a label's name, or None, by row."""
+
+    def answers(page, pool):
+        names = {label["id"]: label["name"] for label in server.admin.pool(pool)["labels"]}
+        bearer = {"Authorization": f"Bearer {page.user['token']}"}
+        history = ok(server.admin.request("GET", f"/pools/{pool}/history", bearer))
+        return {past["row"]: names.get(past["label_id"]) for past in history["items"]}
+
+    return answers
