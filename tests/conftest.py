@@ -9,6 +9,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_itemcollected(item):
+    if "database_url" in item.fixturenames:
+        item.add_marker(pytest.mark.database)
+
+
 @pytest.fixture
 def database_url():
     with empty_database() as url:

@@ -82,9 +82,7 @@ def history(context: Context, caller: Caller, pool_id: int, window: Window) -> P
     """The caller's own answers and skips, newest first."""
     setup = context.pools[pool_id].setup
     with context.database.session() as session:
-        found = queries.responses(
-            session, pool_id, caller.id, window.start or None, window.limit + 1
-        )
+        found = queries.history(session, pool_id, caller.id, window.start, window.limit + 1)
         items = [
             PastAnswer(
                 **dict(content_of(context, session, pool_id, setup, query.row)),

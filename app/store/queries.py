@@ -12,6 +12,7 @@ from app.store.database import Database, Session
 from app.store.models import Action, Query, User
 
 _IN_POOL = Query.pool_id == bindparam("pool")
+_RESPONDED = Query.state.in_(["answered", "skipped"])
 _POOL_OF = select(Query.pool_id, Query.user_id, Query.row).where(Query.id == bindparam("id"))
 _OF_ROW = select(Query).where(_IN_POOL, Query.row == bindparam("row"))
 # Sorted in Python: with ORDER BY, SQLite prefers an index that visits all of a person's queries.
@@ -74,19 +75,18 @@ def barred(session: Session, pool_id: int, user_id: int, max_skips: int) -> set[
     )
 
 
-def responses(
-    session: Session,
-    pool_id: int,
-    user_id: int | None = None,
-    before: int | None = None,
-    limit: int | None = None,
+def responses(session: Session, pool_id: int, user_id: int | None = None) -> Sequence[Query]:
+    """Queries that stand answered or skipped: everyone's, or one person's."""
+    found = select(Query).where(Query.pool_id == pool_id, _RESPONDED).order_by(Query.id)
+    return session.scalars(found if user_id is None else found.filter_by(user_id=user_id)).all()
+
+
+def history(
+    session: Session, pool_id: int, user_id: int, before: int, limit: int
 ) -> Sequence[Query]:
-    """Queries that stand answered or skipped, newest first."""
-    found = select(Query).where(Query.pool_id == pool_id, Query.state.in_(["answered", "skipped"]))
-    if user_id is not None:
-        found = found.where(Query.user_id == user_id)
-    if before is not None:
-        found = found.where(Query.id < before)
+    """The responses of one person to rows that were put to them, newest first."""
+    found = select(Query).filter_by(pool_id=pool_id, user_id=user_id)
+    found = found.where(_RESPONDED, Query.kind != "ruling", Query.id < (before or 2**31 - 1))
     return session.scalars(found.order_by(Query.id.desc()).limit(limit)).all()
 
 

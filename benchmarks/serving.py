@@ -1,0 +1,193 @@
+"""How long annotators wait: a real server, over HTTP, with durable commits and synthetic pools.
+
+    python -m benchmarks.serving [--rows 10000 100000 1000000] [--strategies auto dh dhm]
+
+The simulated annotators run on the same machine. Linux only, since it reads /proc for memory.
+"""
+
+import argparse
+import json
+import random
+import shutil
+import string
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPConnection
+from pathlib import Path
+
+import numpy as np
+
+from tests.support.client import ADMIN_TOKEN, ok
+from tests.support.samples import as_csv, as_npy
+from tests.support.server import Server
+
+CLASSES = list("0123456789")
+
+
+def vectors(rows):
+    """64 dimensions, 100 overlapping groups in 10 classes. The file, and each row's label."""
+    rng = np.random.default_rng(0)
+    groups = rng.integers(100, size=rows)
+    points = rng.standard_normal((rows, 64), np.float32) * 1.6
+    points += rng.standard_normal((100, 64), np.float32)[groups]
+    return as_npy(points), (groups % 10).astype(str).tolist()
+
+
+def texts(rows):
+    """Twelve made-up words a row."""
+    rng = random.Random(0)
+    words = ["".join(rng.choices(string.ascii_lowercase, k=3 + n % 6)) for n in range(5_000)]
+    return as_csv(["row", "text"], [[n, " ".join(rng.choices(words, k=12))] for n in range(rows)])
+
+
+class Annotator:
+    """On the standard library's client, which takes the least time from the server's cores."""
+
+    def __init__(self, server, pool, truth, token=ADMIN_TOKEN):
+        self._port, self._pool, self._truth = server.port, pool, truth
+        self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        self.rows, self.seconds = [], []
+
+    def work(self, answers=None, deadline=float("inf"), period=0):
+        """Take a query and answer it, again and again, at most once in each `period` seconds."""
+        time.sleep(random.uniform(0, period))
+        with closing(HTTPConnection("127.0.0.1", self._port)) as self._connection:
+            while len(self.rows) != answers and (start := time.perf_counter()) < deadline:
+                while not (taken := self._call("POST", f"/pools/{self._pool}/queries", {}))[
+                    "queries"
+                ]:
+                    if taken["done"]:
+                        return self
+                (query,) = taken["queries"]
+                self._call(
+                    "PUT", f"/queries/{query['id']}/answer", {"label": self._truth[query["row"]]}
+                )
+                self.rows.append(query["row"])
+                self.seconds.append(time.perf_counter() - start)
+                time.sleep(max(0, period - self.seconds[-1]))
+        return self
+
+    def _call(self, method, path, body):
+        self._connection.request(method, f"/api/v1{path}", json.dumps(body).encode(), self._headers)
+        response = self._connection.getresponse()
+        content = response.read()
+        assert response.status == 200, content
+        return json.loads(content)
+
+
+def spread(seconds):
+    median, p95 = np.percentile(seconds, [50, 95]) * 1000
+    return f"median {median:.1f} ms, p95 {p95:.1f} ms"
+
+
+def memory(server):
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return f"{int(status.partition('VmRSS:')[2].split()[0]) // 1024:,} MB"
+
+
+@contextmanager
+def timed(what):
+    start = time.perf_counter()
+    yield
+    print(f"{what}: {time.perf_counter() - start:.1f} s", flush=True)
+
+
+def together(server, pool, truth, people, seconds, period):
+    name = f"{time.time_ns()}"
+    tokens = [server.admin.annotator(f"{name} {n}", pool).token for n in range(people)]
+    team = [Annotator(server, pool, truth, token) for token in tokens]
+    deadline = time.perf_counter() + seconds
+    with ThreadPoolExecutor(people) as threads:
+        list(threads.map(lambda person: person.work(deadline=deadline, period=period), team))
+    rows = [row for person in team for row in person.rows]
+    waits = spread([wait for person in team for wait in person.seconds])
+    return (
+        f"{len(rows) / seconds:.0f} answers a second, {len(rows) - len(set(rows))} twice, {waits}"
+    )
+
+
+@contextmanager
+def uploading(server, file):
+    """Meanwhile, another pool is uploaded and prepared."""
+    made = []
+
+    def upload():
+        made.append(ok(server.admin.upload(file, labels=CLASSES))["id"])
+
+    (thread := threading.Thread(target=upload)).start()
+    yield
+    thread.join()
+    ok(server.admin.delete(f"/pools/{made[0]}"))
+
+
+def export(server, pool):
+    headers = {"Authorization": f"Bearer {ADMIN_TOKEN}"}
+    with server.http.stream("GET", f"/api/v1/pools/{pool}/export.csv", headers=headers) as response:
+        for _ in response.raise_for_status().iter_raw():
+            pass
+
+
+def measure(server, pool, file, truth, where, arguments):
+    waits = Annotator(server, pool, truth).work(arguments.answers).seconds
+    print(f"{where}, answers 100 to 300: {spread(waits[100:300])}")
+    print(f"{where}, the last 200 of {len(waits):,} answers: {spread(waits[-200:])}")
+    with timed(f"{where}, export with propagation"):
+        export(server, pool)
+    server.kill()
+    with timed(f"{where}, restart until the first query"):
+        server.start()
+        server.admin.take(pool)
+    print(f"{where}, memory: {memory(server)}")
+    if len(truth) == arguments.crowded:
+        print(f"{where}, 8 without pauses: {together(server, pool, truth, 8, 8, period=0)}")
+        with uploading(server, file):
+            print(f"{where}, 100 beside an upload: {together(server, pool, truth, 100, 16, 2)}")
+
+
+def measure_size(folder, rows, arguments):
+    """Prepare the pool once. Each strategy gets a copy of the database."""
+    file, truth = vectors(rows)
+    with Server(folder / "prepared") as server:
+        table = texts(rows)
+        with timed(f"{rows:,} text rows with 64-d vectors, from upload to ready"):
+            pool = ok(server.admin.upload(table, vectors=file, labels=CLASSES, seed=0))["id"]
+            server.admin.prepared(pool, seconds=3_600)
+    for strategy in arguments.strategies:
+        shutil.copytree(folder / "prepared", folder / strategy)
+        with Server(folder / strategy) as server:
+            ok(server.admin.patch(f"/pools/{pool}", strategy=strategy))
+            measure(server, pool, file, truth, f"{rows:,} rows, {strategy}", arguments)
+        shutil.rmtree(folder / strategy)
+    shutil.rmtree(folder / "prepared")
+
+
+def measure_starts(folder):
+    with ExitStack() as stack:
+        with timed("First start"):
+            server = stack.enter_context(Server(folder))
+        server.kill()
+        with timed("Restart"):
+            server.start()
+        file = texts(100_000)
+        with timed("Storing 100,000 text rows"):
+            ok(server.admin.upload(file, labels=CLASSES))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, nargs="*", default=[10_000, 100_000, 1_000_000])
+    parser.add_argument("--strategies", nargs="+", default=["auto", "dh", "dhm"])
+    parser.add_argument("--answers", type=int, default=5_000)
+    parser.add_argument("--crowded", type=int, default=100_000, help="the size that teams work on")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        measure_starts(Path(folder) / "starts")
+        for rows in arguments.rows:
+            measure_size(Path(folder), rows, arguments)
+
+
+if __name__ == "__main__":
+    main()

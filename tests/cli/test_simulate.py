@@ -1,0 +1,83 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from app.cli import commands
+from app.errors import Invalid
+from tests.support.samples import as_csv, blobs
+
+
+@pytest.fixture
+def file(tmp_path):
+    (file := tmp_path / "points.csv").write_bytes(blobs(300, known=300)[0])
+    return file
+
+
+def simulate(file, flags, truth="known"):
+    arguments = ["simulate", str(file), "--truth-column", truth, *flags.split()]
+    result = CliRunner().invoke(commands, arguments, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout)["runs"] if "--json" in flags else result.stdout
+
+
+def test_json_has_a_run_for_each_seed(file):
+    runs = simulate(file, "--budget 30 --runs 2 --checkpoints 1,30 --strategy dh --json")
+
+    assert [(run["seed"], run["answers"], run["certificate"]) for run in runs] == [
+        (0, 30, None),
+        (1, 30, None),
+    ]
+    # After one answer every row has its label, and that is right for a third of them.
+    assert runs[0]["curve"] == {"1": pytest.approx(2 / 3), "30": 0}
+
+
+def test_a_seed_gives_the_same_run_alone_or_in_a_series(file):
+    flags = "--budget 25 --noise 0.3 --checkpoints 5,10,15 --json"
+    series = simulate(file, f"{flags} --seed 4 --runs 2")
+    assert series[1:] == simulate(file, f"{flags} --seed 5")
+    assert series[0]["curve"] != series[1]["curve"]
+
+
+def test_a_target_ends_with_a_certificate(file):
+    (run,) = simulate(file, "--target-error 0.1 --json")
+    assert run["stopped"] == "certified" and run["certificate"]["error_bound"] <= 0.1
+
+
+def test_the_learner_never_sees_the_truth(tmp_path):
+    rows = [[f"{(at * 0.618) % 1:.6f}", "ab"[hash((at, at**3)) % 2]] for at in range(400)]
+    (file := tmp_path / "noise.csv").write_bytes(as_csv(["x", "coin"], rows))
+
+    (run,) = simulate(file, "--budget 40 --json", truth="COIN")
+
+    assert run["error"] > 0.3
+
+
+def test_the_table_and_the_plot(file, tmp_path):
+    table = simulate(file, f"--budget 30 --runs 2 --plot {tmp_path}/curve.png")
+    assert "Mean" in table and "At 25" in table and "0.00%" in table
+    assert (tmp_path / "curve.png").read_bytes()[1:4] == b"PNG"
+
+
+@pytest.mark.parametrize(
+    ("flags", "named"),
+    [
+        ("--feature-columns known", "must not see"),
+        ("--label-column known", "must not see"),
+        ("--checkpoints 100;400", "commas"),
+        ("--checkpoints 100 --budget 50", "beyond the budget"),
+        ("--strategy magic", "dh"),
+        ("--target-error 5", "target_error"),
+        ("--plot curve.txt", ".png"),
+        ("--overlap 0.5", "one annotator"),
+    ],
+)
+def test_a_bad_flag_is_refused_by_name(file, flags, named):
+    with pytest.raises(Invalid, match=named):
+        simulate(file, flags)
+
+
+def test_a_gap_in_the_truth_is_refused(file):
+    file.write_bytes(blobs(30, known=28)[0])
+    with pytest.raises(Invalid, match="2 rows, first in data row 29"):
+        simulate(file, "")

@@ -1,0 +1,71 @@
+"""The docs cover what there is, and their examples run."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from app.services.options import PoolOptions
+from app.settings import Settings
+from tests.support.client import ADMIN_TOKEN, records
+from tests.support.samples import as_csv
+from tests.support.server import Server
+
+ROOT = Path(__file__).parents[2]
+README = (ROOT / "README.md").read_text()
+PAGES = sorted(ROOT.glob("docs/*.md"))
+DOCS = "".join(page.read_text() for page in PAGES)
+REST = (ROOT / "docs" / "api.md").read_text()
+
+
+def test_every_setting_and_pool_option_is_documented():
+    assert [name for name in Settings.model_fields if name.upper() not in DOCS] == []
+    assert [name for name in PoolOptions.model_fields if f"`{name}`" not in REST] == []
+
+
+def test_every_route_is_documented(service):
+    routes = [
+        f"{method.upper()} {re.sub(r'[a-z]+_id', 'id', path.removeprefix('/api/v1'))}"
+        for path, methods in service.app.openapi()["paths"].items()
+        for method in methods
+    ]
+    assert [route for route in routes if f"`{route}`" not in REST] == []
+
+
+def test_the_readme_lists_every_page_and_every_link_leads_somewhere():
+    assert [page.name for page in PAGES if f"(docs/{page.name})" not in README] == []
+    for page in (ROOT / "README.md", *PAGES):
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server")) as server:
+        yield server
+
+
+@pytest.mark.parametrize("language", ["sh", "python"])
+def test_the_readme_s_examples_label_a_file(server, tmp_path, language):
+    examples = re.findall(rf"```{language}\n(.*?)```", README, re.DOTALL)
+    (example,) = [text for text in examples if "/api/v1" in text]
+    texts = ["Win a free prize now", "See you at lunch", "Claim your cash", "Running late, sorry"]
+    (tmp_path / "messages.csv").write_bytes(as_csv(["text"], [[text] for text in texts]))
+    command = ["bash", "-e"] if language == "sh" else [sys.executable]
+
+    result = subprocess.run(
+        [*command, "-c", example.replace("http://127.0.0.1:8000", server.url)],
+        cwd=tmp_path,
+        env=os.environ | {"FEWLABEL_ADMIN_TOKEN": ADMIN_TOKEN},
+        input="spam\n" * 10,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+
+    assert result.returncode == 0, result.stderr
+    export = records((tmp_path / "labeled.csv").read_bytes())
+    assert [(row["text"], row["final_label"]) for row in export] == [(t, "spam") for t in texts]
