@@ -3,8 +3,9 @@
 from fastapi import APIRouter
 
 from app.api import accounts, audits, downloads, insight, labels, pools, queries, rows, users
+from app.api.access import API
 from app.api.problems import PROBLEM_RESPONSES
 
-router = APIRouter(prefix="/api/v1", responses=PROBLEM_RESPONSES)
+router = APIRouter(prefix=API, responses=PROBLEM_RESPONSES)
 for part in (pools, labels, queries, rows, insight, audits, downloads, users, accounts):
     router.include_router(part.router, tags=[part.__name__.rpartition(".")[2]])

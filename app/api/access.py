@@ -11,6 +11,7 @@ from app.services.accounts import Caller
 from app.services.context import Context
 from app.services.fields import Window
 
+API = "/api/v1"
 COOKIE = "fewlabel_login"
 
 Id = Annotated[int, Path(ge=0, lt=2**31)]

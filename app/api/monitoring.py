@@ -14,7 +14,7 @@ from prometheus_client import (
 )
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.api.access import ADMINS_ONLY, Service
+from app.api.access import ADMINS_ONLY, API, Service
 from app.api.problems import PROBLEM_RESPONSES
 from app.services import pools
 
@@ -57,11 +57,19 @@ class Monitor:
             await self._app(scope, receive, noting_status)
         finally:
             seconds = time.perf_counter() - start
-            method, route = scope["method"], getattr(scope.get("route"), "path", "other")
+            method, route = scope["method"], _route_of(scope)
             self._metrics.requests.labels(method, route, status).observe(seconds)
             if self._log:
                 fields = {"method": method, "route": route, "status": status, "seconds": seconds}
                 logger.info("%s %s %d %.3f s", *fields.values(), extra=fields)
+
+
+def _route_of(scope: Scope) -> str:
+    """FastAPI gives a route's path without the prefix under which it was included."""
+    if (route := getattr(scope.get("route"), "path", None)) is None:
+        return "other"
+    in_api = scope["path"].startswith(scope["root_path"] + API)
+    return API * in_api + str(route).removeprefix(API)
 
 
 @router.get("/healthz")
@@ -71,7 +79,7 @@ def health(context: Service) -> dict[str, str]:
     return {"status": "ok"}
 
 
-@router.get("/api/v1/metrics", dependencies=ADMINS_ONLY, response_class=Response)
+@router.get(f"{API}/metrics", dependencies=ADMINS_ONLY, response_class=Response)
 def metrics(request: Request, context: Service) -> Response:
     """Metrics in Prometheus's text format."""
     kept: Metrics = request.app.state.metrics

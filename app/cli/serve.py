@@ -26,12 +26,14 @@ def serve(
     from app.services.accounts import INVITE_PATH, first_admin_invite
     from app.services.context import serving
     from app.services.demo import add_demo
+    from app.services.workers import warm_up
 
     settings = read_settings(data_dir)
     _start_logging(settings)
     # uvicorn raises the signal again once it has stopped. Exiting this way runs the clean-up.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with serving(settings) as context, _listening(host, port) as listener:
+        warm_up()
         if demo:
             add_demo(context)
         shown = {"0.0.0.0": "localhost", "::": "localhost"}.get(host, host)

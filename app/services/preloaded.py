@@ -1,5 +1,16 @@
 """What every worker process starts with."""
 
+import gc
+
+import sqlalchemy.dialects.sqlite  # noqa: F401
+from sqlalchemy.orm import configure_mappers
+
 import app.geometry.prepare
-import app.services.preparation
+import app.services.pools
 import app.tables.reading  # noqa: F401
+from app.tables.formats.text import encoding_of
+
+configure_mappers()
+encoding_of(b"chardet loads its models at its first call, which takes half a second.")
+# The collector would otherwise touch, and so copy, every page that a worker shares with the helper.
+gc.freeze()

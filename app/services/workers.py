@@ -12,6 +12,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,8 +23,9 @@ from app.geometry.inputs import Progress, no_progress
 Result = TypeVar("Result")
 
 # Workers are forked from a helper process that has imported these once, and has no threads.
+# Each worker runs the main script anew, so the command line is among them.
 _PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload(["app.services.preloaded"])
+_PROCESSES.set_forkserver_preload(["app.cli", "app.services.preloaded"])
 
 
 class WorkerDied(Unavailable):
@@ -32,6 +34,11 @@ class WorkerDied(Unavailable):
 
 class Cancelled(Exception):
     pass
+
+
+def warm_up() -> None:
+    """Have the helper process do its imports now, and not at the first upload."""
+    forkserver.ensure_running()
 
 
 def run_apart(

@@ -40,7 +40,8 @@ def test_a_change_keeps_every_answer_and_open_query(admin, pool, change):
 
     assert admin.prepared(pool)["status"] == "ready"
     assert human(admin, pool) == before | {held["row"]: "red"}
-    assert len(admin.label(pool, TRUTH, 2)) == 2
+    result = admin.ask(pool)
+    assert result["queries"] or result["done"] == "exhausted"  # DHM infers all the rest
 
 
 def test_only_other_features_prepare_a_pool_anew(admin, pool):

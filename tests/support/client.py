@@ -9,9 +9,8 @@ ADMIN_TOKEN = "an-admin-token-for-tests"
 
 def ok(response):
     assert response.is_success, f"{response.status_code}: {response.text}"
-    return (
-        response.json() if "application/json" in response.headers.get("content-type", "") else None
-    )
+    is_json = response.content and "application/json" in response.headers["content-type"]
+    return response.json() if is_json else None
 
 
 def refused(response, status):

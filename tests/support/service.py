@@ -11,6 +11,9 @@ from tests.support.client import ADMIN_TOKEN, Client
 
 
 class Service(ExitStack):
+    # FastAPI takes half a second to work out its routes, which are the same for every service.
+    _router = None
+
     def __init__(self, folder, **settings):
         super().__init__()
         self.settings = Settings(data_dir=folder, admin_token=ADMIN_TOKEN, **settings)
@@ -27,4 +30,5 @@ class Service(ExitStack):
     def _start(self):
         self.context = self.enter_context(serving(self.settings))
         self.app = create_app(self.context)
+        Service._router = self.app.router = Service._router or self.app.router
         self.http = self.enter_context(TestClient(self.app))
