@@ -29,7 +29,7 @@ class Term(NamedTuple):
     peaked: bool = False
 
     def likeness(self, squared: Floats) -> Floats:
-        values = np.clip(squared, 0, FARTHEST / self.rate)
+        values = np.clip(squared, 0, (FARTHEST / self.rate) ** (2 if self.peaked else 1))
         if self.peaked:
             values += BLUNTING
             np.sqrt(values, out=values)

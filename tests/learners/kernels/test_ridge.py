@@ -49,4 +49,6 @@ def test_the_low_rank_fit_and_its_held_out_scores_solve_the_normal_equations(mon
     fit = fit_low_rank(few, np.arange(150), LABELS, 3, 0.1)
     expected = likeness @ solved(np.arange(150))
     np.testing.assert_allclose(likeness @ fit.coefficients, expected, atol=2e-3)
-    np.testing.assert_allclose(fit.held_out[7], likeness[7] @ solved(np.arange(150) != 7), atol=2e-3)
+    np.testing.assert_allclose(
+        fit.held_out[7], likeness[7] @ solved(np.arange(150) != 7), atol=2e-3
+    )
