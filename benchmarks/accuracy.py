@@ -17,19 +17,21 @@ from typing import Any
 
 import numpy as np
 
-from app.arrays import Floats
+from app.arrays import UNKNOWN, Floats
 from app.geometry.inputs import Inputs, Recipe
 from app.geometry.prepare import geometry_of, prepare
 from app.learners.events import Configured
 from app.learners.loop import Loop
 from app.learners.simulation import Run, simulate
-from benchmarks import datasets
+from benchmarks import datasets, sslbook
 from benchmarks.datasets import Dataset
 from benchmarks.plots import plot
 from benchmarks.runs import print_table
 
 ANSWERS = (100, 400, 1000)
 EARLY = (100, 400)
+CHECKPOINTS = (100, 200, 400, 1000)
+BANDS = (0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995, 1.01)  # of confidence
 # Error in percent at ANSWERS that `auto` must not exceed.
 TARGETS = {
     "mnist10k": (6.7, 2.8, 1.3),
@@ -48,7 +50,13 @@ LAG = 2
 RARE_SHARE = 0.01
 REVIEWED_SHARE = 0.1
 
-load = cache(datasets.load)
+
+@cache
+def load(name: str, data: Path) -> Dataset:
+    if name not in sslbook.SETS:
+        return datasets.load(name, data)
+    geometry, truth, _ = sslbook.load(name, data)
+    return Dataset(geometry, truth, int(truth.max()) + 1)
 
 
 def run(
@@ -70,22 +78,41 @@ def errors(pool: Dataset, seed: int, at: Sequence[int], strategy: str, **how: An
     return [*(result.curve[answers] for answers in at[:-1]), result.error]
 
 
-def inspected(pool: Dataset, seed: int) -> list[list[float]]:
-    """At each of ANSWERS: the error, the error that the confidences add up to, and the share of
-    the wrong labels that are among the least confident rows.
+def inspected(pool: Dataset, seed: int, strategy: str = "auto") -> list[list[float]]:
+    """At each of CHECKPOINTS: the error; its estimate and the ends of the range; the share of the
+    wrong labels in the least confident tenth; and by band of confidence the rows, the wrong labels
+    expected, and those there are.
     """
     found = []
 
     def inspect(loop: Loop) -> None:
-        if len(loop.history.ledger.answers) in ANSWERS:
-            labeling = loop.labeling()()
-            wrong, doubt = labeling.labels != pool.truth, 1 - labeling.confidence
-            reviewed = np.argsort(-doubt)[: int(REVIEWED_SHARE * len(doubt))]
-            caught = wrong[reviewed].sum() / max(wrong.sum(), 1)
-            found.append([float(wrong.mean()), float(doubt.mean()), float(caught)])
+        if len(loop.history.ledger.answers) not in CHECKPOINTS:
+            return
+        evidence = loop.evidence()()
+        risk, guessed = evidence.risk(), evidence.known() == UNKNOWN
+        wrong, risks = (evidence.guesses.labels != pool.truth)[guessed], risk.machine[guessed]
+        reviewed = np.argsort(-risks)[: int(REVIEWED_SHARE * len(risks))]
+        caught = wrong[reviewed].sum() / max(wrong.sum(), 1)
+        bands = [np.histogram(1 - risks, BANDS, weights=w)[0] for w in (None, risks, 1.0 * wrong)]
+        true = wrong.sum() / len(pool.truth)
+        found.append(np.hstack([true, risk.error, risk.low, risk.high, caught, *bands]).tolist())
 
-    run(pool, seed, ANSWERS[-1], "auto", on_answer=inspect)
+    budget = max(count for count in CHECKPOINTS if count < len(pool.truth) / 3)
+    run(pool, seed, budget, strategy, on_answer=inspect)
     return found
+
+
+def measured(
+    data: Path, key: str, name: str, measure: Callable[[Dataset, int], Any], seeds: int
+) -> Floats:
+    """The measure of a set, with a row for each seed. `key` names it in the cache."""
+    folder = datasets.CACHE / "accuracy"
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = [folder / f"{key}-{name}-{seed}.json" for seed in range(seeds)]
+    for seed, path in enumerate(paths):
+        if not path.exists():
+            path.write_text(json.dumps(measure(load(name, data), seed)))
+    return np.array([json.loads(path.read_text()) for path in paths])
 
 
 def first_rare_answer(pool: Dataset, seed: int) -> float:
@@ -132,20 +159,6 @@ class Benchmark:
                 panel.yaxis.set_major_formatter("{x:g}")
                 panel.yaxis.set_minor_formatter(_every_few)
             panels[0].legend()
-
-    def calibration(self) -> None:
-        found = {name: self._measure("auto", name, inspected) for name in self.sets}
-        rows = []
-        for name, runs in found.items():
-            error, expected, caught = runs.mean(axis=0).T
-            rows.append([name, _joined(expected / error, 2), _joined(100 * caught, 0)])
-        print_table(["", "Expected ÷ true wrong labels", "% of them in the least sure tenth"], rows)
-        with plot("auto-calibration") as (panel,):
-            for name, runs in found.items():
-                panel.loglog(100 * runs[..., 0].ravel(), 100 * runs[..., 1].ravel(), "o", label=name)
-            panel.axline((1, 1), (10, 10), color="gray", linewidth=0.8)
-            panel.set(xlabel="true error %", ylabel="mean of 1 - confidence, %")
-            panel.legend(fontsize=7)
 
     def lag(self) -> None:
         rows, costs = [], []
@@ -195,7 +208,7 @@ class Benchmark:
         print_table(["Error % at 30 / 100", "`auto`", "`margin`", "`random`"], rows)
 
     def _auto(self, name: str) -> Floats:
-        return self._measure("auto", name, inspected)[..., 0]
+        return self._measure("auto", name, inspected)[:, np.isin(CHECKPOINTS, ANSWERS), 0]
 
     def _peers(self, name: str) -> dict[str, Floats]:
         peers = import_module("benchmarks.peers")
@@ -208,14 +221,7 @@ class Benchmark:
     def _measure(
         self, key: str, name: str, measure: Callable[[Dataset, int], Any], seeds: int | None = None
     ) -> Floats:
-        """The measure of a set, with a row for each seed."""
-        folder = datasets.CACHE / "accuracy"
-        folder.mkdir(parents=True, exist_ok=True)
-        paths = [folder / f"{key}-{name}-{seed}.json" for seed in range(seeds or self.seeds)]
-        for seed, path in enumerate(paths):
-            if not path.exists():
-                path.write_text(json.dumps(measure(load(name, self.data), seed)))
-        return np.array([json.loads(path.read_text()) for path in paths])
+        return measured(self.data, key, name, measure, seeds or self.seeds)
 
 
 def _joined(values: Sequence[float] | Floats, digits: int) -> str:
@@ -236,7 +242,7 @@ def _every_few(value: float, _: int) -> str:
 
 
 def main() -> None:
-    parts = ["errors", "peers", "calibration", "lag", "noise", "rare", "large", "bundled"]
+    parts = ["errors", "peers", "lag", "noise", "rare", "large", "bundled"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
