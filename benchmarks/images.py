@@ -2,7 +2,7 @@
 
     python -m benchmarks.images DATA_FOLDER
 
-Annotators are simulated. It prints the image table of docs/features.md, and needs fewlabel[vision].
+Annotators are simulated. It prints the image table of docs/features.md, and needs the vision extra.
 """
 
 import csv

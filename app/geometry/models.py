@@ -21,7 +21,7 @@ def loading(kind: str, model: str) -> Iterator[None]:
     except Exception as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
         cure = (
-            "Install fewlabel[vision]"
+            "Install fewlabel with its `vision` extra"
             if kind == "image" and isinstance(error, ImportError)
             else "Let the server reach the Hugging Face Hub once, or set "
             f"FEWLABEL_{kind.upper()}_MODEL to a folder that holds the model"

@@ -82,5 +82,5 @@ def workers_at(scheduler: str | None, progress: Progress) -> Iterator[Workers]:
 def _unusable(error: BaseException) -> Unavailable:
     return Unavailable(
         f"The Dask cluster cannot be used: {str(error).rstrip('.')}. It needs a scheduler and a "
-        "worker, and fewlabel[dask] on every machine. Or unset FEWLABEL_DASK_SCHEDULER."
+        "worker, each with fewlabel and its `dask` extra. Or unset FEWLABEL_DASK_SCHEDULER."
     )

@@ -63,7 +63,7 @@ def test_without_torch_auto_uses_pixels_and_neural_fails(monkeypatch):
     alike = pool.geometry.points @ pool.geometry.points.T - 9 * np.eye(4)
     assert alike.argmax(axis=1).tolist() == [2, 3, 0, 1]
     assert pool.encoder == "pixels"
-    assert "fewlabel[vision]" in pool.warnings[0]
+    assert "`vision` extra" in pool.warnings[0]
     with pytest.raises(Unavailable, match=r"fewlabel\[vision\]"):
         prepare(inputs, Recipe("neural"))
 
