@@ -9,6 +9,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """A packed file holds the time, and xdist's workers must agree on the names of tests."""
+    return argname if isinstance(val, bytes) else None
+
+
 def pytest_itemcollected(item):
     if "database_url" in item.fixturenames:
         item.add_marker(pytest.mark.database)
