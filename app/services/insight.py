@@ -130,5 +130,5 @@ def _id(labels: LabelSet, number: int | None) -> int | None:
 
 def _named(cluster: dict[str, Any], labels: LabelSet) -> dict[str, Any]:
     label = labels.at(cluster["label"])
-    counts = {name: n for name, n in zip(labels.names, cluster["counts"], strict=True) if n}
+    counts = {labels.labels[number].name: n for number, n in cluster["counts"].items() if n}
     return cluster | {"label": label.name if label else None, "counts": counts}

@@ -1,4 +1,5 @@
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -209,12 +210,13 @@ def test_people_review_their_own_history_and_the_admin_gets_the_whole_log(admin,
 
 
 def test_dh_shows_each_answer_before_the_response(admin, pool):
-    admin.label(pool, TRUTH, 40)
+    asked = admin.label(pool, TRUTH, 40)
 
     clusters = ok(admin.get(f"/pools/{pool}/learner"))["clusters"]
 
     assert sum(cluster["size"] for cluster in clusters) == 120
-    assert sum(sum(cluster["counts"].values()) for cluster in clusters) == 40
+    counted = sum((Counter(cluster["counts"]) for cluster in clusters), Counter())
+    assert counted == Counter(TRUTH[row] for row in asked)
     assert {cluster["label"] for cluster in clusters} == set(LABELS)
 
 
