@@ -51,7 +51,9 @@ def faults(page):
         page.emulate_media(color_scheme=theme)
         # Nothing but the colors differs between the themes.
         only = {"runOnly": ["color-contrast", "link-in-text-block"]} if theme == "dark" else {}
-        results = Axe().run(page, {"exclude": [[".chart *"]]}, {"resultTypes": ["violations"]} | only)
+        results = Axe().run(
+            page, {"exclude": [[".chart *"]]}, {"resultTypes": ["violations"]} | only
+        )
         found += [
             f"{theme}: {violation['id']}: {violation['nodes'][0]['html'][:200]}"
             for violation in results.response["violations"]

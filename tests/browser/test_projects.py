@@ -194,4 +194,7 @@ def test_a_team_plays_a_whole_project(visit, open_page):
     wrong = sum(r["final_label"] != t for r, t in zip(exported, truth + more_truth, strict=True))
     assert wrong <= 0.2 * 180
     for row in (disputed, odd):
-        assert (exported[row]["final_label"], exported[row]["label_source"]) == (truth[row], "human")
+        assert (exported[row]["final_label"], exported[row]["label_source"]) == (
+            truth[row],
+            "human",
+        )

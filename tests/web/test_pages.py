@@ -61,7 +61,9 @@ def test_each_page_lets_in_whom_it_should(site):
     assert {route.path for route in pages.router.routes} == {*OPEN, *ACCESS}
     assert {path: opened(site, path, None).status_code for path in OPEN} == OPEN
     for path, statuses in ACCESS.items():
-        found = tuple(opened(site, path, token).status_code for token in [*site.tokens, ADMIN_TOKEN])
+        found = tuple(
+            opened(site, path, token).status_code for token in [*site.tokens, ADMIN_TOKEN]
+        )
         assert found == statuses, path
         assert opened(site, path, None).headers["location"].startswith(f"{ROOT}/login"), path
 

@@ -52,7 +52,7 @@ def _given_range(wrong: int, checked: int) -> Floats:
     right = checked - wrong
     mean = (wrong + GIVEN_WRONG) / (checked + GIVEN_WRONG + GIVEN_RIGHT)
     low = betaincinv(wrong, right + 1, 0.05) if wrong else 0.0
-    high = betaincinv(wrong + 1, right + GIVEN_RIGHT / 2, 0.95)
+    high = betaincinv(wrong + 1, max(right, GIVEN_RIGHT / 2 - wrong, 1), 0.95)
     return np.array([mean, min(low, mean), high])
 
 

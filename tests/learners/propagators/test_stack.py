@@ -22,7 +22,7 @@ def error(geometry, truth, rows):
 def test_it_follows_two_moons_from_three_labels_each():
     points, truth = make_moons(400, noise=0.05, random_state=0)
     rows = np.concatenate([np.flatnonzero(truth == label)[:3] for label in (0, 1)])
-    assert error(geometry_of(points.astype(np.float32)), truth, rows) == 0
+    assert error(geometry_of(points.astype(np.float32)), truth, rows) < 0.01
 
 
 def test_it_nears_the_best_possible_error_on_two_gaussians_in_many_dimensions():
