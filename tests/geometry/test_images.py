@@ -64,7 +64,7 @@ def test_without_torch_auto_uses_pixels_and_neural_fails(monkeypatch):
     assert alike.argmax(axis=1).tolist() == [2, 3, 0, 1]
     assert pool.encoder == "pixels"
     assert "`vision` extra" in pool.warnings[0]
-    with pytest.raises(Unavailable, match=r"fewlabel\[vision\]"):
+    with pytest.raises(Unavailable, match="`vision` extra"):
         prepare(inputs, Recipe("neural"))
 
 
