@@ -68,6 +68,8 @@ def answer(
 
 def undo(context: Context, caller: Caller, query_id: int, revision: int | None) -> Outcome:
     with _own(context, caller, query_id) as (change, query, of_row):
+        if query.state == "withdrawn":
+            raise Conflict("An admin has withdrawn this answer already. Ask for a new query.")
         if _is_news(query, revision, repeated=query.state not in ("answered", "skipped")):
             _revise(query, "released" if query.kind == "ruling" else "open")
             query.expires_at = time.time() + context.settings.lease_seconds

@@ -15,7 +15,8 @@ _names = count(1)
 
 @pytest.fixture(scope="package")
 def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("server"), root_path="/tools/fewlabel") as server:
+    folder = tmp_path_factory.mktemp("server")
+    with Server(folder, root_path="/tools/fewlabel", text_model=folder / "no model") as server:
         yield server
 
 

@@ -64,7 +64,7 @@ def faults(page):
     page.set_viewport_size({"width": 360, "height": 720})
     # Charts take a moment to follow the window.
     page.wait_for_function(
-        "[...document.querySelectorAll('.main-svg')].every((chart) => chart.clientWidth < 360)"
+        "() => [...document.querySelectorAll('.main-svg')].every((svg) => svg.clientWidth < 360)"
     )
     if page.evaluate("document.documentElement.scrollWidth") > 360:
         found.append("wider than a phone")

@@ -1,11 +1,13 @@
 """Whole projects, as people play them in the browser."""
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import PASSWORD, join, label_rows, log_in, shown_row, wait_until_saved
 from tests.support.client import records
 from tests.support.samples import LABELS, as_csv, blobs
+from tests.support.server import Server
 
 
 def choose_file(page, label, name, content):
@@ -36,8 +38,14 @@ def keys_for(truth):
     return [str(LABELS.index(label) + 1) for label in truth]
 
 
-def test_the_first_admin_uploads_labels_undoes_and_downloads(open_page, server):
-    page = open_page()
+@pytest.fixture
+def new_server(tmp_path):
+    with Server(tmp_path) as server:
+        yield server
+
+
+def test_the_first_admin_uploads_labels_undoes_and_downloads(new_server, open_page):
+    server, page = new_server, open_page()
     page.goto(server.first_admin_link)
     page.get_by_label("Name").fill("Ada")
     page.get_by_label("Password").fill(PASSWORD)
