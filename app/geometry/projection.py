@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
 from app.arrays import Array, Floats
 from app.geometry.matrices import principal_axes, unit_rows
@@ -34,6 +33,8 @@ class Projection:
         if sample.shape[1] <= EXACT_COLUMNS:
             variances, axes = principal_axes(centered)
         else:
+            from sklearn.utils.extmath import randomized_svd
+
             _, singular, rows = randomized_svd(
                 centered, MAX_DIMENSIONS, n_iter=3, random_state=seed % 2**32
             )

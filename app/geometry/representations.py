@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.manifold import locally_linear_embedding
 
 from app.arrays import Floats, Ints
 from app.geometry.graph import NEIGHBORS
@@ -53,6 +52,7 @@ class Representations:
 
     def lle(self) -> Floats:
         """Locally linear embedding (Roweis and Saul, 2000)."""
+        from sklearn.manifold import locally_linear_embedding
 
         def embed(rows: Floats) -> Floats:
             # The sparse solver fails on a disconnected graph.

@@ -10,13 +10,10 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction.text import HashingVectorizer
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
 from app.arrays import Floats, Ints, Sparse
 from app.geometry.inputs import Progress, no_progress
-from app.geometry.matrices import spans, stacked
+from app.geometry.matrices import spans, stacked, unit_rows
 from app.geometry.projection import MAX_DIMENSIONS
 from app.geometry.workers import Workers
 
@@ -56,6 +53,8 @@ def _terms_of(text: str) -> list[str]:
 
 
 def _counts(terms_of: Callable[[str], list[str]], texts: Sequence[str]) -> Sparse:
+    from sklearn.feature_extraction.text import HashingVectorizer
+
     hasher = HashingVectorizer(
         analyzer=terms_of,
         n_features=HASH_BUCKETS,
@@ -96,6 +95,8 @@ class Tfidf:
 
     @classmethod
     def fit(cls, sample: Sequence[str], seed: int) -> Self:
+        from sklearn.utils.extmath import randomized_svd
+
         counts = _counts(_terms_of, sample)
         terms, texts = _commonest(counts, MAX_TERMS)
         idf = (1 + np.log((1 + len(sample)) / (1 + texts))).astype(np.float32)
@@ -108,9 +109,11 @@ class Tfidf:
 
     def _encode(self, texts: Sequence[str]) -> Floats:
         counts = _counts(_terms_of, texts)[:, self.terms]
-        return np.asarray(normalize(_weighted(counts, self.idf) @ self.axes))
+        return unit_rows(_weighted(counts, self.idf) @ self.axes)
 
 
 def _weighted(counts: Sparse, idf: Floats) -> Sparse:
+    from sklearn.preprocessing import normalize
+
     counts.data = (1 + np.log(counts.data)) * idf[counts.indices]
     return normalize(counts)

@@ -1,4 +1,8 @@
-"""What every worker process starts with."""
+"""What every worker process starts with.
+
+scikit-learn is not among it: its import would hold up the first upload by a second or two. The few
+steps that need it import it themselves.
+"""
 
 import gc
 
