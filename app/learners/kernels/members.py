@@ -21,7 +21,6 @@ MEMBERS: dict[str, Kernel] = {
         _GRAPH: 0.2,
     },
     "graph": {_GRAPH: 0.45, Term("embedding", 0.5): 0.35, Term("points", 2.0): 0.2},
-    "clusters": {Term("coarsest", 0.5): 0.35, Term("coarse", 0.5): 0.35, _GRAPH: 0.3},
     "wide": {Term("points", 0.3): 1.0},
     "narrow": {Term("points", 1.0, peaked=True): 0.5, Term("points", 10.0): 0.5},
     "whitened": {Term("whitened", 0.25): 1.0},

@@ -13,7 +13,7 @@ from app.learners.kernels.calibration import Calibration
 from app.learners.kernels.kernel import Basis, View
 from app.learners.kernels.members import MAIN, Weighing, weigh
 from app.learners.kernels.ridge import fit_exactly, fit_low_rank, one_hot, whitener
-from app.learners.kernels.views import coarse_views, discriminant_views, unsupervised_views
+from app.learners.kernels.views import discriminant_views, unsupervised_views
 from app.learners.labeling import Guesses
 from app.learners.propagators.samples import rank_in_class
 
@@ -99,7 +99,7 @@ def _views(
     geometry: Geometry, centers: Ints, targets: Floats, rng: np.random.Generator
 ) -> dict[str, View]:
     sample = rng.choice(geometry.rows, min(SAMPLE_ROWS, geometry.rows), replace=False)
-    views = unsupervised_views(geometry, sample) | coarse_views(geometry, sample, targets.shape[1])
+    views = unsupervised_views(geometry, sample)
     # Two classes differ in one direction. The wide member finds it, and stretching it as well
     # would let each left-out label vouch for itself.
     if targets.shape[1] == 2:

@@ -1,13 +1,10 @@
 """The views of a pool in which kernels compare rows. In each, the rows' variance is about 1."""
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 from scipy import sparse
 
 from app.arrays import Floats, Ints, Sparse
-from app.geometry.matrices import principal_axes, unit_rows
+from app.geometry.matrices import principal_axes
 from app.geometry.model import Geometry
 from app.learners.kernels.kernel import View
 
@@ -39,19 +36,6 @@ def unsupervised_views(geometry: Geometry, sample: Ints) -> dict[str, View]:
     return views
 
 
-def coarse_views(geometry: Geometry, sample: Ints, classes: int) -> dict[str, View]:
-    """The smoothest eigenvectors alone, one or two a class. Along a thin cluster the whole
-    embedding changes too fast for a few labels to reach its ends.
-    """
-    embedding = geometry.embedding
-    if 2 * classes >= embedding.shape[1]:
-        return {}
-    return {
-        name: _scaled(partial(_directions, embedding[:, :count]), sample)
-        for name, count in (("coarsest", classes), ("coarse", 2 * classes))
-    }
-
-
 def discriminant_views(
     geometry: Geometry, sample: Ints, guessed: Ints, labeled: int
 ) -> dict[str, View]:
@@ -81,15 +65,7 @@ def _linear(values: Floats, sample: Ints, matrix: Floats | None = None) -> View:
         centered = (values[rows] - middle).astype(np.float32, copy=False)
         return centered if single is None else centered @ single
 
-    return _scaled(unscaled, sample)
-
-
-def _directions(values: Floats, rows: Ints) -> Floats:
-    return unit_rows(values[rows]).astype(np.float32, copy=False)
-
-
-def _scaled(unscaled: Callable[[Ints], Floats], sample: Ints) -> View:
-    scale = float(unscaled(sample).var(axis=0).sum() + TINY) ** -0.5
+    scale = float(np.square(unscaled(sample)).sum() / len(sample) + TINY) ** -0.5
     return lambda rows: np.clip(unscaled(rows) * scale, -FAR, FAR)
 
 
