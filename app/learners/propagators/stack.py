@@ -7,11 +7,11 @@ from app.geometry.model import Geometry
 from app.learners.kernels.mixture import fit_mixture
 from app.learners.labeling import Guesses
 from app.learners.propagators.base import Propagator
-from app.learners.propagators.diffusion import MAX_NODES
 from app.learners.propagators.poisson import Poisson
 
 # So few labels, a class and in all, cannot weigh the members, and reach farther by the graph.
 FEW_IN_CLASS, FEW = 3, 60
+GRAPH_ROWS = 25_000  # a larger graph would keep an export waiting for seconds
 
 
 class Stack(Propagator):
@@ -20,7 +20,7 @@ class Stack(Propagator):
     ) -> Guesses:
         guesses = fit_mixture(geometry, rows, labels, rng).guesses(np.arange(geometry.rows))
         few = len(rows) <= min(FEW_IN_CLASS * (labels.max() + 1), FEW)
-        if few and geometry.rows <= MAX_NODES:
+        if few and geometry.rows <= GRAPH_ROWS:
             # Poisson learning's own confidences are not calibrated.
             return Guesses(Poisson().guess(geometry, rows, labels, rng).labels, guesses.confidence)
         return guesses
