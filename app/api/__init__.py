@@ -7,5 +7,6 @@ from app.api.access import API
 from app.api.problems import PROBLEM_RESPONSES
 
 router = APIRouter(prefix=API, responses=PROBLEM_RESPONSES)
-for part in (pools, labels, queries, rows, insight, audits, downloads, users, accounts):
+# Routes are tried in order, so the annotators' come first.
+for part in (queries, pools, labels, rows, insight, audits, downloads, users, accounts):
     router.include_router(part.router, tags=[part.__name__.rpartition(".")[2]])

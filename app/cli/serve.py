@@ -1,5 +1,6 @@
 """`fewlabel serve`."""
 
+import gc
 import logging
 import signal
 import socket
@@ -52,6 +53,10 @@ def serve(
             timeout_keep_alive=75,
             timeout_graceful_shutdown=5,
         )
+        # A request gives up the interpreter dozens of times. Beside a refit, it would wait the
+        # default 5 ms to get it back each time, and more while all start-up objects are collected.
+        sys.setswitchinterval(0.0005)
+        gc.freeze()
         uvicorn.Server(config).run([listener])
 
 

@@ -50,9 +50,7 @@ def authenticate(context: Context, token: str | None, login: str | None) -> Call
     ):
         caller = _token_user(context.database)
     else:
-        with context.database.session() as session:
-            found = users.bearer(session, kind, digest)
-        if found is None:
+        if (found := users.bearer(context.database, kind, digest)) is None:
             cure = "Log in again" if token is None else "Ask an admin for a new one"
             raise Unauthorized(f"This {kind} is unknown, expired or revoked. {cure}.")
         caller = Caller(*found)
@@ -157,13 +155,12 @@ def _invited(session: Session, invite: str) -> User | None:
 
 
 def _token_user(database: Database) -> Caller:
-    with database.session() as session:
-        user = users.named(session, TOKEN_USER)
-    if user is None:
+    if (user_id := users.id_of(database, TOKEN_USER)) is None:
         with database.write() as session:
             user = users.named(session, TOKEN_USER)
             session.add(user := user or User(name=TOKEN_USER, name_key=TOKEN_USER, role="admin"))
-    return Caller(user.id, user.name, "admin")
+        user_id = user.id
+    return Caller(user_id, TOKEN_USER, "admin")
 
 
 def _digest(secret: str) -> str:

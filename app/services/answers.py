@@ -22,7 +22,7 @@ from app.services.pools import check_access
 from app.services.rows import check_row
 from app.services.skips import someone_else_can
 from app.store import queries
-from app.store.models import Action, Query
+from app.store.models import Query
 
 
 class Outcome(BaseModel):
@@ -154,12 +154,9 @@ def record(
     note: str | None = None,
 ) -> None:
     """Add a line to the answer log."""
-    name = label.name if label else None
-    change.session.add(
-        Action(
-            pool_id=change.pool_id, user_id=caller.id, action=action, row=row, label=name, note=note
-        )
-    )
+    who = {"pool_id": change.pool_id, "user_id": caller.id}
+    what = {"action": action, "row": row, "label": label.name if label else None, "note": note}
+    change.writes.append((queries.ADD_ACTION, [who | what]))
 
 
 @contextmanager
@@ -167,8 +164,7 @@ def _own(
     context: Context, caller: Caller, query_id: int
 ) -> Iterator[tuple[Change, Query, list[Query]]]:
     """A change to one of the caller's queries, with all the queries of its row."""
-    with context.database.session() as session:
-        place = queries.locate(session, query_id)
+    place = queries.locate(context.database, query_id)
     if place is None or place.user_id != caller.id:
         raise NotFound(f"You hold no query {query_id}. Ask for your queries, and answer those.")
     check_access(context, caller, place.pool_id)

@@ -23,7 +23,7 @@ from app.learners.loop import Job, Loop
 from app.services import stored
 from app.services.setup import Setup
 from app.store import arrays, pools
-from app.store.database import Database, Session
+from app.store.database import Database, Session, Write
 from app.store.models import AuditId, Summary
 
 logger = logging.getLogger(__name__)
@@ -55,12 +55,13 @@ class State:
 
 @dataclass
 class Change:
-    """One transaction on a pool: records added to `session`, and events for its log."""
+    """One transaction on a pool: records in `session`, events for its log, and other writes."""
 
     pool_id: int
     state: State
     session: Session
     events: list[Event] = field(default_factory=list)
+    writes: list[Write] = field(default_factory=list)
 
     def apply(self, event: Event) -> None:
         (self.state.loop or self.state.history).apply(event)
@@ -139,7 +140,7 @@ class LivePool:
                     yield (change := Change(self.id, state, session))
                     change.settle()
                     self._record(change, start)
-                    self._database.commit(session)
+                    self._database.commit(session, change.writes)
             except BaseException as error:
                 refused = isinstance(error, Problem) and error.status < 500
                 if not refused or state.history.position != start or state.setup is not setup:
@@ -209,15 +210,16 @@ class LivePool:
 
     def _record(self, change: Change, start: int) -> None:
         state, session = change.state, change.session
-        for position, event in enumerate(change.events, start):
-            session.add(stored.log_entry(self.id, position, event))
-            state.revision += not isinstance(event, Asked)
+        if change.events:
+            change.writes.append(stored.logging(self.id, start, change.events))
+        state.revision += sum(not isinstance(event, Asked) for event in change.events)
         for audit in state.history.audits[state.audits :]:
             session.add(AuditId(pool_id=self.id, number=audit.number))
         state.audits = len(state.history.audits)
         summary = summarize(state.history, state.loop.notices() if state.loop else [])
         if summary != state.summary:
-            session.get_one(Summary, self.id).data = state.summary = summary
+            state.summary = summary
+            change.writes.append((pools.SET_SUMMARY, [{"pool": self.id, "data": summary}]))
 
 
 def summarize(history: History, notices: list[str]) -> dict[str, Any]:

@@ -77,7 +77,7 @@ def create(context: Context, upload: Upload, options: PoolOptions) -> PoolView:
     try:
         stored.store_rows(database, record.id, 0, parsed)
         with database.write() as session:
-            session.add_all(stored.log_entry(record.id, *entry) for entry in enumerate(log))
+            session.connection().execute(*stored.logging(record.id, 0, log))
             session.add(Summary(pool_id=record.id, data=summarize(History(log), [])))
             record = session.get_one(Pool, record.id)
             record.status = "preparing"
@@ -111,10 +111,8 @@ def delete(context: Context, pool_id: int) -> None:
 
 def check_access(context: Context, caller: Caller, pool_id: int) -> None:
     """To an annotator, a pool of which they are no member does not exist."""
-    if not caller.is_admin:
-        with context.database.session() as session:
-            if not users.is_member(session, caller.id, pool_id):
-                raise pools.no_such_pool(pool_id)
+    if not caller.is_admin and not users.is_member(context.database, caller.id, pool_id):
+        raise pools.no_such_pool(pool_id)
 
 
 def show(context: Context, caller: Caller, pool_id: int) -> PoolView:

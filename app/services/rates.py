@@ -1,6 +1,9 @@
 """Limits on how often someone may call."""
 
-from limits import RateLimitItemPerMinute, RateLimitItemPerSecond
+import time
+from collections import Counter
+
+from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 
@@ -14,14 +17,19 @@ NAMES_PER_ADDRESS = 10
 class Rates:
     def __init__(self, settings: Settings) -> None:
         self._limiter = FixedWindowRateLimiter(MemoryStorage())
-        self._requests = RateLimitItemPerSecond(settings.max_requests_per_second)
+        self._most_requests = settings.max_requests_per_second
+        # Counted here, since the limiter would start a thread for nearly every request.
+        self._second, self._requests = 0.0, Counter[int]()
         self._by_name = RateLimitItemPerMinute(settings.max_failed_logins_per_minute)
         self._by_address = RateLimitItemPerMinute(self._by_name.amount * NAMES_PER_ADDRESS)
 
     def count_request(self, user_id: int) -> None:
-        if not self._limiter.hit(self._requests, "user", str(user_id)):
+        if (now := time.monotonic()) >= self._second + 1:
+            self._second, self._requests = now, Counter()
+        self._requests[user_id] += 1
+        if self._requests[user_id] > self._most_requests:
             raise TooFrequent(
-                f"Too many requests: the limit is {self._requests.amount:,} a second. "
+                f"Too many requests: the limit is {self._most_requests:,} a second. "
                 "Slow down, or raise FEWLABEL_MAX_REQUESTS_PER_SECOND on the server.",
                 retry_after=1,
             )

@@ -1,7 +1,7 @@
 """Between the store's records and the objects of the other layers."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from functools import partial
 from typing import Any
@@ -14,15 +14,23 @@ from app.services.intake import Parsed
 from app.services.pipeline import Contents
 from app.services.setup import Setup
 from app.store import arrays, bulk, pools, rows
-from app.store.database import Database, Session
-from app.store.models import LogEntry, RowBlock, RowPicture
+from app.store.database import Database, Session, Write
+from app.store.models import RowBlock, RowPicture
 from app.tables.model import Block
 
 # Folders of arrays. Vectors are named by the first row of the file that brought them.
 GEOMETRY, FEATURIZER, VECTORS = "geometry", "featurizer", "vectors"
 
 
-def log_entry(pool_id: int, position: int, event: Event) -> LogEntry:
+def logging(pool_id: int, start: int, log: Iterable[Event]) -> Write:
+    """What adds events to a pool's log, from position `start` on."""
+    return pools.ADD_EVENTS, [
+        {"pool_id": pool_id, "position": position, **_columns(event)}
+        for position, event in enumerate(log, start)
+    ]
+
+
+def _columns(event: Event) -> dict[str, Any]:
     data: dict[str, Any] = {field.name: getattr(event, field.name) for field in fields(event)}
     large: dict[str, Any] = {
         name: data.pop(name) for name in list(data) if isinstance(data[name], np.ndarray)
@@ -30,13 +38,7 @@ def log_entry(pool_id: int, position: int, event: Event) -> LogEntry:
     packed = io.BytesIO()
     if large:
         np.savez(packed, allow_pickle=False, **large)
-    return LogEntry(
-        pool_id=pool_id,
-        position=position,
-        kind=type(event).__name__,
-        data=data,
-        arrays=packed.getvalue() or None,
-    )
+    return {"kind": type(event).__name__, "data": data, "arrays": packed.getvalue() or None}
 
 
 def read_log(session: Session, pool_id: int, start: int = 0) -> list[Event]:
@@ -75,8 +77,8 @@ def blocks(database: Database, pool_id: int, setup: Setup) -> Iterator[Block]:
 
 
 def cells(session: Session, pool_id: int, setup: Setup, row: int) -> list[str]:
-    record = rows.block_of(session, pool_id, row)
-    return _unpacked(record).row(row - record.row, len(setup.table.columns))
+    first, kind, size, data = rows.block_of(session, pool_id, row)
+    return Block(kind, size, data).row(row - first, len(setup.table.columns))
 
 
 def contents(database: Database, pool_id: int, setup: Setup) -> Contents:

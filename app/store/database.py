@@ -2,13 +2,13 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from filelock import FileLock, Timeout
-from sqlalchemy import create_engine, event, func, make_url, select
+from sqlalchemy import Connection, Executable, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
 from sqlalchemy.orm import Session as Session
 
@@ -16,6 +16,9 @@ from app.errors import Conflict, Invalid, Problem, StorageFull, Unavailable
 
 POSTGRES_DISK_FULL = "53100"
 SERVER_LOCK = int.from_bytes(b"fewlabel")
+
+# A statement that is built once, and its sets of values. It costs far less than an ORM object.
+Write: TypeAlias = tuple[Executable, list[dict[str, Any]]]
 
 
 class Database:
@@ -54,9 +57,22 @@ class Database:
         with explained(), Session(self.engine, autoflush=False, expire_on_commit=False) as session:
             yield session
 
-    def commit(self, session: Session) -> None:
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        """For the lookups of every request, which a session would make twice as slow."""
+        with explained(), self.engine.connect() as connection:
+            yield connection
+
+    def commit(self, session: Session, writes: Iterable[Write] = ()) -> None:
+        connection = session.connection()  # Waiting for one must not hold up the other writers.
         with self._writer:
-            session.commit()
+            try:
+                for write in writes:
+                    connection.execute(*write)
+                session.commit()
+            except BaseException:
+                session.rollback()
+                raise
 
     @contextmanager
     def write(self) -> Iterator[Session]:

@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Row, delete, select
+from sqlalchemy import Row, bindparam, delete, insert, select, update
 
 from app.errors import NotFound
 from app.store.bulk import erase_all
 from app.store.database import Database, Session
-from app.store.models import Action, ArrayChunk, AuditId, LogEntry, Member, Pool, Query
+from app.store.models import Action, ArrayChunk, AuditId, LogEntry, Member, Pool, Query, Summary
 from app.store.rows import erase_from
 
 STATUSES = ("preparing", "ready", "failed")
 HIDDEN = "hidden"
+
+ADD_EVENTS = insert(LogEntry)
+SET_SUMMARY = update(Summary).where(Summary.pool_id == bindparam("pool"))
 
 
 def no_such_pool(pool_id: int) -> NotFound:

@@ -5,7 +5,7 @@ The statements that run for every answer are built once.
 
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import Row, and_, bindparam, case, exists, func, or_, select
+from sqlalchemy import Row, and_, bindparam, case, exists, func, insert, or_, select
 from sqlalchemy.orm import aliased
 
 from app.store.database import Database, Session
@@ -19,6 +19,7 @@ _OF_ROW = select(Query).where(_IN_POOL, Query.row == bindparam("row"))
 _LEASES = select(Query.id, Query.user_id, Query.row, Query.expires_at).where(
     _IN_POOL, Query.state == "open"
 )
+ADD_ACTION = insert(Action)
 _other = aliased(Query)
 _WANTING_SECOND = (
     select(Query.row)
@@ -39,9 +40,10 @@ _WANTING_SECOND = (
 )
 
 
-def locate(session: Session, query_id: int) -> Row[int, int, int] | None:
+def locate(database: Database, query_id: int) -> Row[int, int, int] | None:
     """The pool, holder and row of a query."""
-    return session.execute(_POOL_OF, {"id": query_id}).first()
+    with database.connection() as connection:
+        return connection.execute(_POOL_OF, {"id": query_id}).first()
 
 
 def of_row(session: Session, pool_id: int, row: int) -> list[Query]:

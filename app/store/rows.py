@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import Row, bindparam, select
 
 from app.errors import NotFound
 from app.store.bulk import erase_all
@@ -13,7 +13,7 @@ from app.store.models import RowBlock, RowPicture
 Stored = TypeVar("Stored", RowBlock, RowPicture)
 
 _BLOCK_OF_ROW = (
-    select(RowBlock)
+    select(RowBlock.row, RowBlock.kind, RowBlock.size, RowBlock.data)
     .where(RowBlock.pool_id == bindparam("pool_id"), RowBlock.row <= bindparam("row"))
     .order_by(RowBlock.row.desc())
     .limit(1)
@@ -21,8 +21,9 @@ _BLOCK_OF_ROW = (
 _DELETED = "The pool was deleted meanwhile."
 
 
-def block_of(session: Session, pool_id: int, row: int) -> RowBlock:
-    block = session.scalar(_BLOCK_OF_ROW, {"pool_id": pool_id, "row": row})
+def block_of(session: Session, pool_id: int, row: int) -> Row[int, str, int, bytes]:
+    """The first row, kind, size and data of the block that holds a row."""
+    block = session.connection().execute(_BLOCK_OF_ROW, {"pool_id": pool_id, "row": row}).first()
     if block is None or row >= block.row + block.size:
         raise NotFound(_DELETED)
     return block

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import Row, bindparam, delete, or_, select
 
-from app.store.database import Session
+from app.store.database import Database, Session
 from app.store.models import Credential, Member, User
 
 _VALID = (
@@ -15,6 +15,7 @@ _VALID = (
 )
 _CREDENTIAL = select(Credential).where(*_VALID)
 _BEARER = select(User.id, User.name, User.role).join(Credential).where(*_VALID, ~User.disabled)
+_ID = select(User.id).where(User.name_key == bindparam("key"))
 _MEMBER = select(Member.pool_id).where(
     Member.user_id == bindparam("user"), Member.pool_id == bindparam("pool")
 )
@@ -24,10 +25,11 @@ def credential(session: Session, kind: str, digest: str) -> Credential | None:
     return session.scalar(_CREDENTIAL, {"kind": kind, "digest": digest, "now": time.time()})
 
 
-def bearer(session: Session, kind: str, digest: str) -> Row[int, str, str] | None:
+def bearer(database: Database, kind: str, digest: str) -> Row[int, str, str] | None:
     """The id, name and role of the enabled user whose credential this is."""
     values = {"kind": kind, "digest": digest, "now": time.time()}
-    return session.connection().execute(_BEARER, values).first()
+    with database.connection() as connection:
+        return connection.execute(_BEARER, values).first()
 
 
 def credentials_of(session: Session, user_id: int, kind: str) -> Sequence[Credential]:
@@ -49,6 +51,11 @@ def named(session: Session, name_key: str) -> User | None:
     return session.scalar(select(User).where(User.name_key == name_key))
 
 
+def id_of(database: Database, name_key: str) -> int | None:
+    with database.connection() as connection:
+        return connection.scalar(_ID, {"key": name_key})
+
+
 def page(session: Session, after: int, limit: int, without: str) -> Sequence[User]:
     found = select(User).where(User.id > after, User.name_key != without)
     return session.scalars(found.order_by(User.id).limit(limit)).all()
@@ -63,8 +70,9 @@ def has_admin_with_password(session: Session) -> bool:
     return session.scalar(admins.limit(1)) is not None
 
 
-def is_member(session: Session, user_id: int, pool_id: int) -> bool:
-    return session.connection().scalar(_MEMBER, {"user": user_id, "pool": pool_id}) is not None
+def is_member(database: Database, user_id: int, pool_id: int) -> bool:
+    with database.connection() as connection:
+        return connection.scalar(_MEMBER, {"user": user_id, "pool": pool_id}) is not None
 
 
 def pools_of(session: Session, user_id: int) -> list[int]:
