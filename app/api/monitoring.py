@@ -69,7 +69,7 @@ def _route_of(scope: Scope) -> str:
     if (route := getattr(scope.get("route"), "path", None)) is None:
         return "other"
     in_api = scope["path"].startswith(scope["root_path"] + API)
-    return API * in_api + str(route).removeprefix(API)
+    return (API if in_api else "") + str(route).removeprefix(API)
 
 
 @router.get("/healthz")

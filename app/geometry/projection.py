@@ -44,7 +44,7 @@ class Projection:
         return replace(kept, axes=axes[:, :count].copy(), unit=np.array(unit))
 
     def transform(self, features: Floats) -> Floats:
-        projected = ((features - self.mean) / self.size).astype(np.float32)
+        projected: Floats = ((features - self.mean) / self.size).astype(np.float32)
         if self.axes.size:
             projected = projected @ self.axes
         return unit_rows(projected) if self.unit else projected

@@ -78,7 +78,7 @@ class Planner:
 
     def _growth(self, risks: Floats, pivot: float) -> Floats:
         """The expected gain of log wealth in one draw, for each stake."""
-        mean = self._shares @ risks
+        mean = float(self._shares @ risks)
         shape = _shape(risks, mean)
         weights = _weights(shape, pivot) / LIGHTEST
         mean_weight = self._shares @ weights

@@ -21,7 +21,7 @@ class Fit:
 
 
 def one_hot(labels: Ints, classes: int) -> Floats:
-    return (labels[:, None] == np.arange(classes)).astype(np.float32)
+    return np.asarray(labels[:, None] == np.arange(classes), np.float32)
 
 
 def whitener(gram: Floats, ridge: float) -> Floats:

@@ -62,7 +62,7 @@ def _linear(values: Floats, sample: Ints, matrix: Floats | None = None) -> View:
     single = None if matrix is None else matrix.astype(np.float32)
 
     def unscaled(rows: Ints) -> Floats:
-        centered = (values[rows] - middle).astype(np.float32, copy=False)
+        centered: Floats = (values[rows] - middle).astype(np.float32, copy=False)
         return centered if single is None else centered @ single
 
     scale = float(np.square(unscaled(sample)).sum() / len(sample) + TINY) ** -0.5

@@ -63,7 +63,7 @@ class Pruning:
         odds = np.cumsum(self._weight[:count] * self._left[:count])
         if odds[-1] == 0:
             return None
-        return self._nodes[odds.searchsorted(rng.random() * odds[-1], side="right")]
+        return self._nodes[int(odds.searchsorted(rng.random() * odds[-1], side="right"))]
 
     def draw(self, node: int, rng: np.random.Generator) -> int:
         place = draw(self._available_under(node), rng)
