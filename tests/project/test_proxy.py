@@ -48,7 +48,7 @@ def test_a_project_runs_under_the_prefix(origin):
     headers = {"Origin": origin, "Accept": "text/html"}
     with httpx2.Client(base_url=f"{origin}/fewlabel", headers=headers, timeout=120) as http:
         admin, browser = Client(http), Client(http, None)
-        pool = admin.create(pixels, labels=LABELS)
+        pool = admin.create(pixels, labels=LABELS, encoder="pixels")
         assert http.get(f"/pools/{pool}").headers["location"].startswith("/fewlabel/login")
         link = admin.annotator(f"annotator {pool}", pool).user["invite_url"]
         assert link.startswith(f"{origin}/fewlabel/join/") and http.get(link).is_success

@@ -19,9 +19,10 @@ _ON_STAGE = """([before, reasons]) => {
 
 @contextmanager
 def chromium():
-    """The one on PATH, or else Playwright's own."""
+    """The one on PATH, or else Playwright's own. The headless shell takes far less CPU time."""
+    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=program)
         try:
             yield browser
         finally:
