@@ -5,14 +5,19 @@ from scipy.stats import binom
 
 from benchmarks.validity import SCENARIOS, share_certified
 
-RUNS = 40
+RUNS = 50
+DELTA = 0.2  # large, so that a few runs can tell it from its triple
 
 
-def too_many(share, runs):
-    """Whether a rate of 5% would certify so often in less than 1 of 20 checks."""
-    return binom.sf(round(share * runs) - 1, runs, 0.05) < 0.05
+def too_many(share):
+    """Whether a rate of DELTA would certify so often in less than 1 of 20 checks."""
+    return binom.sf(round(share * RUNS) - 1, RUNS, DELTA) < 0.05
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_one_wrong_label_too_many_is_seldom_certified(scenario):
-    assert not too_many(share_certified(SCENARIOS[scenario], RUNS), RUNS)
+    assert not too_many(share_certified(SCENARIOS[scenario], RUNS, 1 - DELTA))
+
+
+def test_the_check_fails_when_delta_is_tripled():
+    assert too_many(share_certified(SCENARIOS["five audits in a row"], RUNS, 1 - 3 * DELTA))
