@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import signal
 import socket
 import sys
@@ -53,11 +54,21 @@ def serve(
             timeout_keep_alive=75,
             timeout_graceful_shutdown=5,
         )
-        # A request gives up the interpreter dozens of times. Beside a refit, it would wait the
-        # default 5 ms to get it back each time, and more while all start-up objects are collected.
-        sys.setswitchinterval(0.0005)
-        gc.freeze()
+        _put_requests_first()
         uvicorn.Server(config).run([listener])
+
+
+def _put_requests_first() -> None:
+    """Keep refits from slowing requests. Workers are unaffected, if their helper has started."""
+    from threadpoolctl import threadpool_limits
+
+    # A refit's matrix products would take every core. scipy's copy of BLAS is yet to be loaded.
+    threadpool_limits(1, "blas")
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # A request gives up the interpreter dozens of times. Beside a refit, it would wait the
+    # default 5 ms to get it back each time, and more while all start-up objects are collected.
+    sys.setswitchinterval(0.0005)
+    gc.freeze()
 
 
 def _listening(host: str, port: int) -> socket.socket:

@@ -17,7 +17,7 @@ from app.arrays import UNKNOWN
 from app.geometry.model import Geometry
 from app.learners.audit import timing
 from app.learners.audit.review import Review, Terms, fixed_terms, start_of
-from app.learners.estimate.evidence import Evidence
+from app.learners.estimate.evidence import SKETCH_ABOVE, Evidence
 from app.learners.estimate.notices import target_notices
 from app.learners.events import Answered, Asked, Configured, Event, Refitted
 from app.learners.history import History
@@ -111,7 +111,7 @@ class Loop:
             jobs.append(self._job("refit", work))
         wanted = self._estimates or self.history.config.target_error is not None
         if wanted and "review" not in held and timing.review_is_due(self.history, self._idle):
-            review = Review(self.history, self.evidence(), self._idle)
+            review = Review(self.history, self.evidence(), self._sketch(), self._idle)
             jobs.append(self._job("review", partial(self._review, review)))
         return jobs
 
@@ -163,6 +163,12 @@ class Loop:
         """What the admin should know."""
         own = self.strategy.notice()
         return ([own] if own else []) + target_notices(self.history, self._idle)
+
+    def _sketch(self) -> Callable[[], Evidence] | None:
+        stacked = (self.history.config.propagator or self.strategy.propagator) == "stack"
+        if stacked and self.geometry.rows > SKETCH_ABOVE and self.strategy.inferred() is None:
+            return Evidence.sketch(self.geometry, self.history)
+        return None
 
     def _next_step(self) -> Event | Pause:
         history, self._idle = self.history, False

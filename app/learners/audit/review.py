@@ -56,10 +56,16 @@ def start_of(terms: Terms, history: History, entropy: Callable[[], int] | None) 
 
 
 class Review:
-    def __init__(self, history: History, evidence: Callable[[], Evidence], idle: bool) -> None:
+    def __init__(
+        self,
+        history: History,
+        evidence: Callable[[], Evidence],
+        sketch: Callable[[], Evidence] | None,
+        idle: bool,
+    ) -> None:
         """Take a snapshot. `idle` says that there is nothing more to learn."""
         ledger, allowed = history.ledger, history.allowed_wrong
-        self._history, self._evidence, self._idle = history, evidence, idle
+        self._history, self._evidence, self._sketch, self._idle = history, evidence, sketch, idle
         self._position, self._audits = history.position, len(history.audits)
         self._estimates = list(history.estimates)
         self._said_at = history.said_at
@@ -79,7 +85,13 @@ class Review:
 
     def run(self) -> tuple[Estimate, Terms | None]:
         """The estimate, and the terms of an audit if one should start. Safe in another thread."""
-        evidence = self._evidence()
+        if self._sketch is not None:
+            estimate, terms = self._weigh(self._sketch())
+            if terms is None:
+                return estimate, None
+        return self._weigh(self._evidence())  # Only an audit needs every row's own label.
+
+    def _weigh(self, evidence: Evidence) -> tuple[Estimate, Terms | None]:
         risk, answers = evidence.risk(), len(evidence.said)
         estimate = Estimate(error=risk.error, low=risk.low, high=risk.high, answers=answers)
         if self._certified:

@@ -10,7 +10,11 @@ from app.geometry.model import Geometry
 from app.learners.events import Asked
 from app.learners.history import History
 from app.learners.labeling import Guesses
+from app.learners.propagators.base import Propagator
 from app.learners.registry import load
+
+# Above this, the estimate of the stack's error comes from a sample.
+SKETCH_ABOVE = 25_000
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,19 @@ class Evidence:
             return cls(geometry, seed, propagator, machine, fixed != UNKNOWN, *people)
 
         return complete
+
+    @classmethod
+    def sketch(cls, geometry: Geometry, history: History) -> Callable[[], "Evidence"]:
+        """A snapshot for the stack whose cost hardly grows with the pool. It is good for an
+        estimate and a forecast, and its labels are good for nothing.
+        """
+        known, seed = history.ledger.known.copy(), history.config.seed
+
+        def guess() -> Guesses:
+            sketch: Propagator = load("app.learners.propagators.stack:StackSketch")()
+            return sketch.propagate(geometry, known, seed)
+
+        return cls.snapshot(geometry, history, "stack", guess, None)
 
     @property
     def rows(self) -> int:

@@ -1,5 +1,7 @@
 """The stack as a fitted model: one kernel machine on the members' weighted kernel."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +26,7 @@ MAX_LABELS = 30_000
 TRIAL_ROWS = (400, 1_500)
 SAMPLE_ROWS = 2_000
 CHUNK_ROWS = 1_024
+ROWS_PER_THREAD = 25_000
 PILOT_RIDGE = 0.1
 
 
@@ -48,10 +51,15 @@ class Mixture:
 
     def guesses(self, rows: Ints) -> Guesses:
         guesses = Guesses.unknown(len(rows))
-        for span in spans(len(rows), CHUNK_ROWS):
+
+        def fill(span: slice) -> None:
             scores = self.scores(rows[span])
             guesses.labels[span] = scores.argmax(axis=1)
             guesses.confidence[span] = 1 - self.calibration.risk(scores)
+
+        threads = min(1 + len(rows) // ROWS_PER_THREAD, os.cpu_count() or 1)
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(fill, spans(len(rows), CHUNK_ROWS)))
         return guesses
 
     def covariance(self, rows: Ints) -> Floats:

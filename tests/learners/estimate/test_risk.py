@@ -8,6 +8,7 @@ import pytest
 
 from app.arrays import UNKNOWN
 from app.learners.estimate import judge
+from app.learners.estimate.evidence import Evidence
 from app.learners.events import Answered, Configured, Skipped
 from app.learners.labeling import Guesses
 from app.learners.loop import Loop
@@ -85,6 +86,21 @@ def test_rows_beyond_the_judged_sample_take_the_risk_of_rows_like_them(monkeypat
     sampled = risk_of(loop)
     assert sampled.error == pytest.approx(whole.error, rel=0.2)
     assert np.corrcoef(sampled.machine, whole.machine)[0, 1] > 0.5
+
+
+def test_a_large_pool_is_estimated_from_a_sample_and_audited_with_its_own_labels(monkeypatch):
+    monkeypatch.setattr("app.learners.loop.SKETCH_ABOVE", ROWS - 1)
+    monkeypatch.setattr("app.learners.propagators.stack.SKETCH_ROWS", 500)
+    geometry, truth = overlapping()
+    loop = learned()
+    sketch = Evidence.sketch(geometry, loop.history)()
+    assert len(np.unique(sketch.guesses.confidence)) <= 500
+    assert sketch.risk().error == pytest.approx(risk_of(loop).error, rel=0.15)
+
+    config = Configured(rows=ROWS, classes=3, seed=0, strategy="auto", target_error=0.3)
+    history = simulate(geometry, [config], truth).loop.history
+    assert history.certified
+    assert all(np.mean(audit.start.labels != truth) < 0.3 for audit in history.audits)
 
 
 def test_a_pool_that_is_all_answered_has_no_error():
