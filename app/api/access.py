@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Path, Query, Request
 from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBearer
 
+from app.api.inline import inline
 from app.errors import Forbidden
 from app.services import accounts, pools
 from app.services.accounts import Caller
@@ -28,8 +29,9 @@ async def _context(request: Request) -> Context:
 Service = Annotated[Context, Depends(_context)]
 
 
-def _caller(context: Service, bearer: _Bearer, login: Login) -> Caller:
-    return accounts.authenticate(context, bearer.credentials if bearer else None, login)
+async def _caller(context: Service, bearer: _Bearer, login: Login) -> Caller:
+    token = bearer.credentials if bearer else None
+    return await inline(context, lambda _: accounts.authenticate(context, token, login))
 
 
 Anyone = Annotated[Caller, Depends(_caller)]
@@ -41,9 +43,8 @@ async def _admin(caller: Anyone) -> Caller:
     return caller
 
 
-def _member(context: Service, bearer: _Bearer, login: Login, pool_id: Id) -> Caller:
-    caller = _caller(context, bearer, login)  # As a dependency, it would take a thread of its own.
-    pools.check_access(context, caller, pool_id)
+async def _member(context: Service, caller: Anyone, pool_id: Id) -> Caller:
+    await inline(context, lambda _: pools.check_access(context, caller, pool_id))
     return caller
 
 

@@ -1,13 +1,14 @@
 """What annotators do: take queries, answer them, and change their minds."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter
 from pydantic import Field
-from starlette.concurrency import run_in_threadpool
 
 from app.api.access import Anyone, Id, Member, Paged, Service
 from app.api.choices import LabelChoice
+from app.api.inline import inline
 from app.services import answers, queries, team
 from app.services.answers import Outcome
 from app.services.fields import Page, Prose, Strict, Whole
@@ -30,23 +31,21 @@ class Answer(LabelChoice, Undo):
     note: Prose | None = None
 
 
-# These two are async only to save a trip to another thread, where FastAPI would check the result.
 @router.post("/pools/{pool_id}/queries")
 async def take_queries(
     context: Service, caller: Member, pool_id: Id, wanted: Wanted | None = None
 ) -> Queries:
     """Up to `count` queries: those that the caller holds, with leases renewed, then new ones."""
     count = (wanted or Wanted()).count
-    return await run_in_threadpool(queries.take, context, caller, pool_id, count)
+    return await inline(context, partial(queries.take, context, caller, pool_id, count))
 
 
 @router.put("/queries/{query_id}/answer")
 async def answer_query(context: Service, caller: Anyone, query_id: Id, body: Answer) -> Outcome:
     """Answer or skip. Repeating it changes nothing; another label corrects it."""
     label = body.chosen(skip=body.skip)
-    return await run_in_threadpool(
-        answers.answer, context, caller, query_id, label, body.note or None, body.revision
-    )
+    given = label, body.note or None, body.revision
+    return await inline(context, partial(answers.answer, context, caller, query_id, *given))
 
 
 @router.delete("/queries/{query_id}/answer")

@@ -7,7 +7,7 @@ A row is disputed while its answers differ and no admin has ruled.
 import random
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from pydantic import BaseModel
 
@@ -44,9 +44,10 @@ def answer(
     given: str | int | None,
     note: str | None,
     revision: int | None,
+    may_wait: bool,
 ) -> Outcome:
     """Answer with the label of this name or id, or skip if there is none."""
-    with _own(context, caller, query_id) as (change, query, of_row):
+    with _own(context, caller, query_id, may_wait) as (change, query, of_row):
         labels, ledger = change.state.setup.labels, change.state.history.ledger
         label = None if given is None else labels.labels[labels.number(given)]
         state = "skipped" if label is None else "answered"
@@ -161,14 +162,15 @@ def record(
 
 @contextmanager
 def _own(
-    context: Context, caller: Caller, query_id: int
+    context: Context, caller: Caller, query_id: int, may_wait: bool = True
 ) -> Iterator[tuple[Change, Query, list[Query]]]:
     """A change to one of the caller's queries, with all the queries of its row."""
     place = queries.locate(context.database, query_id)
     if place is None or place.user_id != caller.id:
         raise NotFound(f"You hold no query {query_id}. Ask for your queries, and answer those.")
     check_access(context, caller, place.pool_id)
-    with context.pools[place.pool_id].change() as change:
+    pool = context.pools[place.pool_id]
+    with nullcontext() if may_wait else pool.at_once(), pool.change() as change:
         of_row = queries.of_row(change.session, place.pool_id, place.row)
         yield change, next(query for query in of_row if query.id == query_id), of_row
 

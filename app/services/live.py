@@ -28,9 +28,15 @@ from app.store.models import AuditId, Summary
 
 logger = logging.getLogger(__name__)
 
+MOMENT = 0.02  # seconds
+
 
 class NotReady(Conflict):
     """The pool has no learner yet."""
+
+
+class WouldWait(Exception):
+    """The work needs a thread in which it may wait."""
 
 
 @dataclass
@@ -99,6 +105,18 @@ class LivePool:
             self.state = self.state or self._read()
             self.used_at = time.monotonic()
             yield self.state
+
+    @contextmanager
+    def at_once(self) -> Iterator[None]:
+        """Hold the lock if it comes free in a moment and the loop is built."""
+        if not self.lock.acquire(timeout=MOMENT):
+            raise WouldWait
+        try:
+            if self.state is None or self.state.loop is None:
+                raise WouldWait
+            yield
+        finally:
+            self.lock.release()
 
     @property
     def setup(self) -> Setup:

@@ -13,12 +13,13 @@ from app.learners.loop import Loop
 from app.learners.strategies.base import Pause
 from app.services.accounts import Caller
 from app.services.context import Context
-from app.services.live import Change, LivePool, NotReady
+from app.services.live import Change, LivePool, NotReady, WouldWait
 from app.services.rows import Content, content_of
 from app.services.skips import MAX_SKIPS, someone_else_can
 from app.store import queries
 from app.store.models import Query
 
+FEW = 5  # more queries than this take too long to choose without a thread
 LOADING_PATIENCE = 5.0
 COMPUTING_PATIENCE = 1.0
 RETRY_AFTER = {Pause.COMPUTING: 1, Pause.OTHERS: 2, Pause.ADMIN: 10}
@@ -39,19 +40,14 @@ class Queries(BaseModel):
     labeled: int
 
 
-def take(context: Context, caller: Caller, pool_id: int, count: int) -> Queries:
-    pool = context.pools[pool_id]
-    with suppress(NotReady), pool.learner(LOADING_PATIENCE):
-        pass
-    deadline = time.monotonic() + COMPUTING_PATIENCE
-    while True:
-        result, pause = _take(context, pool, caller, count)
-        if result.queries or pause is None:
-            return result
-        if pause is not Pause.COMPUTING or time.monotonic() > deadline:
-            break
-        # The learner works in pieces, and other requests get the pool between them.
-        time.sleep(0.002)
+_Taken = tuple[Queries, Pause | None]
+
+
+def take(context: Context, caller: Caller, pool_id: int, count: int, may_wait: bool) -> Queries:
+    attempt = _take_patiently if may_wait else _take_at_once
+    result, pause = attempt(context, context.pools[pool_id], caller, count)
+    if result.queries or pause is None:
+        return result
     if pause.is_final:
         result.done = pause.value
     else:
@@ -59,9 +55,28 @@ def take(context: Context, caller: Caller, pool_id: int, count: int) -> Queries:
     return result
 
 
-def _take(
-    context: Context, pool: LivePool, caller: Caller, count: int
-) -> tuple[Queries, Pause | None]:
+def _take_at_once(context: Context, pool: LivePool, caller: Caller, count: int) -> _Taken:
+    if count <= FEW:
+        with pool.at_once():
+            result, pause = _take(context, pool, caller, count)
+        if result.queries or pause is not Pause.COMPUTING:
+            return result, pause
+    raise WouldWait
+
+
+def _take_patiently(context: Context, pool: LivePool, caller: Caller, count: int) -> _Taken:
+    with suppress(NotReady), pool.learner(LOADING_PATIENCE):
+        pass
+    deadline = time.monotonic() + COMPUTING_PATIENCE
+    while True:
+        result, pause = _take(context, pool, caller, count)
+        if result.queries or pause is not Pause.COMPUTING or time.monotonic() > deadline:
+            return result, pause
+        # The learner works in pieces, and other requests get the pool between them.
+        time.sleep(0.002)
+
+
+def _take(context: Context, pool: LivePool, caller: Caller, count: int) -> _Taken:
     with pool.lock:
         with pool.change() as change:
             state = change.state
