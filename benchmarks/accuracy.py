@@ -216,7 +216,10 @@ class Benchmark:
             peer.replace("_", "-"): partial(getattr(peers, peer), checkpoints=ANSWERS)
             for peer in PEERS
         }
-        return {key: self._measure(key, name, how, self.peer_seeds) for key, how in methods.items()}
+        return {
+            peer: self._measure(f"peer-{peer}", name, how, self.peer_seeds)
+            for peer, how in methods.items()
+        }
 
     def _measure(
         self, key: str, name: str, measure: Callable[[Dataset, int], Any], seeds: int | None = None

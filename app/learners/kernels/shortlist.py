@@ -7,6 +7,7 @@ some hundred rows, one more answer moves their scores by a rank-one step, whatev
 from typing import Self
 
 import numpy as np
+from scipy.linalg.blas import sgemm
 
 from app.arrays import UNKNOWN, Bools, Floats, Ints
 from app.learners.kernels.mixture import Mixture
@@ -26,6 +27,7 @@ class Shortlist:
         self._places = {row: place for place, row in enumerate(rows.tolist())}
         self._scores = model.scores(rows)
         self._covariance = model.covariance(rows)
+        self._squares = np.empty_like(self._covariance)
         # Rows are held in steps. With L the Cholesky factor of the held rows' noisy covariance,
         # these are L⁻¹, and L⁻¹ times their covariance with all rows.
         self._white = np.zeros_like(self._covariance)
@@ -98,10 +100,11 @@ class Shortlist:
         if not free.any():
             return None
         recent = self._factors[self._counted : len(self._steps)]
-        self._covariance -= np.outer(recent, recent) if len(recent) == 1 else recent.T @ recent
+        # Less recentᵀ recent, in place. The matrix is symmetric, and BLAS wants it by columns.
+        self._covariance = sgemm(-1, recent, recent, 1, self._covariance.T, 1, overwrite_c=1).T
         self._counted = len(self._steps)
         risk = self.model.calibration.risk(self._scores) * free
-        squares = np.square(self._covariance)
+        squares = np.square(self._covariance, out=self._squares)
         np.fill_diagonal(squares, 0)
         # An answer at j moves row i by covariance[i, j] / noisy[j] of its own surprise.
         noisy = np.maximum(self._covariance.diagonal(), 0) + self.model.weighing.ridge
