@@ -251,7 +251,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--sets", nargs="+", choices=TARGETS, default=list(TARGETS))
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--peer-seeds", type=int, default=2)
+    parser.add_argument("--peer-seeds", type=int, default=1)
     args = parser.parse_args()
     benchmark = Benchmark(args.data, args.sets, args.seeds, args.peer_seeds)
     for part in args.parts:
