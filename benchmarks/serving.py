@@ -83,9 +83,17 @@ def spread(seconds):
     return f"median {median:.1f} ms, p95 {p95:.1f} ms"
 
 
-def memory(server):
+def memory(server, field="VmRSS"):
     status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return f"{int(status.partition('VmRSS:')[2].split()[0]) // 1024:,} MB"
+    return f"{int(status.partition(f'{field}:')[2].split()[0]) // 1024:,} MB"
+
+
+@contextmanager
+def growth(server, what):
+    Path(f"/proc/{server.process.pid}/clear_refs").write_text("5")  # forget the peak so far
+    before = memory(server)
+    yield
+    print(f"{what}: {before} before, {memory(server, 'VmHWM')} at the peak")
 
 
 @contextmanager
@@ -134,7 +142,7 @@ def measure(server, pool, file, truth, where, arguments):
     waits = Annotator(server, pool, truth).work(arguments.answers).seconds
     print(f"{where}, answers 100 to 300: {spread(waits[100:300])}")
     print(f"{where}, the last 200 of {len(waits):,} answers: {spread(waits[-200:])}")
-    with timed(f"{where}, export with propagation"):
+    with growth(server, f"{where}, memory in it"), timed(f"{where}, export with propagation"):
         export(server, pool)
     server.kill()
     with timed(f"{where}, restart until the first query"):
@@ -176,17 +184,29 @@ def measure_starts(folder):
             ok(server.admin.upload(file, labels=CLASSES))
 
 
+def measure_idle(folder, pools):
+    file, truth = vectors(2_000)
+    with Server(folder, idle_seconds=2) as server:
+        for count in range(1, pools + 1):
+            Annotator(server, server.admin.create(file, labels=CLASSES), truth).work(30)
+            if count in (1, pools):
+                time.sleep(8)
+                print(f"Memory with {count} idle pools of 2,000 rows: {memory(server)}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="*", default=[10_000, 100_000, 1_000_000])
     parser.add_argument("--strategies", nargs="+", default=["auto", "dh", "dhm"])
     parser.add_argument("--answers", type=int, default=5_000)
     parser.add_argument("--crowded", type=int, default=100_000, help="the size that teams work on")
+    parser.add_argument("--idle-pools", type=int, default=100)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         measure_starts(Path(folder) / "starts")
         for rows in arguments.rows:
             measure_size(Path(folder), rows, arguments)
+        measure_idle(Path(folder) / "idle", arguments.idle_pools)
 
 
 if __name__ == "__main__":

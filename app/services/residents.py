@@ -1,5 +1,7 @@
 """Which pools are in memory. Idle ones leave it, and come back from the database on demand."""
 
+import os
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +19,7 @@ class Residents:
         self._database = database
         self._settings = settings
         self._pools: dict[int, LivePool] = {}
-        self._background = ThreadPoolExecutor(4, "learner")
+        self._background = ThreadPoolExecutor(4, "learner", _give_way)
         self._closing = threading.Event()
         threading.Thread(target=self._sweep, daemon=True).start()
 
@@ -48,6 +50,12 @@ class Residents:
                 _unload_if_idle(
                     pool, min(30 if surplus else float("inf"), self._settings.idle_seconds)
                 )
+
+
+def _give_way() -> None:
+    """Requests come before refits, and those before preparation. Only Linux ranks threads."""
+    if sys.platform == "linux":
+        os.nice(7)
 
 
 def _unload_if_idle(pool: LivePool, seconds: float) -> None:
