@@ -157,7 +157,8 @@ class Benchmark:
                 panel.set_xticks(ANSWERS, map(str, ANSWERS))
                 panel.set_xticks([], minor=True)
                 panel.yaxis.set_major_formatter("{x:g}")
-                panel.yaxis.set_minor_formatter(_every_few)
+                low, high = panel.get_ylim()
+                panel.yaxis.set_minor_formatter(_every_few if high > 4 * low else "{x:g}")
             panels[0].legend()
 
     def lag(self) -> None:
