@@ -87,7 +87,9 @@ class Change:
 
 
 class LivePool:
-    def __init__(self, pool_id: int, database: Database, background: Executor) -> None:
+    def __init__(
+        self, pool_id: int, database: Database, background: Executor, loader: Executor
+    ) -> None:
         self.id = pool_id
         self.lock = threading.RLock()
         # Held through a change of setup, which can take long. Taken before `lock`, never after.
@@ -97,7 +99,7 @@ class LivePool:
         self.state: State | None = None
         self.used_at = 0.0
         self._database = database
-        self._background = background
+        self._background, self._loader = background, loader
 
     @contextmanager
     def held(self) -> Iterator[State]:
@@ -146,7 +148,7 @@ class LivePool:
             raise NotReady("The pool is still being prepared. Try again when its status is ready.")
         if state.building is None or state.building.done():
             state.building = Future()
-            threading.Thread(target=self._build, args=(state, state.building), daemon=True).start()
+            self._loader.submit(self._build, state, state.building)
         return state.building
 
     @contextmanager

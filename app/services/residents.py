@@ -20,6 +20,7 @@ class Residents:
         self._settings = settings
         self._pools: dict[int, LivePool] = {}
         self._background = ThreadPoolExecutor(4, "learner", _give_way)
+        self._loader = ThreadPoolExecutor(32, "loader")
         self._closing = threading.Event()
         threading.Thread(target=self._sweep, daemon=True).start()
 
@@ -27,7 +28,8 @@ class Residents:
         if pool_id not in self._pools:
             with self._database.session() as session:
                 pools.get(session, pool_id)
-            self._pools.setdefault(pool_id, LivePool(pool_id, self._database, self._background))
+            pool = LivePool(pool_id, self._database, self._background, self._loader)
+            self._pools.setdefault(pool_id, pool)
         return self._pools[pool_id]
 
     def loaded(self) -> list[LivePool]:
@@ -40,6 +42,7 @@ class Residents:
         for pool in self.loaded():
             with pool.lock:
                 pool.state = None
+        self._loader.shutdown()  # No thread may outlive the database's connections.
         self._background.shutdown(cancel_futures=True)
 
     def _sweep(self) -> None:

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -89,7 +89,11 @@ class Database:
                 if not connection.scalar(select(func.pg_try_advisory_lock(SERVER_LOCK))):
                     raise taken
                 connection.commit()
-                yield
+                try:
+                    yield
+                finally:
+                    with suppress(DatabaseError):  # A lost connection has let go already.
+                        connection.scalar(select(func.pg_advisory_unlock(SERVER_LOCK)))
             return
         try:
             lock = FileLock(f"{self.file.resolve()}.lock").acquire(blocking=False)

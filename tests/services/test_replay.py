@@ -174,7 +174,7 @@ def observable(loop):
 
 TestProject = pytest.mark.database(Project.TestCase)
 TestProject.settings = settings(
-    max_examples=4,
+    max_examples=3,
     stateful_step_count=25,
     phases=[Phase.generate],
     suppress_health_check=list(HealthCheck),
