@@ -13,7 +13,9 @@ from app.geometry.workers import HERE, Workers
 
 EXACT_ROWS = 20_000
 QUERIES_PER_BLOCK = 2_000
-CELLS_PER_ROW = 12  # a row is a candidate in so many of its nearest cells
+# A row is a candidate in its nearest cells: in as many as the pool can afford, within these bounds.
+CELLS_PER_ROW = 12, 48
+CANDIDACIES = 4_000_000
 CELLS_PER_BLOCK = 4
 SPARE_CANDIDATES = 2_000
 
@@ -85,10 +87,11 @@ def _cells(queries: Floats, candidates: Floats, count: int, seed: int) -> list[t
     so it can run on any machine.
     """
     centers = cell_centers(candidates, 2 * math.isqrt(len(candidates)), seed)
-    near_cells = exact_neighbors(candidates, centers, CELLS_PER_ROW).rows
+    reach = min(int(np.clip(CANDIDACIES // len(candidates), *CELLS_PER_ROW)), len(centers))
+    near_cells = exact_neighbors(candidates, centers, reach).rows
     homes = near_cells if queries is candidates else exact_neighbors(queries, centers, 1).rows
     inside = groups(homes[:, 0], len(centers))
-    near = [places // CELLS_PER_ROW for places in groups(near_cells.ravel(), len(centers))]
+    near = [places // reach for places in groups(near_cells.ravel(), len(centers))]
     # The cell of an outlier may be near too few rows.
     spare = sample_rows(len(candidates), SPARE_CANDIDATES, seed)
     return [
