@@ -193,7 +193,7 @@ class Benchmark:
         print(f"mnist70k, error % at 100 / 400: {_cell(runs)}, standard error {_spread(runs)}\n")
 
     def bundled(self) -> None:
-        """Sets on which nothing was tuned."""
+        """Sets outside those that the defaults were developed on."""
         rows = []
         for name in BUNDLED:
             points, truth = getattr(import_module("sklearn.datasets"), f"load_{name}")(
