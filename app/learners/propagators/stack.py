@@ -39,4 +39,5 @@ class StackSketch(Propagator):
     ) -> Guesses:
         model = fit_mixture(geometry, rows, labels, rng)
         some = model.guesses(other_rows(geometry.rows, rows, SKETCH_ROWS, rng))
-        return Guesses(*(np.resize(part, geometry.rows) for part in (some.labels, some.confidence)))
+        length = geometry.rows
+        return Guesses(np.resize(some.labels, length), np.resize(some.confidence, length))
