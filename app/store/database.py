@@ -85,7 +85,7 @@ class Database:
         """Be the only server on this database. The claim ends with the process, however it ends."""
         taken = Conflict("Another fewlabel server is using this database. Stop it first.")
         if self.file is None:
-            with explained(), self.engine.connect() as connection:
+            with self.connection() as connection:
                 if not connection.scalar(select(func.pg_try_advisory_lock(SERVER_LOCK))):
                     raise taken
                 connection.commit()
