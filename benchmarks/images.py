@@ -15,8 +15,8 @@ import numpy as np
 from app.arrays import Ints
 from app.geometry.inputs import Inputs
 from app.limits import Limits
-from app.tables.model import Block, Picture, ReadOptions
 from app.tables.reading import read_table
+from app.tables.table import Block, Picture, ReadOptions
 from benchmarks.preparation import mean_errors, prepared
 from benchmarks.runs import print_table
 

@@ -25,11 +25,11 @@ import numpy as np
 
 from app.errors import Problem
 from app.limits import Limits
-from app.tables.export import Finals, export_csv, export_jsonl
+from app.tables.export_formats import Finals, export_csv, export_jsonl
+from app.tables.feature_values import feature_values
 from app.tables.layout import ColumnChoices, plan_layout
-from app.tables.model import Block, Picture, ReadOptions
 from app.tables.reading import read_table
-from app.tables.values import feature_values
+from app.tables.table import Block, Picture, ReadOptions
 
 MEMORY_CAP = 2**30
 SECONDS_CAP = 60

@@ -21,7 +21,7 @@ from app.services.live import LivePool
 from app.services.options import FileOptions, PoolOptions, validated
 from app.services.setup import Setup, checked_labels, known_labels
 from app.store import pools, queries
-from app.tables.labels import label_key
+from app.tables.known_labels import label_key
 from app.tables.layout import ColumnChoices
 
 

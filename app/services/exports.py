@@ -22,9 +22,9 @@ from app.services.setup import Setup
 from app.settings import Settings
 from app.store import arrays, queries
 from app.store.database import Database
-from app.tables.export import Finals, export_csv, export_jsonl, guarded
-from app.tables.model import Block, Table
-from app.tables.values import values_for_prediction
+from app.tables.export_formats import Finals, export_csv, export_jsonl, guarded
+from app.tables.feature_values import values_for_prediction
+from app.tables.table import Block, Table
 
 Format: TypeAlias = Literal["csv", "jsonl"]
 

@@ -15,7 +15,7 @@ from app.arrays import Floats
 from app.errors import Invalid
 from app.limits import Limits
 from app.services.options import FileOptions
-from app.tables.model import Block, Picture, Table
+from app.tables.table import Block, Picture, Table
 
 
 @dataclass(frozen=True)

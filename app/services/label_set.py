@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from app.errors import Conflict, Invalid, NotFound
-from app.tables.labels import label_key
+from app.tables.known_labels import label_key
 
 
 class Label(BaseModel):

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, StringConstraints, ValidationError, field
 from app.errors import Invalid
 from app.services.fields import Name, Prose, Strict
 from app.tables.layout import ColumnChoices
-from app.tables.model import ReadOptions
+from app.tables.table import ReadOptions
 
 Model = TypeVar("Model", bound=BaseModel)
 ColumnName = Annotated[str, StringConstraints(max_length=10_000)]

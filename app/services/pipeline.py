@@ -8,7 +8,7 @@ from app.arrays import Floats, Ints
 from app.geometry.inputs import Inputs, Progress
 from app.services.setup import Blocks, Setup
 from app.settings import Settings
-from app.tables.values import FeatureValues, feature_values
+from app.tables.feature_values import FeatureValues, feature_values
 
 if TYPE_CHECKING:
     from app.geometry.prepare import Prepared

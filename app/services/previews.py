@@ -11,7 +11,7 @@ from app.services.context import Context
 from app.services.intake import Upload, parse
 from app.services.options import PoolOptions
 from app.services.pools import ColumnView, columns_of
-from app.tables.labels import column_labels
+from app.tables.known_labels import column_labels
 from app.tables.layout import plan_layout
 
 SAMPLE_ROWS = 8

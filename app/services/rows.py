@@ -10,7 +10,7 @@ from app.services.setup import Setup
 from app.store import queries
 from app.store.database import Session
 from app.store.models import RowPicture
-from app.tables.values import pixel_png
+from app.tables.feature_values import pixel_png
 
 
 class RowField(BaseModel):

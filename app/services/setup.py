@@ -17,9 +17,9 @@ from app.learners.strategies import strategy_named
 from app.limits import Limits
 from app.services.label_set import LabelSet
 from app.services.options import PoolOptions, validated
-from app.tables.labels import column_labels, label_key
+from app.tables.known_labels import column_labels, label_key
 from app.tables.layout import Layout, find_column, plan_layout
-from app.tables.model import Block, Table
+from app.tables.table import Block, Table
 
 # Reads the same rows afresh at each call.
 Blocks: TypeAlias = Callable[[], Iterable[Block]]

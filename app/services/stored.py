@@ -16,7 +16,7 @@ from app.services.setup import Setup
 from app.store import arrays, bulk, pools, rows
 from app.store.database import Database, Session, Write
 from app.store.models import RowBlock, RowPicture
-from app.tables.model import Block
+from app.tables.table import Block
 
 # Folders of arrays. Vectors are named by the first row of the file that brought them.
 GEOMETRY, FEATURIZER, VECTORS = "geometry", "featurizer", "vectors"

@@ -16,7 +16,7 @@ from app.services.intake import Parsed, Upload, parse
 from app.services.options import PoolOptions
 from app.services.setup import Setup, first_setup, opening
 from app.settings import Settings
-from app.tables.labels import column_labels
+from app.tables.known_labels import column_labels
 from app.tables.layout import find_column
 
 

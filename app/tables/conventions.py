@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from app.tables.model import Clue, Profile, Table
+from app.tables.table import Clue, Profile, Table
 from app.tables.wording import quoted
 
 

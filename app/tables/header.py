@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from app.errors import Invalid
 from app.tables import dates, numerals
-from app.tables.names import is_usual_name, name_key, placeholder
+from app.tables.column_names import is_usual_name, name_key, placeholder
 from app.tables.source import Record, Source
 from app.tables.wording import counted, listed
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
-from app.tables.labels import LabelFinder, label_key
-from app.tables.model import Profile, Table
-from app.tables.names import names_a_label, names_a_text, names_an_id, names_an_identifier
+from app.tables.column_names import names_a_label, names_a_text, names_an_id, names_an_identifier
+from app.tables.known_labels import LabelFinder, label_key
 from app.tables.numerals import is_gap
 from app.tables.profiles import MANY_VALUES
+from app.tables.table import Profile, Table
 
 Kind: TypeAlias = Literal["numeric", "date", "category", "text", "identifier", "empty"]
 

@@ -9,10 +9,10 @@ from pydantic import BaseModel
 
 from app.errors import Invalid
 from app.tables import kinds
+from app.tables.column_names import EXPORT_COLUMNS, Finder, name_key
 from app.tables.conventions import Conventions
-from app.tables.labels import LabelFinder
-from app.tables.model import Table
-from app.tables.names import EXPORT_COLUMNS, Finder, name_key
+from app.tables.known_labels import LabelFinder
+from app.tables.table import Table
 from app.tables.wording import counted, listed, quoted
 
 _MOST_NUMBERS_SHOWN = 100

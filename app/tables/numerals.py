@@ -8,7 +8,7 @@ from itertools import filterfalse
 import numpy as np
 
 from app.arrays import Floats
-from app.tables.model import Clue
+from app.tables.table import Clue
 
 GAP_WORDS = frozenset(
     {"na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing", "unknown", "<na>", "\\n"}

@@ -9,7 +9,7 @@ import numpy as np
 from app.arrays import Floats
 from app.tables import dates, numerals
 from app.tables.formulas import is_formula
-from app.tables.model import Profile
+from app.tables.table import Profile
 
 MANY_VALUES = 1_000
 COMMON_VALUES = 12

@@ -14,14 +14,14 @@ import numpy as np
 from app.arrays import Array, Floats
 from app.errors import Invalid
 from app.limits import Limits
+from app.tables.block_builder import Arrangement, Intake
+from app.tables.column_names import column_names, export_names, name_key, placeholder
 from app.tables.formats import npy
-from app.tables.formats.choice import records_of
+from app.tables.formats.reader_choice import records_of
 from app.tables.formulas import is_formula
-from app.tables.intake import Arrangement, Intake
-from app.tables.model import Block, Picture, Profile, ReadOptions, Table
-from app.tables.names import column_names, export_names, name_key, placeholder
 from app.tables.profiles import merged
 from app.tables.source import Source
+from app.tables.table import Block, Picture, Profile, ReadOptions, Table
 from app.tables.wording import counted, listed, quoted
 
 

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from app.errors import Invalid
 from app.limits import Limits
-from app.tables.model import Block, Picture, ReadOptions
+from app.tables.table import Block, Picture, ReadOptions
 from app.tables.wording import counted
 
 # A row's place in the file (counted from 1), its cells, and their type letters ("" for strings).

@@ -12,9 +12,9 @@ from app.arrays import UNKNOWN
 from app.errors import Invalid, TooLarge
 from app.limits import Limits
 from app.tables.dates import read_date
-from app.tables.labels import column_labels
+from app.tables.feature_values import pixel_png, values_for_prediction
+from app.tables.known_labels import column_labels
 from app.tables.numerals import read_number
-from app.tables.values import pixel_png, values_for_prediction
 
 ROWS = range(40)
 SENTENCES = [f"This is sentence number {n}" for n in ROWS]

@@ -4,7 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from app.errors import Invalid
-from app.tables.model import ReadOptions
+from app.tables.table import ReadOptions
 
 CLEAN = "id,text\n1,Où est ma carte bancaire?\n2,Le café était très bon\n"
 GRID = [["id", "text"], ["1", "Où est ma carte bancaire?"], ["2", "Le café était très bon"]]

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.arrays import UNKNOWN
-from app.tables.export import Finals, guarded
+from app.tables.export_formats import Finals, guarded
 
 ADDED = ["final_label", "label_source", "label_confidence"]
 AWKWARD = ["00123", "NA", "null", "9007199254740993", "1.10", "😀", "שלום", " pad ", "=1+1", "#"]

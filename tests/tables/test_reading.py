@@ -5,8 +5,8 @@ import pytest
 
 from app.errors import Invalid, TooLarge
 from app.limits import HARMLESS_BYTES, Limits
-from app.tables.model import Block, Table
 from app.tables.reading import joined
+from app.tables.table import Block, Table
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 
 from app.errors import Invalid
-from app.tables.formats.images import read_images
+from app.tables.formats.image_zip import read_images
 from app.tables.source import Record, Source
 from app.tables.wording import quoted
 

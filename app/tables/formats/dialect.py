@@ -9,8 +9,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from app.tables import header
+from app.tables.column_names import is_usual_name
 from app.tables.formats.text import lines
-from app.tables.names import is_usual_name
 from app.tables.source import Record, Source
 
 # Cell length has its own limit, which names the line.

@@ -6,10 +6,10 @@ from typing import Any, TypeAlias
 
 from app.errors import Invalid
 from app.tables import header
+from app.tables.block_builder import placed
 from app.tables.formats.json_values import Scanner
 from app.tables.formats.text import has_surrogate, open_text
-from app.tables.formats.typed import typed_cells
-from app.tables.intake import placed
+from app.tables.formats.typed_cells import typed_cells
 from app.tables.source import Record, Source
 from app.tables.wording import counted, listed, quoted
 

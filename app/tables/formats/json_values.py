@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 from app.errors import Invalid
 from app.tables.formats.text import has_surrogate, undecodable
-from app.tables.formats.typed import Numeral, too_deep
+from app.tables.formats.typed_cells import Numeral, too_deep
 from app.tables.source import Source
 from app.tables.wording import quoted
 

@@ -11,9 +11,9 @@ from numpy.lib import format as npy_format
 from app.arrays import Array
 from app.errors import Invalid
 from app.limits import Limits
-from app.tables.model import BLOCK_BYTES, BLOCK_ROWS, Block, Profile
 from app.tables.profiles import MANY_VALUES
 from app.tables.source import Source
+from app.tables.table import BLOCK_BYTES, BLOCK_ROWS, Block, Profile
 
 MAGIC = npy_format.MAGIC_PREFIX
 _CURE = "Save an array of numbers, one row per item, with numpy.save."

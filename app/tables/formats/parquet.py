@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from app.errors import Invalid
-from app.tables.formats.typed import typed_cells
+from app.tables.formats.typed_cells import typed_cells
 from app.tables.source import Record, Source
 from app.tables.wording import quoted
 

@@ -9,8 +9,8 @@ from typing import TextIO
 import chardet
 
 from app.errors import Invalid
+from app.tables.column_names import is_usual_name
 from app.tables.header import SAMPLE_ROWS
-from app.tables.names import is_usual_name
 from app.tables.source import Record, Source
 from app.tables.wording import quoted
 

@@ -13,9 +13,9 @@ import openpyxl
 
 from app.errors import Invalid
 from app.tables import header
-from app.tables.formats.typed import typed_cells
-from app.tables.model import NULL
+from app.tables.formats.typed_cells import typed_cells
 from app.tables.source import Record, Source
+from app.tables.table import NULL
 from app.tables.wording import listed, quoted
 
 # openpyxl warns of the styles and extensions that it drops. Only cells are read here.

@@ -10,13 +10,13 @@ import numpy as np
 
 from app.arrays import Floats
 from app.errors import Invalid
+from app.tables.column_names import Finder
 from app.tables.conventions import Conventions
 from app.tables.dates import read_date
-from app.tables.labels import value_key
+from app.tables.known_labels import value_key
 from app.tables.layout import Column, Layout, value_warnings
-from app.tables.model import Block, Table
-from app.tables.names import Finder
 from app.tables.numerals import USUAL_GAPS, plain_numbers, read_number
+from app.tables.table import Block, Table
 from app.tables.wording import listed
 
 _BATCH_BYTES = 2**22

@@ -9,9 +9,9 @@ from json.encoder import encode_basestring
 import numpy as np
 
 from app.arrays import UNKNOWN, Floats, Ints
+from app.tables.column_names import EXPORT_COLUMNS, export_names
 from app.tables.formulas import guarded
-from app.tables.model import ABSENT, LITERAL, NULL, STRING, Block, Table
-from app.tables.names import EXPORT_COLUMNS, export_names
+from app.tables.table import ABSENT, LITERAL, NULL, STRING, Block, Table
 
 __all__ = ["Finals", "export_csv", "export_jsonl", "guarded"]
 

@@ -9,10 +9,10 @@ import numpy as np
 from app.arrays import UNKNOWN, Ints
 from app.errors import Invalid
 from app.limits import Limits
+from app.tables.column_names import name_key
 from app.tables.formulas import guarded
-from app.tables.model import Block, Table
-from app.tables.names import name_key
 from app.tables.numerals import is_gap
+from app.tables.table import Block, Table
 from app.tables.wording import listed, quoted
 
 _WHOLE_FLOAT = re.compile(r"(-?[0-9]+)[.,]0{1,2}")

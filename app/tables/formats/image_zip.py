@@ -10,8 +10,8 @@ from PIL import ExifTags, Image, ImageOps
 
 from app.errors import Invalid
 from app.tables.formats.text import encoding_of
-from app.tables.model import Picture
 from app.tables.source import Record, Source
+from app.tables.table import Picture
 from app.tables.wording import counted, listed, quoted
 
 # max_image_pixels is checked instead, and names the image.

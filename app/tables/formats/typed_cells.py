@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from datetime import date, datetime, time
 from decimal import Decimal
 
-from app.tables.model import LITERAL, NULL, STRING, compact_json
 from app.tables.source import Source
+from app.tables.table import LITERAL, NULL, STRING, compact_json
 
 
 class Numeral(str):

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 from app.errors import Invalid
-from app.tables.model import ABSENT, BLOCK_BYTES, BLOCK_ROWS, Block, Table
-from app.tables.names import Finder, column_names
+from app.tables.column_names import Finder, column_names
 from app.tables.profiles import Profiler
 from app.tables.source import Record, Source
+from app.tables.table import ABSENT, BLOCK_BYTES, BLOCK_ROWS, Block, Table
 from app.tables.wording import listed, quoted
 
 # Columns are profiled in batches, so that a value that repeats is looked at once.
