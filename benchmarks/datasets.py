@@ -16,8 +16,8 @@ import numpy as np
 from filelock import FileLock
 
 from app.arrays import Array, Ints
+from app.geometry.geometry import Geometry
 from app.geometry.inputs import TEXT_MODEL, Inputs, Recipe
-from app.geometry.model import Geometry
 from app.geometry.prepare import prepare
 from app.geometry.sentences import encode_texts
 

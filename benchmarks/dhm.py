@@ -13,8 +13,8 @@ import numpy as np
 from scipy.stats import norm
 
 from app.arrays import Floats, Ints
+from app.geometry.geometry import Geometry
 from app.geometry.inputs import Inputs, Recipe
-from app.geometry.model import Geometry
 from app.geometry.prepare import geometry_of, prepare
 from app.learners.hypotheses.softmax import features_of, fit_weights
 from app.learners.labeling import Source

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.datasets import make_moons
 
 from app.arrays import UNKNOWN, Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.geometry.prepare import geometry_of
 from app.learners.propagators import propagator_named
 from benchmarks.plots import plot

@@ -23,8 +23,8 @@ from scipy.cluster.hierarchy import linkage
 from app.arrays import UNKNOWN, Floats, Ints
 from app.geometry import neighbors, sentences, spectral, ward
 from app.geometry.featurizer import Featurizer
-from app.geometry.graph import other_neighbors
 from app.geometry.inputs import REPRESENTATIONS, TEXT_MODEL, Inputs, Recipe
+from app.geometry.neighbor_graph import other_neighbors
 from app.geometry.prepare import prepare
 from benchmarks.datasets import Dataset, read
 from benchmarks.runs import print_table, run

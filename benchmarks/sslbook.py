@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 
 import app.geometry
 from app.arrays import UNKNOWN, Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.geometry.prepare import geometry_of
 from app.learners.propagators import PROPAGATORS, propagator_named
 

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from app.arrays import Floats, Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.geometry.prepare import geometry_of
 from app.learners.audit.audit import Audit
 from app.learners.audit.bounds import delta_of

@@ -7,8 +7,8 @@ from app.arrays import Floats
 from app.geometry.featurizer import Featurizer
 from app.geometry.inputs import TEXT_MODEL, Inputs, Recipe
 from app.geometry.matrices import sample_rows
-from app.geometry.models import ModelUnavailable
-from app.geometry.workers import Workers
+from app.geometry.parallel import Workers
+from app.geometry.pretrained import ModelUnavailable
 
 BY_WORDS = "Texts are compared by their words (tf-idf), which is less accurate than by meaning."
 BY_PIXELS = "Images are compared by their pixels, which is less accurate than by what they show."

@@ -16,10 +16,10 @@ from app.geometry.columns import Category, Numbers
 from app.geometry.images import encode_images
 from app.geometry.inputs import Inputs
 from app.geometry.matrices import sample_rows, spans, stacked
+from app.geometry.parallel import HERE, Workers
 from app.geometry.projection import Projection
 from app.geometry.sentences import encode_texts
 from app.geometry.words import Tfidf
-from app.geometry.workers import HERE, Workers
 
 SAMPLE_ROWS = 20_000
 SAMPLE_CELLS = 40_000_000

@@ -13,8 +13,8 @@ from PIL import Image, ImageOps
 from app.arrays import Array, Floats
 from app.errors import Invalid
 from app.geometry.matrices import stacked, unit_rows
-from app.geometry.models import loading, model_file
-from app.geometry.workers import HERE, Workers
+from app.geometry.parallel import HERE, Workers
+from app.geometry.pretrained import loading, model_file
 
 PIXEL_SIDE = 16
 MODEL_SIDE = 224

@@ -5,8 +5,8 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 
 from app.arrays import Floats
-from app.geometry.graph import NEIGHBORS, links, other_neighbors
 from app.geometry.matrices import sample_rows
+from app.geometry.neighbor_graph import NEIGHBORS, links, other_neighbors
 
 SOURCES = 300
 

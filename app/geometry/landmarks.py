@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from app.arrays import Floats, Sparse
-from app.geometry.graph import affinities, averaging
 from app.geometry.matrices import sample_rows
+from app.geometry.neighbor_graph import affinities, averaging
 from app.geometry.neighbors import nearest
-from app.geometry.workers import HERE, Workers
+from app.geometry.parallel import HERE, Workers
 
 NEAREST_LANDMARKS = 5
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from app.arrays import Floats, Ints
 from app.geometry.matrices import groups, sample_rows, spans
-from app.geometry.workers import HERE, Workers
+from app.geometry.parallel import HERE, Workers
 
 EXACT_ROWS = 20_000
 QUERIES_PER_BLOCK = 2_000

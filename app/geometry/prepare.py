@@ -7,14 +7,14 @@ import numpy as np
 from app.arrays import UNKNOWN, Floats, Ints
 from app.geometry.encoders import encode
 from app.geometry.featurizer import Featurizer
-from app.geometry.graph import distinct_rows, neighbor_graph, smooth, with_copies
+from app.geometry.geometry import Geometry
 from app.geometry.inputs import Inputs, Progress, Recipe, check_recipe, no_progress
-from app.geometry.model import Geometry
+from app.geometry.neighbor_graph import distinct_rows, neighbor_graph, smooth, with_copies
+from app.geometry.parallel import Workers, workers_at
 from app.geometry.representations import Representations, tree_dimensions
 from app.geometry.spectral import spectrum_of
 from app.geometry.ward import ward_tree
 from app.geometry.words import word_counts
-from app.geometry.workers import Workers, workers_at
 
 ALL_ALIKE = (
     "The rows' features are all alike, so an answer tells nothing about the other rows. "

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.arrays import Floats, Ints
-from app.geometry.graph import NEIGHBORS
 from app.geometry.guided import label_coordinates
 from app.geometry.inputs import Recipe
 from app.geometry.isomap import isomap
 from app.geometry.landmarks import embed_by_landmarks
 from app.geometry.matrices import principal_components
+from app.geometry.neighbor_graph import NEIGHBORS
+from app.geometry.parallel import Workers
 from app.geometry.spectral import Spectrum
-from app.geometry.workers import Workers
 
 COMPONENTS = 20
 ISOMAP_ROWS = 20_000

@@ -11,8 +11,8 @@ import numpy as np
 
 from app.arrays import Floats
 from app.geometry.matrices import spans, stacked, unit_rows
-from app.geometry.models import loading, model_file
-from app.geometry.workers import HERE, Workers
+from app.geometry.parallel import HERE, Workers
+from app.geometry.pretrained import loading, model_file
 
 MAX_TOKENS = 128
 MAX_CHARACTERS = 10 * MAX_TOKENS  # cut first, so that a long text costs no more to tokenize

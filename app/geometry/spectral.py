@@ -8,10 +8,10 @@ from scipy import linalg, sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from app.arrays import Floats, Sparse
-from app.geometry.graph import neighbor_graph
 from app.geometry.landmarks import landmarks_of
 from app.geometry.matrices import unit_rows
-from app.geometry.workers import Workers
+from app.geometry.neighbor_graph import neighbor_graph
+from app.geometry.parallel import Workers
 
 WHOLE_GRAPH_ROWS = 100_000
 LANDMARKS = 50_000

@@ -14,8 +14,8 @@ from scipy import sparse
 from app.arrays import Floats, Ints, Sparse
 from app.geometry.inputs import Progress, no_progress
 from app.geometry.matrices import spans, stacked, unit_rows
+from app.geometry.parallel import Workers
 from app.geometry.projection import MAX_DIMENSIONS
-from app.geometry.workers import Workers
 
 MAX_CHARACTERS = 20_000
 MAX_TERMS = 30_000

@@ -14,7 +14,7 @@ from typing import TypeAlias
 import numpy as np
 
 from app.arrays import UNKNOWN
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.audit import timing
 from app.learners.audit.review import Review, Terms, fixed_terms, start_of
 from app.learners.estimate.evidence import SKETCH_ABOVE, Evidence

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from app.arrays import Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.audit.audit import Certificate
 from app.learners.events import Answered, Event
 from app.learners.loop import Loop

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.arrays import UNKNOWN
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.labeling import Labeling, Source, settled
 from app.services.live import LivePool
 from app.services.setup import Setup

@@ -16,7 +16,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from app.errors import Conflict, Problem, Unavailable
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.events import Asked, Event
 from app.learners.history import History
 from app.learners.loop import Job, Loop

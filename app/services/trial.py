@@ -8,8 +8,8 @@ import numpy as np
 
 from app.arrays import UNKNOWN, Ints
 from app.errors import Invalid
+from app.geometry.geometry import Geometry
 from app.geometry.inputs import Progress
-from app.geometry.model import Geometry
 from app.learners.simulation import Run, simulate
 from app.services import pipeline
 from app.services.intake import Parsed, Upload, parse

@@ -5,8 +5,8 @@ import pytest
 
 from app.errors import Invalid
 from app.geometry.featurizer import Featurizer
+from app.geometry.geometry import Geometry
 from app.geometry.inputs import Inputs, Recipe
-from app.geometry.model import Geometry
 from app.geometry.prepare import prepare
 
 

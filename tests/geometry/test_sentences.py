@@ -11,8 +11,8 @@ import pytest
 from app.errors import Unavailable
 from app.geometry.featurizer import Featurizer
 from app.geometry.inputs import TEXT_MODEL, Inputs, Recipe
-from app.geometry.models import model_file
 from app.geometry.prepare import prepare
+from app.geometry.pretrained import model_file
 from app.geometry.sentences import WEIGHT_FILES, encode_texts
 
 # Each pair shares a meaning and no word.

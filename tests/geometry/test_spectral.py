@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from app.geometry import spectral
-from app.geometry.graph import neighbor_graph
+from app.geometry.neighbor_graph import neighbor_graph
+from app.geometry.parallel import HERE
 from app.geometry.prepare import geometry_of
-from app.geometry.workers import HERE
 
 
 @pytest.mark.parametrize("islands", [1, 12])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.arrays import UNKNOWN, Bools, Floats, Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.events import Asked
 from app.learners.history import History
 from app.learners.labeling import Guesses

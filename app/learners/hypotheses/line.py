@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from app.arrays import UNKNOWN, Bools, Floats, Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.hypotheses.runs import Runs
 from app.learners.hypotheses.space import VersionSpace
 from app.learners.hypotheses.sweep import best_labeling, disagreement_coefficient

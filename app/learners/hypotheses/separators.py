@@ -13,7 +13,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from app.arrays import UNKNOWN, Bools, Floats, Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.hypotheses.space import VersionSpace
 from app.learners.labeling import Guesses
 from app.learners.ledger import Ledger

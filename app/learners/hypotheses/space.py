@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from app.arrays import Bools, Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.labeling import Guesses
 from app.learners.ledger import Ledger
 

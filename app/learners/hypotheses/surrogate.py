@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import softmax
 
 from app.arrays import UNKNOWN, Bools, Floats, Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.hypotheses.softmax import Softmax, features_of, fit_weights
 from app.learners.hypotheses.space import FIRST_WINDOW, VersionSpace
 from app.learners.labeling import Guesses

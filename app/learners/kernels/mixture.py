@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import softmax
 
 from app.arrays import Floats, Ints
+from app.geometry.geometry import Geometry
 from app.geometry.matrices import spans
-from app.geometry.model import Geometry
 from app.geometry.tree import Tree
 from app.learners.kernels.calibration import Calibration
 from app.learners.kernels.kernel import Basis, View

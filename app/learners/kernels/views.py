@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from app.arrays import Floats, Ints, Sparse
+from app.geometry.geometry import Geometry
 from app.geometry.matrices import principal_axes
-from app.geometry.model import Geometry
 from app.learners.kernels.kernel import View
 
 COMPONENTS = (2, 5, 30)

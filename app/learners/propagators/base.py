@@ -7,7 +7,7 @@ import numpy as np
 
 from app.arrays import UNKNOWN, Ints
 from app.errors import Invalid
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.labeling import Guesses
 from app.learners.shape import Shape
 

@@ -4,8 +4,8 @@ kernels for semi-supervised learning" (2002)."""
 import numpy as np
 
 from app.arrays import Floats, Ints
+from app.geometry.geometry import Geometry
 from app.geometry.matrices import unit_rows
-from app.geometry.model import Geometry
 from app.learners.labeling import Guesses
 from app.learners.propagators.base import Propagator
 from app.learners.propagators.rbf import pool_kernel

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, cg
 
 from app.arrays import Floats, Ints, Sparse
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.labeling import Guesses
 from app.learners.propagators.base import Propagator
 from app.learners.propagators.contraction import membership, seed_rows

@@ -4,7 +4,7 @@ semi-supervised learning algorithms" (2005)."""
 import numpy as np
 
 from app.arrays import Floats, Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.labeling import Guesses
 from app.learners.propagators.base import Propagator
 from app.learners.propagators.em import fit_em

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array, diags_array
 
 from app.arrays import Floats, Ints, Sparse
 from app.errors import Invalid
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.labeling import Guesses
 from app.learners.propagators.base import Propagator
 from app.learners.propagators.em import fit_em

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from app.arrays import Floats, Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.labeling import Guesses
 from app.learners.propagators.base import Propagator
 from app.learners.propagators.logistic import COST, log_loss

@@ -5,7 +5,7 @@ import numpy as np
 from scipy.sparse.csgraph import laplacian
 
 from app.arrays import Floats, Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.labeling import Guesses
 from app.learners.propagators.base import Propagator
 from app.learners.propagators.contraction import membership, seed_rows

@@ -7,7 +7,7 @@ any origin. Every label counts in all the clusters that hold its row.
 import numpy as np
 
 from app.arrays import Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.geometry.tree import Tree
 from app.learners.labeling import Guesses
 from app.learners.propagators.base import Propagator

@@ -4,7 +4,7 @@ classification" (1967)."""
 import numpy as np
 
 from app.arrays import Floats, Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.geometry.neighbors import nearest
 from app.learners.labeling import Guesses
 from app.learners.propagators.base import Propagator

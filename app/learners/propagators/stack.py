@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.arrays import Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.kernels.mixture import fit_mixture
 from app.learners.labeling import Guesses
 from app.learners.propagators.base import Propagator

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from app.arrays import Floats, Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.labeling import Guesses
 from app.learners.propagators.base import Propagator
 from app.learners.propagators.linear import Linear

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from app.arrays import UNKNOWN, Bools, Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.events import Answered, Asked, BulkLabeled, Event, Imported, Skipped
 from app.learners.kernels.mixture import fit_mixture
 from app.learners.kernels.shortlist import Shortlist

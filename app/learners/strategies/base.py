@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from app.arrays import Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.events import Asked, Event, Noted
 from app.learners.labeling import Guesses
 from app.learners.ledger import Ledger

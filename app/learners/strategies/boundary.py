@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from app.arrays import UNKNOWN, Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.geometry.tree import Tree
 
 SAMPLE = 4000

@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import Field
 
 from app.arrays import UNKNOWN
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.events import Answered, Asked, BulkLabeled, Event, Imported
 from app.learners.labeling import Guesses
 from app.learners.ledger import Ledger

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from pydantic import Field, model_validator
 
 from app.arrays import UNKNOWN, Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.hypotheses.line import SWITCHES, LineSpace
 from app.learners.hypotheses.runs import Runs
 from app.learners.hypotheses.segments import BINDING, SegmentTree

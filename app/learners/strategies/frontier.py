@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.arrays import Bools, Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.geometry.tree import Tree
 
 # The finest cut has about so many clusters, unless the first has more.

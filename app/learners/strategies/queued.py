@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from app.arrays import UNKNOWN, Bools, Ints
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.events import Answered, Asked, BulkLabeled, Event, Imported
 from app.learners.ledger import Ledger
 from app.learners.strategies.base import Pause, Refit, Strategy

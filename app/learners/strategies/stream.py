@@ -13,7 +13,7 @@ import numpy as np
 
 from app.arrays import UNKNOWN, Ints
 from app.errors import Invalid
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.learners.events import Answered, Asked, BulkLabeled, Event, Imported, Noted
 from app.learners.hypotheses.space import VersionSpace
 from app.learners.labeling import Guesses

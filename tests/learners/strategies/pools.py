@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.geometry.model import Geometry
+from app.geometry.geometry import Geometry
 from app.geometry.tree import Tree
 from app.learners.events import Asked, Configured
 from app.learners.loop import Loop

@@ -2,7 +2,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from app.geometry import neighbors
-from app.geometry.graph import neighbor_graph, smooth
+from app.geometry.neighbor_graph import neighbor_graph, smooth
 from app.geometry.neighbors import nearest
 
 

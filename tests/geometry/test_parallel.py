@@ -12,7 +12,7 @@ import pytest
 from distributed import Client
 
 from app.errors import Unavailable
-from app.geometry import neighbors, sentences, workers
+from app.geometry import neighbors, parallel, sentences
 from app.geometry.inputs import Inputs, Recipe
 from app.geometry.prepare import prepare
 
@@ -64,13 +64,13 @@ def test_a_cluster_gives_the_local_result_until_its_last_worker_dies(cluster, mo
     assert missing.encoder == "tfidf"
 
     processes[1].kill()
-    monkeypatch.setattr(workers, "WAIT_FOR_WORKER_SECONDS", 0.1)
+    monkeypatch.setattr(parallel, "WAIT_FOR_WORKER_SECONDS", 0.1)
     with pytest.raises(Unavailable, match="needs a scheduler and a worker"):
         prepare(inputs, Recipe(dask_scheduler=address))
 
 
 def test_a_scheduler_out_of_reach_is_reported(monkeypatch):
-    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.1)
+    monkeypatch.setattr(parallel, "CONNECT_SECONDS", 0.1)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         recipe = Recipe(dask_scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from app.arrays import Floats, Ints, Sparse
 from app.geometry.neighbors import Neighbors, nearest
-from app.geometry.workers import HERE, Workers
+from app.geometry.parallel import HERE, Workers
 
 NEIGHBORS = 10
 SMOOTHING_STEPS = 4
