@@ -7,7 +7,7 @@ import argparse
 import tempfile
 
 from benchmarks.serving import CLASSES, spread, texts, vectors
-from tests.support.browser import chromium, join_as, shown_row
+from tests.support.browser import join_as, launched, shown_row
 from tests.support.server import Server
 
 DELAY_MS = 100
@@ -51,7 +51,7 @@ def main():
     parser.add_argument("--rows", type=int, default=100_000)
     rows = parser.parse_args().rows
     file, truth = vectors(rows)
-    with tempfile.TemporaryDirectory() as folder, Server(folder) as server, chromium() as browser:
+    with tempfile.TemporaryDirectory() as folder, Server(folder) as server, launched() as browser:
         pool = server.admin.create(texts(rows), vectors=file, labels=CLASSES, seed=0)
         for strategy in ("auto", "dh", "dhm"):
             server.admin.patch(f"/pools/{pool}", strategy=strategy).raise_for_status()

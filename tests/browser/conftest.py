@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import chromium, join_as
+from tests.support.browser import SCREENS, join_as, launched
 from tests.support.client import ok
 from tests.support.server import Server
 
@@ -13,18 +13,39 @@ PATIENCE = 50_000  # milliseconds
 _names = count(1)
 
 
-@pytest.fixture(scope="package")
+def pytest_itemcollected(item):
+    item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(scope="session")
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
     with Server(folder, root_path="/tools/fewlabel", text_model=folder / "no model") as server:
         yield server
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def browser():
     expect.set_options(timeout=PATIENCE)
-    with chromium() as browser:
+    with launched() as browser:
         yield browser
+
+
+@pytest.fixture(scope="session")
+def shared_pool(server):
+    """Like `admin.create`, but all who give the same file and options get the same pool.
+
+    A test may add its own users' answers to such a pool, and must change nothing else in it.
+    """
+    pools = {}
+
+    def shared(content, **options):
+        key = content, repr(sorted(options.items()))
+        if key not in pools:
+            pools[key] = server.admin.create(content, **options)
+        return pools[key]
+
+    return shared
 
 
 @pytest.fixture
@@ -37,12 +58,12 @@ def open_page(browser):
     """Opens a page with cookies of its own. An error in its console fails the test.
 
     That includes a breach of the content security policy, and a failed request unless its
-    status or its network error is added to the page's `expected`.
+    status or its network error is added to the page's `expected`. `screen` is a key of SCREENS.
     """
     contexts, errors = [], []
 
-    def opened(**options):
-        contexts.append(context := browser.new_context(**options))
+    def opened(screen="laptop", **options):
+        contexts.append(context := browser.new_context(**SCREENS[screen] | options))
         context.set_default_timeout(PATIENCE)
         page = context.new_page()
         page.expected = []

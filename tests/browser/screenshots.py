@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sklearn.datasets import load_digits
 
-from tests.support.browser import chromium, join_as, label_rows, shown_row
+from tests.support.browser import join_as, label_rows, launched, shown_row
 from tests.support.server import Server
 
 PICTURES = Path(__file__).parents[2] / "docs" / "img"
@@ -16,7 +16,7 @@ def main():
     truth = [str(digit) for digit in load_digits().target]
     with tempfile.TemporaryDirectory() as folder, Server(folder, "--demo") as server:
         server.admin.prepared(POOL)
-        with chromium() as browser:
+        with launched() as browser:
             page = browser.new_page(viewport={"width": 1100, "height": 660})
             join_as(page, server.admin, "admin", "admin")
             page.goto(f"{server.url}/pools/{POOL}/label")

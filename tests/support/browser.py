@@ -1,13 +1,32 @@
-"""A real browser, and what a person does on the labeling page."""
+"""A real browser, a person's hands, and what a person does on the labeling page."""
 
-import shutil
+import os
 from contextlib import contextmanager
+from shutil import which
 
 from playwright.sync_api import sync_playwright
 
 from tests.support.client import ok
 
 PASSWORD = "correct horse"
+BROWSER = os.environ.get("TEST_BROWSER", "chromium")
+_PHONE = {"has_touch": True, "is_mobile": BROWSER != "firefox"}  # Firefox has no mobile mode.
+# Options for a browser's context. The sizes are those of the page, without the browser's own bars.
+SCREENS = {
+    "desktop": {"viewport": {"width": 1920, "height": 1080}},
+    "laptop": {"viewport": {"width": 1366, "height": 650}},
+    "phone": {"viewport": {"width": 390, "height": 664}, **_PHONE},
+    "landscape": {"viewport": {"width": 750, "height": 342}, **_PHONE},
+}
+# How long a finger stays down, and how long it is up within a double click, in milliseconds.
+PRESS, BETWEEN_CLICKS = 90, 120
+# Whether all of an element is on the screen, with nothing over it and nothing cut off.
+_IN_FULL_VIEW = """(element) => {
+  const { left, right, top, bottom } = element.getBoundingClientRect();
+  const [x, y] = [(left + right) / 2, (top + bottom) / 2];
+  const points = [[x, y], [left + 1, y], [right - 2, y], [x, top + 1], [x, bottom - 2]];
+  return points.every((point) => element.contains(document.elementFromPoint(...point)));
+}"""
 # The row on the labeling page, once it has been shown in full, or else why there is none.
 _ON_STAGE = """([before, reasons]) => {
   const row = document.querySelector("#stage .row")?.dataset.row;
@@ -18,15 +37,78 @@ _ON_STAGE = """([before, reasons]) => {
 
 
 @contextmanager
-def chromium():
-    """The one on PATH, or else Playwright's own. The headless shell takes far less CPU time."""
-    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+def launched():
+    """The browser that TEST_BROWSER names: chromium (the default), firefox or webkit.
+
+    A Chromium or Firefox on PATH is preferred to Playwright's own build of it.
+    """
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
+        browser = getattr(playwright, BROWSER).launch(**_installed())
         try:
             yield browser
         finally:
             browser.close()
+
+
+def _installed():
+    if BROWSER == "chromium":
+        # The headless shell takes far less CPU time than the whole browser.
+        return {"executable_path": which("chromium-headless-shell") or which("chromium")}
+    if BROWSER == "firefox" and (program := which("firefox")):
+        # This channel drives an ordinary Firefox, through WebDriver BiDi.
+        return {"executable_path": program, "channel": "moz-firefox"}
+    return {}
+
+
+def middle_of(target):
+    """The point that a person aims at. The target is scrolled into view first."""
+    target.scroll_into_view_if_needed()
+    box = target.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def click(target, meanwhile=lambda: None):
+    """Click as a person does, who aims once and hits whatever is there when the button comes up.
+
+    Playwright's own click is over at once and follows a target that moves, which hides the faults
+    of a page that shifts. `meanwhile` is called while the button is down.
+    """
+    mouse = target.page.mouse
+    mouse.move(*middle_of(target))
+    mouse.down()
+    meanwhile()
+    target.page.wait_for_timeout(PRESS)
+    mouse.up()
+
+
+def double_click(target, between=lambda: None):
+    """Two clicks on one spot, slow enough for the page to change. `between` is called between."""
+    page = target.page
+    click(target)
+    between()
+    page.wait_for_timeout(BETWEEN_CLICKS)
+    page.mouse.down(click_count=2)
+    page.wait_for_timeout(PRESS)
+    page.mouse.up(click_count=2)
+
+
+def tap(target, meanwhile=lambda: None):
+    """Touch the screen as a finger does. `meanwhile` is called between the aim and the touch."""
+    page, (x, y) = target.page, middle_of(target)
+    meanwhile()
+    page.wait_for_timeout(PRESS)
+    page.touchscreen.tap(x, y)
+
+
+def press(target, meanwhile=lambda: None):
+    """Tap on a touch screen, and click on any other."""
+    (tap if target.page.evaluate("navigator.maxTouchPoints") else click)(target, meanwhile)
+
+
+def in_full_view(targets):
+    """Whether a person sees all of each of these elements without scrolling."""
+    seen = targets.evaluate_all(f"(elements) => elements.map({_IN_FULL_VIEW})")
+    return bool(seen) and all(seen)
 
 
 def join(page, invite_url):
@@ -38,8 +120,13 @@ def join(page, invite_url):
 
 
 def join_as(page, admin, name, role="annotator", pools=()):
+    """Log in as a new user. It goes through the API, which spares the browser two pages."""
     user = ok(admin.post("/users", name=name, role=role, pools=list(pools)))
-    join(page, user["invite_url"])
+    invite = user["invite_url"].rpartition("/")[2]
+    joined = page.request.post(
+        f"{admin.http.base_url}api/v1/join", data={"invite": invite, "password": PASSWORD}
+    )
+    assert joined.ok, joined.text()
     return user
 
 
