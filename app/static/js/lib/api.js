@@ -1,22 +1,39 @@
 // Calls to the REST API. The login cookie goes with them.
 
-import { root } from "./page.js";
+import { inPageWords } from "./page-words.js";
+import { poolPath, root } from "./page.js";
 
 const UNREACHABLE = "The server cannot be reached. Check your connection, and try again.";
 
-/** A failed call. Its status is 0 if no response came. */
+/** A failed call. Its status is 0 if no response came, and `details` is the API's whole account. */
 export class Problem extends Error {
-  constructor(status, message) {
+  constructor(status, message, details = {}) {
     super(message);
     this.status = status;
+    this.details = details;
   }
 }
 
+/** Whether the page's pool is known to be deleted, or closed to this user. */
+export let poolIsGone = false;
+
+/** Announce with a "poolgone" or a "poolback" event that the page's pool has vanished or returned. */
+function notePool(isGone) {
+  if (isGone === poolIsGone) return;
+  poolIsGone = isGone;
+  dispatchEvent(new Event(isGone ? "poolgone" : "poolback"));
+}
+
+/** Find out whether the page's pool is still there. If the server does not say, nothing changes. */
+export const checkPool = () => get(poolPath).catch(() => {});
+
 async function problemOf(status, body) {
   // A proxy's error page is not a problem document.
-  const isDocument = body.type === "application/problem+json";
-  const detail = isDocument && JSON.parse(await body.text()).detail;
-  return new Problem(status, detail || `The server answered with status ${status}. Try again.`);
+  if (body.type !== "application/problem+json") {
+    return new Problem(status, `The server answered with status ${status}. Try again.`);
+  }
+  const details = JSON.parse(await body.text());
+  return new Problem(status, inPageWords(details.detail), details);
 }
 
 export async function call(method, path, body, options = {}) {
@@ -33,6 +50,8 @@ export async function call(method, path, body, options = {}) {
   } catch {
     throw new Problem(0, UNREACHABLE);
   }
+  if (path === poolPath && (response.ok || response.status === 404)) notePool(!response.ok);
+  else if (poolPath && response.status === 404) await checkPool();
   if (!response.ok) throw await problemOf(response.status, content);
   return content;
 }
@@ -68,8 +87,9 @@ export function upload(path, fields, { status, signal }) {
     };
     request.onerror = () => reject(new Problem(0, UNREACHABLE));
     request.onload = async () => {
-      if (request.status < 300) resolve(request);
-      else reject(await problemOf(request.status, request.response));
+      if (request.status < 300) return resolve(request);
+      if (poolPath && request.status === 404) await checkPool();
+      reject(await problemOf(request.status, request.response));
     };
     signal?.addEventListener("abort", () => request.abort());
     request.send(body);

@@ -1,6 +1,6 @@
 // Keeping a page up to date.
 
-import { Problem } from "./api.js";
+import { Problem, poolIsGone } from "./api.js";
 import { toast } from "./dom.js";
 
 /** Call `refresh` now, and again while the page is in view. It returns the seconds to wait. */
@@ -10,6 +10,7 @@ export async function poll(refresh) {
     if (!document.hidden) seconds = await refresh();
   } catch (error) {
     if (!(error instanceof Problem) || error.status === 401) throw error;
+    if (poolIsGone) return;
     toast(error.message, "bad");
     seconds = 5;
   }
