@@ -7,6 +7,7 @@ from fastapi import FastAPI, Request, Response
 from app.api.problems import explain
 from app.errors import Unauthorized
 from app.web import assets, pages
+from app.web.error_words import in_page_words
 from app.web.rendering import redirect, render
 
 
@@ -23,7 +24,7 @@ def error_page(request: Request, error: Exception) -> Response:
         here = f"{path}?{request.url.query}".removesuffix("?")
         return redirect(request, "/login" if here == "/" else f"/login?{urlencode({'next': here})}")
     problem, headers = explain(error)
-    response = render(request, "error", problem=problem)
+    response = render(request, "error", **in_page_words(request, error, problem))
     response.status_code = problem.status
     response.headers.update(headers)
     return response

@@ -18,7 +18,8 @@ class _Immutable(StaticFiles):
         response = await super().get_response(path, scope)
         response.headers["Cache-Control"] = "public, max-age=31536000, immutable"
         if path.endswith(".js"):
-            # Browsers run no module of another type, and a system's own table can be wrong.
+            # Browsers refuse a module of any other type, and the system's list of types, which
+            # would decide, is wrong on some machines.
             response.headers["Content-Type"] = "text/javascript; charset=utf-8"
         return response
 

@@ -20,7 +20,8 @@ METHODS = {
     "strategy": STRATEGIES,
     "propagator": PROPAGATORS,
 }
-# Browsers take `//host` and `/\host` for another site, and drop white space before they look.
+# A login leads on only to a path of this site. Browsers take `//host` and `/\host` for another
+# site, and ignore white space in an address, so those are refused.
 _OWN_PATH = re.compile(r"/(?!/)[^\s\\]*")
 
 

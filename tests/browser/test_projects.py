@@ -4,29 +4,11 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.admin_pages import choose_file, downloaded, open_tab
 from tests.support.browser import PASSWORD, join, label_rows, log_in, shown_row, wait_until_saved
 from tests.support.client import records
 from tests.support.samples import LABELS, as_csv, blobs
 from tests.support.server import Server
-
-
-def choose_file(page, label, name, content):
-    page.get_by_label(label, exact=True).set_input_files(
-        {"name": name, "mimeType": "text/csv", "buffer": content}
-    )
-
-
-def open_tab(page, name):
-    tab = page.get_by_role("navigation", name="This pool").get_by_role("link", name=name)
-    tab.click()
-    expect(tab).to_have_attribute("aria-current", "page")
-    page.wait_for_load_state()
-
-
-def downloaded(page, control):
-    with page.expect_download() as download:
-        control.click()
-    return records(download.value.path().read_bytes())
 
 
 def export(page):

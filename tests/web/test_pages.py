@@ -78,6 +78,24 @@ def test_every_address_in_a_page_is_under_the_prefix_and_no_script_is_inline(sit
                 assert "immutable" in site.http.head(address).headers["cache-control"], address
 
 
+def test_an_error_page_speaks_to_a_person(site):
+    invite = ok(site.admin.post("/users", name="Ida"))["invite_url"].rpartition("/")[2]
+    ok(site.admin.post("/join", invite=invite, password="correct horse"))
+    site.http.cookies.clear()
+    for path, token, title in [
+        (f"/join/{invite}", None, "This link no longer works"),
+        ("/pools/99", ADMIN_TOKEN, "This pool is not here"),
+        ("/audits/99", ADMIN_TOKEN, "This report is not here"),
+        ("/pools/one", ADMIN_TOKEN, "There is no such page"),
+        ("/nowhere", ADMIN_TOKEN, "There is no such page"),
+        ("/upload", site.tokens[0], "This page is for admins"),
+    ]:
+        page = words(opened(site, path, token))
+        assert title in page
+        assert not re.search("Not Found|Forbidden|openapi|_id|Input should", page)
+    assert f'href="{ROOT}/login"' in opened(site, f"/join/{invite}", None).text
+
+
 def test_a_stranger_comes_back_after_the_login(site):
     login = opened(site, "/pools/1/rows", None, q="a&b").headers["location"]
     assert 'data-next="/pools/1/rows?q=a%26b"' in site.http.get(login).text

@@ -7,7 +7,7 @@ import { bound, exactly, moment, number } from "../lib/format.js";
 import { root } from "../lib/page.js";
 
 export function reportLink({ id }, text, kind = "") {
-  return h(`a${kind}`, { href: `${root}/audits/${id}` }, text);
+  return h(`a${kind}`, { id: `report-${id}${kind}`, href: `${root}/audits/${id}` }, text);
 }
 
 function outcome({ status, certificate, reason, size, answered }) {
@@ -38,6 +38,6 @@ export function drawAudits(audits, refresh) {
     ),
   ];
   const headings = ["Audit", "Kind", "#Answered", "#Wrong", "Outcome", "_Actions"];
-  fill(byId("audits"), audits.length ? table("Audits", headings, audits.toReversed().map(cells)) : h("p.muted", "None so far."));
+  fill(byId("audits"), audits.length ? table("Audits", headings, audits.toReversed().map(cells), ".stacks") : h("p.muted", "None so far."));
   byId("order").hidden = audits.some((audit) => audit.status === "running");
 }

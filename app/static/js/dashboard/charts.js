@@ -14,7 +14,9 @@ function line(items, x, y, more) {
   return { x: column(items, x), y: column(items, y), mode: "lines", line: style, hoverinfo: "text", ...more };
 }
 
-export function drawEstimates(estimates, target) {
+export function drawEstimates(all, target) {
+  // After answers were taken back, the estimates that rested on them would make the line run backward.
+  const estimates = all.filter(({ answers }, at) => all.slice(at + 1).every((later) => later.answers >= answers));
   if (!estimates.length) return;
   const edge = { line: { width: 0 }, hoverinfo: "skip" };
   const band = { fill: "tonexty", fillcolor: `${themed("accent")}2e` };
@@ -27,7 +29,7 @@ export function drawEstimates(estimates, target) {
     line(estimates, "answers", "high", { ...edge, ...band }),
     line(estimates, "answers", "error", { hovertext, mode: estimates.length < 12 ? "lines+markers" : "lines" }),
   ];
-  // The first, wild estimates would flatten the part that matters.
+  // The axis is cut off, because the wide ranges of the first estimates would flatten the later ones.
   const top = Math.min(1.04 * Math.max(...column(estimates, "high")), 4 * estimates.at(-1).high);
   const goal = target !== null && {
     type: "line",

@@ -1,4 +1,5 @@
-// plotly.js in the page's colors. Only its SVG traces are used: the others need `eval`.
+// Draws plotly.js charts in the page's colors. Only its SVG traces are used, because the others
+// need `eval`, which the content security policy forbids.
 
 export function themed(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
@@ -8,13 +9,13 @@ export function themed(name) {
 export function mixed(color, other, share) {
   const [one, two] = [color, other].map((each) => {
     const canvas = document.createElement("canvas").getContext("2d");
-    canvas.fillStyle = each; // It reads back as #rrggbb.
+    canvas.fillStyle = each; // A canvas turns any CSS color into the form #rrggbb.
     return canvas.fillStyle.match(/\w\w/g).map((pair) => parseInt(pair, 16));
   });
   return `rgb(${one.map((value, at) => Math.round(share * value + (1 - share) * two[at]))})`;
 }
 
-/** plotly.js reads tags and entities in every text that it is given. */
+/** Escape a text, since plotly.js reads tags and entities in every text that it is given. */
 export function asText(text) {
   return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }

@@ -2,8 +2,9 @@
 
 import { byId, fill, h } from "../lib/dom.js";
 import { bound, counted, exactly, number, percent, roughly } from "../lib/format.js";
+import { noteItems } from "../lib/notes.js";
 import { poolPath, root } from "../lib/page.js";
-import { answersExpected, meetsTarget } from "../lib/progress.js";
+import { answersExpected, currentEstimate, meetsTarget } from "../lib/progress.js";
 import { reportLink } from "./audits.js";
 
 function headline(pool, audits) {
@@ -35,8 +36,9 @@ function figure(name, value, remark) {
 }
 
 function figures(pool, audits) {
-  const { estimate, certificate, options, labeled, rows } = pool;
-  const left = answersExpected(pool).forecast - labeled;
+  const { certificate, options, labeled, rows } = pool;
+  const estimate = currentEstimate(pool);
+  const left = Math.min(answersExpected({ estimate, options }).forecast, rows) - labeled;
   const issuer = audits.find((audit) => audit.number === certificate?.audit);
   const budget = options.budget === null ? "" : `; the budget is ${number(options.budget)}`;
   return [
@@ -46,7 +48,7 @@ function figures(pool, audits) {
       : figure("Estimated error", "–", "after some answers"),
     options.target_error !== null &&
       !meetsTarget(pool) &&
-      (left > 0 && left < Infinity
+      (estimate?.forecast && left > 0
         ? figure("Answers to go", `about ${roughly(left)}`, "an estimate, audit included")
         : figure("Answers to go", "–", "no estimate now")),
     certificate
@@ -58,7 +60,7 @@ function figures(pool, audits) {
 export function drawSummary(pool, { conflicts, skipped }, audits) {
   const [title, text] = headline(pool, audits);
   const isDone = meetsTarget(pool);
-  const { end } = answersExpected(pool);
+  const { end } = answersExpected({ estimate: currentEstimate(pool), options: pool.options });
   fill(byId("headline"), h("h2", title), h("p", text));
   fill(byId("figures"), figures(pool, audits));
   byId("progress").hidden = !isDone && end === Infinity;
@@ -67,12 +69,16 @@ export function drawSummary(pool, { conflicts, skipped }, audits) {
   byId("go-label").classList.toggle("primary", !isDone);
 
   const queue = (count, page, words) =>
-    count > 0 && h("li", h("a", { href: `${root}${poolPath}/${page}` }, counted(count, words)), " to settle.");
+    count > 0 && h("li", h("a", { id: `go-${page}`, href: `${root}${poolPath}/${page}` }, counted(count, words)), " to settle.");
   fill(
     byId("notices"),
     pool.certificate?.stale && h("li", `The certificate is stale. ${pool.certificate.reason}`),
-    pool.notices.map((notice) => h("li", notice)),
+    noteItems(pool.notices),
     queue(conflicts, "conflicts", "conflict"),
     queue(skipped, "skips", "skipped row"),
   );
+  const ofFile = pool.warnings.filter((warning) => !pool.notices.includes(warning));
+  byId("file-notes").hidden = !ofFile.length;
+  fill(byId("file-notes").firstElementChild, `${counted(ofFile.length, "note")} on the file`);
+  fill(byId("file-notes").lastElementChild, noteItems(ofFile));
 }

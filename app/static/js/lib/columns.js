@@ -1,99 +1,164 @@
-// The table in which an admin corrects the columns' roles.
+// The table in which an admin corrects the columns' roles and chooses what annotators see.
+//
+// A column that has once been drawn without a tick gets one only from the admin.
 
 import { fill, h, table } from "./dom.js";
 import { number } from "./format.js";
 
 const MOST_LISTED = 200;
 const ROLES = { feature: "Learn from it", label: "Known labels", ignored: "Leave it out" };
-const NO_CHOICES = {
-  label_column: null,
-  feature_columns: null,
-  ignore_columns: null,
-  display_columns: null,
-};
+const NO_CHOICES = { label_column: null, feature_columns: null, ignore_columns: null };
+
+export const NOTHING_SHOWN = "Annotators would see nothing of a row. Tick “Annotators see it” for at least one column.";
 
 export class ColumnRoles {
   #element;
   #columns = [];
-  #sample = [];
+  /** The controls of each listed column. They are kept for as long as the columns' names are. */
+  #controls = [];
+  /** By a column's name: the role that the admin gave it, and its tick where that is settled. */
+  #roles = new Map();
+  #ticks = new Map();
+  #unticked = new Set(); // the names that the admin unticked
+  #met = new Set(); // all names that the table has had
+  #awaitsColumns = false;
 
   constructor(element) {
     this.#element = element;
     this.reset();
   }
 
-  /** Start from these options. `choices` then holds them with the admin's corrections. */
+  /** Start from these options. `choices` then holds their roles with the admin's corrections. */
   reset(options = NO_CHOICES) {
     this.choices = Object.fromEntries(Object.keys(NO_CHOICES).map((name) => [name, options[name]]));
+    for (const memory of [this.#roles, this.#ticks, this.#unticked, this.#met]) memory.clear();
+    this.#columns = [];
   }
 
-  show(columns, sample = [], caption = null) {
-    this.#columns = structuredClone(columns);
-    this.#sample = sample;
-    const unlisted = columns.length - MOST_LISTED;
-    const scrolled = this.#element.querySelector(".scroller")?.scrollTop ?? 0;
-    const rows = this.#columns.slice(0, MOST_LISTED).map((column, at) => this.#row(column, at));
+  /** The file will be read anew, so its columns may have other names. `show` carries choices over. */
+  expectOtherColumns({ sameFile }) {
+    this.choices = { ...NO_CHOICES };
+    this.#awaitsColumns = true;
+    if (!sameFile) this.#columns = [];
+  }
+
+  /** The names of the columns that have a tick. */
+  get ticked() {
+    return this.#names((column) => column.shown) ?? [];
+  }
+
+  /** Whether the ticks differ from the ones that the server gave. */
+  get hasOwnTicks() {
+    return this.#columns.some((column) => column.shown !== column.shownByServer);
+  }
+
+  /** Whether there are roles or ticks to keep, which may be from an earlier file. */
+  get hasMemory() {
+    return this.#roles.size + this.#unticked.size > 0;
+  }
+
+  show(columns, sample = []) {
+    const before = this.#columns;
+    this.#columns = columns.map((column) => ({ ...column, shownByServer: column.shown }));
+    if (this.#awaitsColumns) this.#carryOver(before);
+    this.#awaitsColumns = false;
+    for (const column of this.#columns) {
+      // The server also hides the features that it draws as a picture, but only for as long as it does.
+      const isHidden = !column.shown && column.role !== "feature";
+      if (isHidden && !this.#ticks.has(column.name)) this.#ticks.set(column.name, false);
+      column.shown = this.#ticks.get(column.name) ?? column.shown;
+      this.#met.add(column.name);
+    }
+    const isSameTable = before.length === columns.length && before.every(({ name }, at) => name === columns[at].name);
+    if (!isSameTable) this.#build();
+    this.#controls.forEach(({ about }, at) => fill(about, describe(columns[at], sample.map((cells) => cells[at]))));
+    this.#update();
+  }
+
+  /** Another encoding or header row renames columns, so those with a new name are matched by place. */
+  #carryOver(before) {
+    const names = new Set(this.#columns.map((column) => column.name));
+    const lost = before.filter(({ name }) => !names.has(name));
+    const isAligned = before.length === this.#columns.length;
+    const hidAny = lost.some(({ name }) => this.#unticked.has(name));
+    this.#columns.forEach(({ name }, at) => {
+      const former = isAligned && lost.includes(before[at]) ? before[at].name : null;
+      // Where the places do not match either, any new column may be one that the admin hid.
+      if (former === null ? hidAny && !this.#met.has(name) : this.#unticked.has(former)) this.#setTick(name, false);
+      else if (this.#ticks.get(former) === false && !this.#met.has(name)) this.#ticks.set(name, false);
+      if (this.#roles.has(former)) this.#roles.set(name, this.#roles.get(former));
+    });
+    for (const column of this.#columns) {
+      if (this.#roles.has(column.name)) this.#setRole(column, this.#roles.get(column.name));
+    }
+  }
+
+  #build() {
+    const listed = this.#columns.slice(0, MOST_LISTED);
+    const unlisted = this.#columns.length - listed.length;
+    this.#controls = listed.map(({ name }, at) => this.#controlsOf(name, at));
+    const rows = this.#controls.map(({ about, role, shown }) => [about, role, h("label.check", shown)]);
     fill(
       this.#element,
-      caption,
-      table("Columns", ["Column", "Role", "Annotators see it"], rows),
+      table("Columns", ["Column", "Role", "Annotators see it"], rows, ".stacks"),
       unlisted > 0 && h("p.hint", `${number(unlisted)} more columns keep the roles that they have.`),
     );
-    this.#element.querySelector(".scroller").scrollTop = scrolled;
   }
 
-  #row(column, at) {
-    const values = this.#sample.map((cells) => cells[at]).filter((cell) => cell.trim());
-    const role = h(
-      "select",
-      {
-        id: `role-${at}`,
-        "aria-label": `Role of ${column.name}`,
-        onchange: () => this.#setRole(column, role.value),
-      },
-      Object.entries(ROLES).map(([value, text]) =>
-        h("option", { value, selected: value === column.role }, text),
-      ),
-    );
+  #controlsOf(name, at) {
+    const chooseRole = () => {
+      // Known labels, or a column that was left out, would give the answer away.
+      this.#setTick(name, role.value === "feature" && this.#columns[at].shown);
+      this.#setRole(this.#columns[at], role.value);
+      this.#update();
+    };
+    const options = Object.entries(ROLES).map(([value, text]) => h("option", { value }, text));
+    const role = h("select", { id: `role-${at}`, "aria-label": `Role of ${name}`, onchange: chooseRole }, options);
     const shown = h("input", {
       id: `shown-${at}`,
       type: "checkbox",
-      checked: column.shown,
-      "aria-label": `Annotators see ${column.name}`,
-      onchange: () => {
-        column.shown = shown.checked;
-        this.choices.display_columns = this.#names((each) => each.shown);
-      },
+      "aria-label": `Annotators see ${name}`,
+      onchange: () => this.#setTick(name, shown.checked),
     });
-    column.controls = { role, shown };
-    const samples = values.length > 0 && h("span.samples.hint", values.slice(0, 5).join(" · "));
-    return [[h("bdi", column.name), " ", h("span.badge", column.kind), samples], role, shown];
+    return { about: h("div"), role, shown };
+  }
+
+  #update() {
+    this.#controls.forEach(({ role, shown }, at) => {
+      role.value = this.#columns[at].role;
+      shown.checked = this.#columns[at].shown;
+    });
+  }
+
+  #setTick(name, shown) {
+    this.#columns.find((column) => column.name === name).shown = shown;
+    this.#ticks.set(name, shown);
+    this.#unticked[shown ? "delete" : "add"](name);
   }
 
   #setRole(column, role) {
     const { choices } = this;
-    const former = role === "label" && this.#columns.find((each) => each.role === "label");
+    const former = role === "label" && this.#columns.find((each) => each.role === "label" && each !== column);
     if (former) this.#setRole(former, "ignored");
-    // Known labels, or a column that was left out, would give the answer away.
-    Object.assign(column, { role, shown: role === "feature" });
-    if (column.controls) {
-      column.controls.role.value = role;
-      column.controls.shown.checked = column.shown;
-    }
+    column.role = role;
+    this.#roles.set(column.name, role);
     const wasIgnored = new Set(choices.ignore_columns);
     choices.label_column = this.#names((each) => each.role === "label")?.[0] ?? null;
-    choices.ignore_columns = this.#names(
-      (each) => each.role === "ignored" && (each === column || wasIgnored.has(each.name)),
-    );
-    // The other lists stay with the server's defaults for as long as those can say the same.
+    choices.ignore_columns = this.#names((each) => each.role === "ignored" && (each === column || wasIgnored.has(each.name)));
+    // The server chooses the features until the admin asks for a particular one.
     if (role === "feature" || choices.feature_columns) {
       choices.feature_columns = this.#names((each) => each.role === "feature");
     }
-    if (choices.display_columns) choices.display_columns = this.#names((each) => each.shown);
   }
 
   #names(wanted) {
     const names = this.#columns.filter(wanted).map((column) => column.name);
     return names.length ? names : null;
   }
+}
+
+/** A column's name and kind, above its first values. */
+export function describe({ name, kind }, cells) {
+  const values = cells.filter((cell) => cell?.trim()).slice(0, 5);
+  return [h("bdi", name), kind && [" ", h("span.badge", kind)], values.length > 0 && h("span.samples.hint", values.join(" · "))];
 }

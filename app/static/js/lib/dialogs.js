@@ -24,17 +24,17 @@ export function ask(title, content, action, send, kind = ".primary") {
     const form = h(
       "form.stack",
       content,
-      h("p.note.bad", { role: "alert", "data-error": true }),
       h("footer.actions", button("", "Cancel", () => close()), h(`button${kind}`, action)),
+      h("p.note.bad", { role: "alert", "data-error": true }),
     );
     onSubmit(form, async (values) => close((await send(values)) ?? true));
     return form;
   });
 }
 
-/** Ask before something that cannot be taken back. */
-export function askFirst(title, consequence, action, send) {
-  return ask(title, h("p", consequence), action, send, ".danger");
+/** Ask before something that cannot be taken back. The `notes` say what else it costs. */
+export function askFirst(title, consequence, action, send, notes = null) {
+  return ask(title, [h("p", consequence), notes], action, send, ".danger");
 }
 
 export function textField(title, name, attributes = {}) {

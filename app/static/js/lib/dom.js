@@ -28,7 +28,7 @@ export function fill(element, ...children) {
 
 const drawn = new WeakMap();
 
-/** Call `draw` only if `data` has changed, so that polling disturbs no reader and no click. */
+/** Call `draw` only if `data` has changed, so that polling does not redraw what someone is reading. */
 export function whenChanged(element, data, draw) {
   const key = JSON.stringify(data);
   if (drawn.get(element) === key) return;
@@ -36,7 +36,7 @@ export function whenChanged(element, data, draw) {
   draw(element);
 }
 
-/** A name that may break after an underscore, and cannot turn the text around it. */
+/** A name that may wrap after an underscore. If it is written right to left, its neighbors are not. */
 export function nameView(name) {
   return h("bdi", name.split(/(?<=_)/).map((part, at) => [at > 0 && h("wbr"), part]));
 }
@@ -45,21 +45,20 @@ export function button(kind, content, onclick, attributes = {}) {
   return h(`button${kind}`, { type: "button", onclick, ...attributes }, content);
 }
 
-/** A table. A heading that starts with `#` is of a column of numbers, and `_` hides a heading. */
-export function table(name, headings, rows) {
-  const kind = (at) => (headings[at].startsWith("#") ? ".number" : "");
-  const heading = (text) =>
-    text.startsWith("_") ? h("span.unseen", text.slice(1)) : text.replace("#", "");
+/**
+ * A table. A heading that starts with `#` is of a column of numbers, and `_` hides a heading.
+ * With the `kind` ".stacks", a narrow screen shows each row as a block with a title on each cell.
+ */
+export function table(name, headings, rows, kind = "") {
+  const align = (at) => (headings[at].startsWith("#") ? ".number" : "");
+  const title = (at) => (headings[at].startsWith("_") ? null : headings[at].replace("#", ""));
+  const heading = (text, at) => h(`th${align(at)}`, title(at) ?? h("span.unseen", text.slice(1)));
   const cell = (content, at) =>
-    at ? h(`td${kind(at)}`, content) : h(`th${kind(at)}`, { scope: "row" }, content);
+    at ? h(`td${align(at)}`, { "data-title": title(at) }, content) : h(`th${align(at)}`, { scope: "row" }, content);
   return h(
     "div.scroller",
     { tabindex: 0, role: "group", "aria-label": name },
-    h(
-      "table",
-      h("thead", h("tr", headings.map((text, at) => h(`th${kind(at)}`, heading(text))))),
-      h("tbody", rows.map((cells) => h("tr", cells.map(cell)))),
-    ),
+    h(`table${kind}`, h("thead", h("tr", headings.map(heading))), h("tbody", rows.map((cells) => h("tr", cells.map(cell))))),
   );
 }
 

@@ -12,7 +12,7 @@ export const exactly = (share) => percent(share, 8);
 /** An upper bound. It is rounded up, so that a page never claims more than was shown. */
 export const bound = (share) => percent(Math.ceil(Number((1e4 * share).toFixed(8))) / 1e4, 2);
 
-/** A forecast, without digits that it does not have. */
+/** A forecast, rounded to two digits so that it does not look more exact than it is. */
 export const roughly = (value) => number(Number(value.toPrecision(2)));
 
 export function duration(seconds) {

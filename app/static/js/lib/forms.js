@@ -1,8 +1,10 @@
 // Reading, writing and sending forms whose fields have the API's names.
 
 import { Problem } from "./api.js";
+import { toast } from "./dom.js";
 
 const isPercent = (field) => "percent" in field.dataset;
+/** Remove the noise that multiplying or dividing by 100 leaves in the last digits. */
 const tidy = (value) => Number(value.toPrecision(12));
 const fieldsOf = (form) => [...form.elements].filter((field) => field.name);
 
@@ -25,7 +27,19 @@ export function setValues(form, values) {
   }
 }
 
-/** Send a form through `send(values, status)`, one time at once, and show a refusal in it. */
+/** A reason not to send a form. Thrown by the `send` of `onSubmit`, it is shown like the server's. */
+export const refusal = (message) => new Problem(422, message);
+
+/** Open another page. It never resolves, so a form that awaits it cannot be sent again meanwhile. */
+export function leaveFor(url, how = "assign") {
+  location[how](url);
+  return new Promise(() => {});
+}
+
+/**
+ * Send a form through `send(values, status)`, and ignore further clicks until that has ended.
+ * What `send` returns is shown beside the button, and a refusal below it.
+ */
 export function onSubmit(form, send) {
   const say = (selector, text) => form.querySelector(selector)?.replaceChildren(text);
   const submit = form.querySelector("button:not([type])");
@@ -34,19 +48,28 @@ export function onSubmit(form, send) {
     if (submit.ariaDisabled === "true") return;
     // A button that was really disabled would lose the keyboard's focus.
     submit.ariaDisabled = "true";
-    say("[data-error]", "");
-    let outcome;
+    let outcome, problem;
     try {
       outcome = await send(valuesOf(form), (text) => say("[data-status]", text));
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
-      say("[data-error]", error.message);
+      problem = error;
     } finally {
       submit.ariaDisabled = null;
       say("[data-status]", outcome ?? "");
+      say("[data-error]", problem?.message ?? "");
     }
+    if (problem) reveal(form.querySelector("[data-error]"));
   });
   form.addEventListener("input", () => submit.ariaDisabled || say("[data-status]", ""));
+  // The browser cannot point at a wrong value in a section that is folded.
+  form.addEventListener("invalid", ({ target }) => target.closest("details")?.toggleAttribute("open", true), true);
+}
+
+/** Scrolling to a refusal below the window would move the button, so it is repeated in a toast. */
+function reveal(note) {
+  if (note.closest("dialog")) note.scrollIntoView({ block: "nearest" });
+  else if (note.getBoundingClientRect().bottom > innerHeight) toast(note.textContent, "bad");
 }
 
 /** Let a file be dropped anywhere on the frame around its field. */

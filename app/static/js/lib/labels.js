@@ -25,7 +25,7 @@ export async function refreshPool() {
   return fresh;
 }
 
-/** By the id, so that a label keeps its color when others are added or merged. */
+/** The color follows from the id, so a label keeps it when others are added or merged. */
 export function colorOf(id) {
   if (id === null) return "#9a9ea6";
   return PALETTE[id - 1] ?? `hsl(${Math.round(id * GOLDEN_ANGLE) % 360}, 55%, ${46 + 8 * (id % 3)}%)`;
@@ -36,7 +36,7 @@ export function labelName(id) {
   return h("span.label-name", swatch, nameView(nameOf(id)));
 }
 
-/** Resolves to the label that was chosen, if any. */
+/** Resolves to the label that was chosen, if any. `without` is the id of one to leave out. */
 export function chooseLabel(title, without = null) {
   return dialog(title, (close) => {
     const search = new LabelSearch(close);

@@ -22,7 +22,7 @@ export function onInvite(pools, refresh) {
   onSubmit(form, async (values) => {
     const user = await call("POST", "/users", { ...values, pools });
     form.reset();
-    // Someone who is invited here works in the browser, and nobody has seen this token.
+    // The API gives each new user a token. Someone who is invited here logs in instead, so it is revoked.
     for (const token of user.tokens) await call("DELETE", `/tokens/${token.id}`);
     await refresh();
     showInvite(user, user.invite_url);
@@ -47,7 +47,7 @@ function showSecret(title, secret, hint) {
     const field = h("input", { readonly: true, value: secret, "aria-label": title, onfocus: () => field.select() });
     const copy = button(".primary", "Copy", () => {
       field.select();
-      // Hosts without HTTPS have no navigator.clipboard.
+      // The newer navigator.clipboard does not exist on a site without HTTPS.
       if (document.execCommand("copy")) copy.textContent = "Copied";
     });
     return [field, h("p.hint", hint), h("footer.actions", button("", "Done", () => close()), copy)];
@@ -112,5 +112,5 @@ function manageAccount(user, pools) {
   }
 
   draw();
-  return dialog(user.name, (close) => [content, error, h("footer.actions", button(".primary", "Done", () => close()))]);
+  return dialog(user.name, (close) => [content, h("footer.actions", button(".primary", "Done", () => close())), error]);
 }

@@ -1,11 +1,19 @@
 // How much work a pool has left.
 
+/** Below this share of the answers that an estimate was made from, it is no longer shown. */
+const LEAST_ANSWERS_LEFT = 0.8;
+
+/** The pool's estimate, unless many of the answers behind it were taken back. */
+export function currentEstimate({ estimate, labeled }) {
+  return estimate && labeled >= LEAST_ANSWERS_LEFT * estimate.answers ? estimate : null;
+}
+
 export function meetsTarget({ certificate, options }) {
   if (!certificate || certificate.stale || options.target_error === null) return false;
   return certificate.error_bound <= options.target_error && certificate.confidence >= options.confidence;
 }
 
-/** The totals of answers at which the target may be met, and at which work ends. Or Infinity. */
+/** How many answers in all may meet the target, and how many end the work. Infinity means unknown. */
 export function answersExpected({ estimate, options }) {
   const forecast = estimate?.forecast ? estimate.answers + estimate.forecast : Infinity;
   return { forecast, end: Math.min(options.budget ?? Infinity, forecast) };

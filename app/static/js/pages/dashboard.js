@@ -1,3 +1,5 @@
+// The dashboard, which asks for the pool's state every few seconds and redraws what has changed.
+
 import { drawAudits } from "../dashboard/audits.js";
 import { drawEstimates, drawMap, drawStream, drawTree } from "../dashboard/charts.js";
 import { drawClasses } from "../dashboard/classes.js";
@@ -7,6 +9,7 @@ import { byId, whenChanged } from "../lib/dom.js";
 import { onSubmit } from "../lib/forms.js";
 import { refreshPool } from "../lib/labels.js";
 import { poolPath } from "../lib/page.js";
+import { handsOff } from "../lib/pointer.js";
 import { poll } from "../lib/polling.js";
 
 const dark = matchMedia("(prefers-color-scheme: dark)");
@@ -20,6 +23,8 @@ async function refresh() {
     return 10;
   }
   const [overview, audits] = await Promise.all([get(`${poolPath}/overview`), getAll(`${poolPath}/audits`)]);
+  await handsOff();
+  byId("board").hidden = false;
   const { classes, estimates, conflicts, skipped } = overview;
   const target = pool.options.target_error;
   whenChanged(byId("headline"), [pool, conflicts, skipped, audits], () => drawSummary(pool, overview, audits));

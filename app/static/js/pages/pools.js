@@ -1,10 +1,14 @@
+// The list of the pools that someone can work on.
+
 import { getAll } from "../lib/api.js";
 import { byId, fill, h, whenChanged } from "../lib/dom.js";
 import { bound, counted, number, percent } from "../lib/format.js";
+import { noteText } from "../lib/notes.js";
 import { me, root } from "../lib/page.js";
+import { handsOff } from "../lib/pointer.js";
 import { poll } from "../lib/polling.js";
 import { preparationView } from "../lib/preparation.js";
-import { meetsTarget } from "../lib/progress.js";
+import { currentEstimate, meetsTarget } from "../lib/progress.js";
 
 function badge(pool) {
   const { status, certificate, options } = pool;
@@ -18,7 +22,7 @@ function badge(pool) {
 
 function card(pool) {
   const href = `${root}/pools/${pool.id}`;
-  const isEstimated = me.is_admin && pool.estimate && !meetsTarget(pool);
+  const isEstimated = me.is_admin && currentEstimate(pool) && !meetsTarget(pool);
   const facts = [
     counted(pool.rows, "row"),
     counted(pool.labels.length, "label"),
@@ -34,18 +38,26 @@ function card(pool) {
       h("h2", h("a", { id: `pool-${pool.id}`, href }, h("bdi", pool.name)), badge(pool)),
       h("p.muted", facts.filter(Boolean).join(" · ")),
       pool.status === "preparing" && preparationView(pool.progress),
-      pool.error && h("p.note.bad", pool.error),
+      pool.error && h("p.note.bad", noteText(pool.error)),
     ),
     h(
       "p.actions",
       me.is_admin && link("", "", "Dashboard"),
-      pool.status === "ready" && link(".primary", "/label", "Label"),
+      // It is there from the start, so that the other button does not move when the pool gets ready.
+      link(pool.status === "ready" ? ".primary" : "", "/label", "Label"),
     ),
   );
 }
 
+let newestAtFirst;
+
 poll(async () => {
-  const pools = (await getAll("/pools")).reverse();
+  const pools = await getAll("/pools");
+  await handsOff();
+  // The newest come first, but one that is made while the page is open goes last and moves no other.
+  newestAtFirst ??= pools.at(-1)?.id ?? 0;
+  const place = ({ id }) => (id > newestAtFirst ? id : -id);
+  pools.sort((one, other) => place(one) - place(other));
   whenChanged(byId("pools"), pools, (list) => fill(list, pools.map(card)));
   byId("empty").hidden = pools.length > 0;
   return pools.some((pool) => pool.status === "preparing") ? 1 : 10;

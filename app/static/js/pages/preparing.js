@@ -1,4 +1,4 @@
-// In place of a page that needs its pool prepared.
+// Runs in place of a page's own script while its pool is being prepared, or has failed to be.
 
 import { call, get } from "../lib/api.js";
 import { byId, fill } from "../lib/dom.js";

@@ -8,6 +8,7 @@ import { setValues, valuesOf } from "../lib/forms.js";
 import { chooseLabel, labelName } from "../lib/labels.js";
 import { poolPath } from "../lib/page.js";
 import { PagedList } from "../lib/paged-list.js";
+import { scrollToTop } from "../lib/pointer.js";
 
 const TYPING_MILLISECONDS = 300;
 const SCOPES = { cluster: "In cluster", like: "Most like row" };
@@ -19,21 +20,39 @@ let applied = {};
 let found = { items: [], total: 0 };
 let typing;
 
-function search() {
+const filters = () => Object.fromEntries(Object.entries(valuesOf(form)).filter(([, value]) => value !== null));
+
+/** Each search and each page is a step that Back returns to. The letters of one word are one step. */
+function remember(step) {
+  const isSameStep = step.typedIn && step.typedIn === history.state?.typedIn;
+  history[isSameStep ? "replaceState" : "pushState"](step, "", `?${new URLSearchParams(step.cursors ? applied : filters())}`);
+}
+
+function search(typedIn = null) {
   clearTimeout(typing);
-  const wanted = Object.fromEntries(Object.entries(valuesOf(form)).filter(([, value]) => value !== null));
   if (!form.reportValidity()) return;
-  history.replaceState(null, "", `?${new URLSearchParams(wanted)}`);
+  remember({ typedIn });
+  return showRows();
+}
+
+function showRows(cursors) {
+  const wanted = filters();
   selected.clear();
   byId("order").disabled = "like" in wanted;
   const scopes = Object.entries(SCOPES).filter(([name]) => name in wanted);
   fill(byId("scopes"), scopes.map(([name, words]) => button("", `${words} ${wanted[name]} ✕`, () => narrow(name, ""))));
-  return list.open(wanted);
+  return list.open(wanted, cursors);
+}
+
+function showAddress() {
+  clearTimeout(typing);
+  setValues(form, Object.fromEntries(new URLSearchParams(location.search)));
+  return showRows(history.state?.cursors);
 }
 
 function narrow(name, value) {
   form.elements[name].value = value;
-  scrollTo(0, 0);
+  scrollToTop();
   return search();
 }
 
@@ -107,6 +126,7 @@ const list = new PagedList("/rows", {
       "aria-label": `Select row ${row}`,
       onchange: (event) => select([row], event.target.checked),
     }),
+  onTurn: (cursors) => remember({ cursors }),
   onPage(page, parameters) {
     [found, applied] = [page, parameters];
     fill(byId("found"), `${counted(page.total, "row")} found`);
@@ -116,7 +136,8 @@ const list = new PagedList("/rows", {
 
 form.addEventListener("input", ({ target }) => {
   clearTimeout(typing);
-  typing = setTimeout(search, target.matches("select") ? 0 : TYPING_MILLISECONDS);
+  if (target.matches("select")) search();
+  else typing = setTimeout(search, TYPING_MILLISECONDS, target.name);
 });
 form.addEventListener("submit", (event) => event.preventDefault());
 byId("select-page").addEventListener("change", ({ target }) => {
@@ -128,6 +149,6 @@ byId("bulk-label").addEventListener("click", async () => {
 });
 byId("bulk-clear").addEventListener("click", () => inBulk(null));
 
-setValues(form, Object.fromEntries(new URLSearchParams(location.search)));
+addEventListener("popstate", showAddress);
 drawSelection();
-search();
+showAddress();

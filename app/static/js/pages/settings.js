@@ -1,16 +1,17 @@
 import { call, upload } from "../lib/api.js";
-import { ColumnRoles } from "../lib/columns.js";
+import { ColumnRoles, NOTHING_SHOWN } from "../lib/columns.js";
 import { askFirst } from "../lib/dialogs.js";
 import { button, byId, fill, h, table, toast } from "../lib/dom.js";
 import { counted, number } from "../lib/format.js";
-import { acceptDrops, onSubmit, setValues } from "../lib/forms.js";
+import { acceptDrops, leaveFor, onSubmit, refusal, setValues } from "../lib/forms.js";
 import { allLabels, chooseLabel, editLabel, labelName, refreshPool } from "../lib/labels.js";
 import { pool, poolPath, root } from "../lib/page.js";
 
 const MOST_LISTED = 100;
 
+const hasPictures = pool.detected.format === "images" || "row_shape" in pool.detected;
 const columns = new ColumnRoles(byId("columns"));
-const openDashboard = () => location.assign(root + poolPath);
+const openDashboard = () => leaveFor(root + poolPath);
 
 /** A pool's options as its forms hold them. */
 function formValues({ options }) {
@@ -34,11 +35,16 @@ function editOptions(form) {
     const changes = Object.fromEntries(
       given.filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(saved[name])),
     );
+    // Other roles could change which columns the server shows by default, so the ticks go with them.
+    if (hasColumns && (columns.hasOwnTicks || Object.keys(columns.choices).some((name) => name in changes))) {
+      if (!columns.ticked.length && !values.image_shape && !hasPictures) throw refusal(NOTHING_SHOWN);
+      changes.display_columns = columns.ticked;
+    }
     if ("strategy" in changes) changes.strategy_options = values.strategy_options;
     const changed = await call("PATCH", poolPath, changes);
     show(changed);
     fill(document.querySelector(".crumb bdi"), changed.name);
-    if (changed.status === "preparing" && (hasColumns || pool.status === "failed")) openDashboard();
+    if (changed.status === "preparing" && (hasColumns || pool.status === "failed")) await openDashboard();
     return "Saved.";
   });
   show(pool);
@@ -88,7 +94,7 @@ byId("add-label").addEventListener("click", () => edit(null));
 acceptDrops(document.querySelector(".drop"));
 onSubmit(byId("append"), async (fields, status) => {
   await upload(`${poolPath}/rows`, fields, { status });
-  openDashboard();
+  await openDashboard();
 });
 
 byId("delete").addEventListener("click", async () => {

@@ -1,3 +1,5 @@
+// A pool's people, with their counts and agreement.
+
 import { call, get, getAll } from "../lib/api.js";
 import { askFirst } from "../lib/dialogs.js";
 import { button, byId, fill, h, table, toast, whenChanged } from "../lib/dom.js";
@@ -5,6 +7,7 @@ import { counted, number, percent } from "../lib/format.js";
 import { onSubmit } from "../lib/forms.js";
 import { pool, poolPath, root } from "../lib/page.js";
 import { changeUser, manageButton, onInvite, personName } from "../lib/people.js";
+import { handsOff } from "../lib/pointer.js";
 import { poll } from "../lib/polling.js";
 
 let users = new Map();
@@ -52,10 +55,11 @@ function agreementView({ alpha, shared_rows }) {
 
 async function refresh() {
   const [team, everyone] = await Promise.all([get(`${poolPath}/team`), getAll("/users")]);
+  await handsOff();
   users = new Map(everyone.map((user) => [user.id, user]));
   whenChanged(byId("people"), [team, everyone], (people) => {
     const headings = ["Person", "#Answers", "#Skips", "#Pace", "#Agreement", "_Actions"];
-    fill(people, team.people.length ? table("The team", headings, team.people.map(cells)) : h("p", "Nobody works on this pool yet."));
+    fill(people, team.people.length ? table("The team", headings, team.people.map(cells), ".stacks") : h("p", "Nobody works on this pool yet."));
     fill(byId("agreement"), agreementView(team));
   });
   const others = everyone.filter((user) => user.role !== "admin" && !user.pools.includes(pool.id));
@@ -63,6 +67,7 @@ async function refresh() {
     fill(select, others.map((user) => h("option", { value: user.id }, user.name)));
     byId("add-member").hidden = !others.length;
   });
+  byId("team").hidden = false;
   return 5;
 }
 

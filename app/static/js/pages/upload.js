@@ -1,84 +1,147 @@
-import { Problem, jsonOf, upload } from "../lib/api.js";
-import { ColumnRoles } from "../lib/columns.js";
+// The page that makes a pool of a file. Its preview shows how the server would read the file.
+
+import { Problem, call, jsonOf, upload } from "../lib/api.js";
+import { ColumnRoles, NOTHING_SHOWN } from "../lib/columns.js";
+import { ask } from "../lib/dialogs.js";
 import { byId, fill, h } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
-import { acceptDrops, onSubmit, valuesOf } from "../lib/forms.js";
+import { acceptDrops, leaveFor, onSubmit, refusal, valuesOf } from "../lib/forms.js";
+import { labelsIn } from "../lib/label-names.js";
+import { noteItems, picturesView, readingView } from "../lib/notes.js";
 import { root } from "../lib/page.js";
+import { handsOff } from "../lib/pointer.js";
 
 /** Each preview sends the whole file, so a larger one is previewed only on request. */
 const QUICK_BYTES = 2 ** 25;
+/** The fields that decide which columns the file has, and the others that bear on their roles. */
 const READING = ["file", "encoding", "delimiter", "header_row"];
 const PLANNING = ["labels", "vectors", "image_shape"];
 
 const form = document.querySelector("form");
 const columns = new ColumnRoles(byId("columns"));
+/** The last preview of the chosen file, and whether the file is read in another way by now. */
+let found = null;
+let isMisread = false;
+/** The preview that is on its way, as a promise of the problem that it meets, if any. */
+let coming = null;
 let previewing = new AbortController();
 
-/** One label on each line or, on a single line, between commas. */
-function labelsIn(text) {
-  const parts = text.trim().split(text.trim().includes("\n") ? "\n" : ",");
-  return parts.map((part) => part.trim()).filter(Boolean);
-}
-
-function options() {
-  return { ...valuesOf(form), ...columns.choices, labels: labelsIn(byId("labels").value) };
-}
+const options = () => ({ ...valuesOf(form), ...columns.choices, labels: labelsIn(byId("labels").value) });
+const isQuick = () => byId("file").files[0]?.size <= QUICK_BYTES;
+const sayStatus = (text) => fill(byId("reading"), text);
 
 function cancelPreview() {
   previewing.abort();
   previewing = new AbortController();
-  fill(byId("reading"));
-  fill(byId("unreadable"));
+  coming = null;
+  sayStatus("");
 }
 
-async function preview() {
+function preview() {
   cancelPreview();
-  const { signal } = previewing;
+  return (coming = fetchPreview(previewing.signal));
+}
+
+async function fetchPreview(signal) {
   const given = options();
+  const asked = JSON.stringify(columns.choices);
   const names = [...READING, ...PLANNING, ...Object.keys(columns.choices)];
   const fields = Object.fromEntries(names.map((name) => [name, given[name]]));
-  const status = (text) => fill(byId("reading"), text);
+  let problem = null;
+  sayStatus("Reading the file…");
   try {
-    const found = await jsonOf(await upload("/previews", fields, { status, signal }));
-    if (!signal.aborted) show(found);
+    const reply = await jsonOf(await upload("/previews", fields, { status: sayStatus, signal }));
+    await handsOff();
+    if (signal.aborted) return null;
+    show(reply);
+    // Roles that were carried over from an earlier reading change the notes and the labels found.
+    if (JSON.stringify(columns.choices) !== asked && isQuick()) return fetchPreview(signal);
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    fill(byId("unreadable"), error.message);
+    problem = error;
   }
-  if (!signal.aborted) status("");
+  fill(byId("unreadable"), problem?.message);
+  byId("found").hidden = !found || isMisread;
+  sayStatus("");
+  coming = null;
+  return problem;
 }
 
-function show({ rows, detected, warnings, sample, labels, ...found }) {
-  const facts = Object.entries(detected).map(([name, value]) => {
-    const spelled = String(value).trim().length > 1 ? value : JSON.stringify(value);
-    return ` · ${name.replaceAll("_", " ")}: ${spelled}`;
-  });
-  const size = `${counted(rows, "row")}, ${counted(found.columns.length, "column")}`;
-  columns.show(found.columns, sample, h("p", h("strong", size), h("span.muted", facts)));
-  fill(byId("warnings"), warnings.map((warning) => h("li", warning)));
-  byId("labels").placeholder = labels.length ? `From the file: ${labels.join(", ")}` : "";
-  byId("preview").hidden = false;
+function show(reply) {
+  [found, isMisread] = [reply, false];
+  fill(byId("facts"), readingView(reply), picturesView(reply.pictures));
+  columns.show(reply.columns, reply.sample);
+  fill(byId("warnings"), noteItems(reply.warnings));
+  byId("found").hidden = byId("found").inert = false;
+  showLabels();
+}
+
+/** Say which labels the pool would get, so that a list that was misread is noticed. */
+function showLabels() {
+  const typed = labelsIn(byId("labels").value);
+  const labels = typed.length ? typed : (found?.columns.some(({ role }) => role === "label") && found.labels) || [];
+  const count = counted(labels.length, "label") + (typed.length ? ":" : " from the file:");
+  fill(byId("labels-read"), labels.length > 0 && [count, labels.slice(0, 20).map((name) => [" ", h("bdi.badge", name)])]);
+}
+
+function expectOtherColumns(sameFile) {
+  const [file] = byId("file").files;
+  cancelPreview();
+  columns.expectOtherColumns({ sameFile });
+  isMisread = byId("found").inert = true;
+  if (!sameFile) found = null;
+  byId("found").hidden = !found;
+  byId("no-file").hidden = Boolean(file);
+  byId("preview").classList.toggle("has-file", Boolean(file));
+  byId("large").hidden = !file || isQuick();
+  byId("name").placeholder = file?.name ?? "";
+  fill(byId("unreadable"));
+  showLabels();
+}
+
+/** The columns to show, or null if the server's own choice is what the table says. */
+async function shownColumns() {
+  // Ticks and roles can only be sent for columns whose names are known.
+  if (found || columns.hasMemory) {
+    const problem = await (coming ?? (isMisread ? preview() : null));
+    if (problem) throw problem;
+  }
+  cancelPreview();
+  // The preview of a large file may be older than the labels, so its ticks are always sent.
+  if (!found || (!columns.hasOwnTicks && isQuick())) return null;
+  const hasPictures = found.pictures?.length > 0 || byId("image_shape").value.trim() !== "";
+  if (!columns.ticked.length && !hasPictures) throw refusal(NOTHING_SHOWN);
+  return columns.ticked;
+}
+
+async function confirmLabels(labels) {
+  if (labels.length !== 1) return true;
+  const words = ["Every row would get the label ", h("bdi.badge", labels[0]), ". If you meant several, put each on a line of its own."];
+  return ask("Create a pool with only one label?", h("p", words), "Create it", () => true);
 }
 
 form.addEventListener("change", ({ target }) => {
-  const [file] = byId("file").files;
-  if (READING.includes(target.name)) {
-    // The columns may be other ones now.
-    cancelPreview();
-    columns.reset();
-    byId("preview").hidden = true;
-    byId("labels").placeholder = "";
-    byId("name").placeholder = file?.name ?? "";
-    byId("large").hidden = !(file?.size > QUICK_BYTES);
-  }
-  const matters = [...READING, ...PLANNING].includes(target.name) || byId("columns").contains(target);
-  if (matters && file?.size <= QUICK_BYTES) preview();
+  if (READING.includes(target.name)) expectOtherColumns(target.name !== "file");
+  const matters = [...READING, ...PLANNING].includes(target.name) || target.matches("#columns select");
+  if (matters && isQuick()) preview();
 });
+byId("labels").addEventListener("input", showLabels);
 byId("show-preview").addEventListener("click", preview);
 acceptDrops(form.querySelector(".drop"));
+// After Back or a reload, the browser may have put the file and the labels in again.
+if (byId("file").files.length) byId("file").dispatchEvent(new Event("change", { bubbles: true }));
+showLabels();
 
 onSubmit(form, async (_, status) => {
-  cancelPreview();
-  const pool = await jsonOf(await upload("/pools", options(), { status }));
-  location.assign(`${root}/pools/${pool.id}`);
+  status("Reading the file…");
+  const display_columns = await shownColumns();
+  const given = options();
+  if (found && !given.labels.length && !given.label_column && !found.labels.length) {
+    throw refusal("The pool needs labels. Type them under “Labels”, or give a column the role “Known labels”.");
+  }
+  if (!(await confirmLabels(given.labels))) return;
+  const pool = await jsonOf(await upload("/pools", { ...given, display_columns }, { status }));
+  // A form has no way to send an empty list.
+  if (display_columns?.length === 0) await call("PATCH", `/pools/${pool.id}`, { display_columns });
+  await leaveFor(`${root}/pools/${pool.id}`);
 });

@@ -1,3 +1,5 @@
+// Everyone who has an account.
+
 import { getAll } from "../lib/api.js";
 import { byId, fill, h, table } from "../lib/dom.js";
 import { number } from "../lib/format.js";
@@ -10,7 +12,8 @@ function cells(user) {
 
 async function refresh() {
   const users = await getAll("/users");
-  fill(byId("people"), table("Everyone", ["Person", "#Pools", "#Tokens", "_Actions"], users.map(cells)));
+  fill(byId("people"), table("Everyone", ["Person", "#Pools", "#Tokens", "_Actions"], users.map(cells), ".stacks"));
+  byId("everyone").hidden = false;
 }
 
 onInvite([], refresh);

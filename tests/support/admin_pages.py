@@ -1,0 +1,60 @@
+"""What an admin does on the pages, and pools in the states that those pages are about."""
+
+from itertools import count
+
+from playwright.sync_api import expect
+
+from tests.support.client import ok, records
+from tests.support.samples import LABELS, blobs
+
+_names = count(1)
+
+
+def choose_file(page, label, name, content):
+    page.get_by_label(label, exact=True).set_input_files(
+        {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    )
+
+
+def open_tab(page, name):
+    tab = page.get_by_role("navigation", name="This pool").get_by_role("link", name=name)
+    tab.click()
+    expect(tab).to_have_attribute("aria-current", "page")
+    page.wait_for_load_state()
+
+
+def downloaded(page, control):
+    with page.expect_download() as download:
+        control.click()
+    return records(download.value.path().read_bytes())
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+def entry(page, row):
+    """A row's place in a list, with its buttons."""
+    return page.locator(".entry", has=page.locator(f"[data-row='{row}']"))
+
+
+def places(targets):
+    """Where these elements are in the window."""
+    return targets.evaluate_all(
+        "(all) => all.map((one) => one.getBoundingClientRect()).map(({ x, y }) => [x, y])"
+    )
+
+
+def new_annotator(admin, pool):
+    return admin.annotator(f"annotator {next(_names)}", pool)
+
+
+def pool_with_conflicts(admin, conflicts):
+    """A pool in which two annotators differ on so many rows. Returns it with those rows."""
+    content, truth = blobs(60)
+    pool = admin.create(content, labels=LABELS, strategy="random", overlap=1)
+    rows = new_annotator(admin, pool).label(pool, truth, conflicts)
+    others = [LABELS[LABELS.index(label) - 1] for label in truth]
+    new_annotator(admin, pool).label(pool, others, conflicts)
+    assert ok(admin.get(f"/pools/{pool}/overview"))["conflicts"] == conflicts
+    return pool, sorted(rows)
