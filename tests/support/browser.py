@@ -122,10 +122,8 @@ def join(page, invite_url):
 def join_as(page, admin, name, role="annotator", pools=()):
     """Log in as a new user. It goes through the API, which spares the browser two pages."""
     user = ok(admin.post("/users", name=name, role=role, pools=list(pools)))
-    invite = user["invite_url"].rpartition("/")[2]
-    joined = page.request.post(
-        f"{admin.http.base_url}api/v1/join", data={"invite": invite, "password": PASSWORD}
-    )
+    site, _, invite = user["invite_url"].rsplit("/", 2)
+    joined = page.request.post(f"{site}/api/v1/join", data={"invite": invite, "password": PASSWORD})
     assert joined.ok, joined.text()
     return user
 
