@@ -5,8 +5,9 @@ from itertools import count
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import SCREENS, join_as, launched
+from tests.support.browser import SCREENS, join_as, launched, shown_row
 from tests.support.client import ok
+from tests.support.samples import LABELS, blobs
 from tests.support.server import Server
 
 PATIENCE = 50_000  # milliseconds
@@ -94,6 +95,24 @@ def visit(open_page, server):
         return page
 
     return visited
+
+
+@pytest.fixture(scope="session")
+def colors(shared_pool):
+    """The shared pool of `blobs(300)`, whose rows are asked at random."""
+    return shared_pool(blobs(300)[0], labels=LABELS, strategy="random")
+
+
+@pytest.fixture
+def start_labeling(visit):
+    """Opens a pool's labeling page as a new annotator, and waits for the first row."""
+
+    def started(pool, **options):
+        page = visit(f"/pools/{pool}/label", "annotator", [pool], **options)
+        shown_row(page)
+        return page
+
+    return started
 
 
 @pytest.fixture

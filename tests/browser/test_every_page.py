@@ -6,7 +6,7 @@ from tests.support.browser import shown_row
 from tests.support.client import ok
 from tests.support.samples import LABELS, blobs
 
-CONTENT, _ = blobs(300)
+CONTENT, _ = blobs(30)
 # Sends a change through the pages' own client, and gives the message that a form would show.
 REFUSAL = """async ([path, body]) => {
   const shell = document.querySelector("script[src$='shell.js']").src;
@@ -17,8 +17,8 @@ REFUSAL = """async ([path, body]) => {
 }"""
 
 
-def test_refusals_name_fields_and_amounts_as_the_page_does(visit, shared_pool):
-    pool = shared_pool(CONTENT, labels=LABELS, strategy="random")
+def test_refusals_name_fields_and_amounts_as_the_page_does(visit, colors):
+    pool = colors
     page = visit(f"/pools/{pool}/settings")
     page.expected.append("422")
     page.get_by_label("Budget", exact=True).fill("1.5")

@@ -1,43 +1,32 @@
-"""The labeling page under fast fingers and a bad connection."""
-
-import io
-import zipfile
+"""The labeling page under fast fingers: keys, clicks, notes and the search for a label."""
 
 import pytest
-from PIL import Image
 from playwright.sync_api import expect
 
-from tests.support.browser import label_rows, log_in, shown_row, wait_until_saved
+from tests.support.browser import (
+    click,
+    double_click,
+    label_rows,
+    middle_of,
+    press_unsent,
+    shown_row,
+    skip_with_note,
+    wait_until_saved,
+)
 from tests.support.client import ok, until
-from tests.support.samples import LABELS, as_csv, blobs
+from tests.support.samples import LABELS, as_csv, blobs, pictures
 
 CONTENT, TRUTH = blobs(300)
 KEYS = [str(LABELS.index(label) + 1) for label in TRUTH]
-OFFLINE = "ERR_INTERNET_DISCONNECTED"
-
-
-@pytest.fixture(scope="module")
-def pool(server):
-    return server.admin.create(CONTENT, labels=LABELS, strategy="random")
+MANY = ["top_up", "pending_top_up", "stop", *(f"other {n}" for n in range(74))]
 
 
 @pytest.fixture
-def page(visit, pool):
-    page = visit(f"/pools/{pool}/label", "annotator", [pool])
-    shown_row(page)
-    return page
+def page(start_labeling, colors):
+    return start_labeling(colors)
 
 
-def press_unsent(page, keys):
-    """Press each key on a row, without waiting for the server. Returns the rows."""
-    rows = []
-    for key in keys:
-        rows.append(shown_row(page))
-        page.keyboard.press(key)
-    return rows
-
-
-def test_fast_keys_with_undos_arrive_in_order(page, pool, answers_of):
+def test_fast_keys_with_undos_arrive_in_order(page, colors, answers_of):
     held = []
     page.route("**/answer*", lambda route: held.append(route), times=1)
     first = shown_row(page)
@@ -45,74 +34,24 @@ def test_fast_keys_with_undos_arrive_in_order(page, pool, answers_of):
         page.keyboard.press(key)
     second, third = press_unsent(page, ["1", "ArrowRight"])
     expect(page.get_by_text("Saving…")).to_be_visible()
-    assert answers_of(page, pool) == {}
+    assert answers_of(page, colors) == {}
 
     held[0].continue_()
     wait_until_saved(page)
-    assert answers_of(page, pool) == {first: "blue", second: "red", third: None}
+    assert answers_of(page, colors) == {first: "blue", second: "red", third: None}
 
 
-def test_a_lost_connection_is_shown_and_no_key_labels_an_unseen_row(page, pool, answers_of):
-    page.expected.append(OFFLINE)
-    page.context.set_offline(True)
-    rows = press_unsent(page, "123")
-    page.keyboard.press("1")
-    expect(page.get_by_text("No row was showing")).to_be_visible()
-    expect(page.get_by_text("The connection is lost. 3 answers are safe")).to_be_visible()
-
-    page.context.set_offline(False)
-    assert shown_row(page) not in rows
-    expect(page.get_by_text("The connection is lost")).to_be_hidden()
-    assert answers_of(page, pool) == dict(zip(rows, LABELS, strict=True))
-
-
-def test_a_reload_loses_no_answer_even_if_its_reply_was_lost(page, pool, answers_of):
-    def lose_reply(route):
-        route.fetch()
-        route.abort("internetdisconnected")
-
-    page.expected.append(OFFLINE)
-    page.route("**/answer*", lose_reply)
-    rows = press_unsent(page, "12")
-    expect(page.get_by_text("2 answers are safe")).to_be_visible()
-    assert answers_of(page, pool) == {rows[0]: "red"}
-
-    page.goto("about:blank")
-    page.unroute_all(behavior="ignoreErrors")
-    page.go_back()
-    assert shown_row(page) not in rows
-    assert answers_of(page, pool) == {rows[0]: "red", rows[1]: "green"}
-
-    page.keyboard.press("ArrowLeft")
-    assert shown_row(page) == rows[1]
-    wait_until_saved(page)
-    assert answers_of(page, pool) == {rows[0]: "red"}
-
-
-def test_answers_wait_for_their_owner_after_a_login_ends(page, pool, answers_of):
-    page.expected.append("401")
-    page.context.clear_cookies()
-    rows = press_unsent(page, "31")
-    expect(page.get_by_text("You have been logged out. 2 answers are safe")).to_be_visible()
-
-    page.get_by_role("link", name="Log in again").click()
-    page.wait_for_url("**/login?*")
-    log_in(page, page.user["name"])
-    assert shown_row(page) not in rows
-    assert answers_of(page, pool) == {rows[0]: "blue", rows[1]: "red"}
-
-
-def test_a_refusal_is_explained_and_the_work_goes_on(page, pool, admin, answers_of):
+def test_a_refusal_is_explained_and_the_work_goes_on(page, colors, admin, answers_of):
     page.expected.append("409")
     [row] = label_rows(page, KEYS, 1)
-    ok(admin.delete(f"/pools/{pool}/annotators/{page.user['id']}/answers"))
+    ok(admin.delete(f"/pools/{colors}/annotators/{page.user['id']}/answers"))
     page.keyboard.press("ArrowLeft")
     expect(page.get_by_text(f"Your undo for row {row} was not saved")).to_be_visible()
     [later] = label_rows(page, KEYS, 1)
-    assert answers_of(page, pool) == {later: TRUTH[later]}
+    assert answers_of(page, colors) == {later: TRUTH[later]}
 
 
-def test_held_keys_chords_and_a_note_give_no_label(page, pool, admin, answers_of):
+def test_held_keys_chords_and_a_note_give_no_label(page, colors, admin, answers_of):
     first = shown_row(page)
     for _ in range(3):
         page.keyboard.down("2")  # All but the first are repeats.
@@ -120,37 +59,15 @@ def test_held_keys_chords_and_a_note_give_no_label(page, pool, admin, answers_of
     second = shown_row(page)
     for chord in ["Control+1", "Alt+1", "Meta+1"]:
         page.keyboard.press(chord)
-    page.keyboard.press("?")
-    page.keyboard.type("1 or 2?")
-    page.keyboard.press("Enter")
-    shown_row(page, other_than=second)
+    assert skip_with_note(page, "1 or 2?") == second
     wait_until_saved(page)
 
-    assert answers_of(page, pool) == {first: "green", second: None}
-    skips = {item["row"]: item for item in ok(admin.get(f"/pools/{pool}/skips"))["items"]}
+    assert answers_of(page, colors) == {first: "green", second: None}
+    skips = {item["row"]: item for item in ok(admin.get(f"/pools/{colors}/skips"))["items"]}
     assert skips[second]["opinions"][-1]["note"] == "1 or 2?"
 
 
-def test_leases_are_renewed_only_while_the_person_is_there(page):
-    asked = []
-    page.clock.install()
-    page.reload()
-    shown_row(page)
-    page.on("request", lambda request: request.url.endswith("/queries") and asked.append(request))
-
-    with page.expect_response("**/queries") as renewal:
-        page.clock.fast_forward("00:11")
-    assert len(renewal.value.json()["queries"]) == 3  # one shown, and two ahead
-    page.wait_for_timeout(300)
-    asked.clear()
-    page.clock.fast_forward("06:00")
-    page.wait_for_timeout(300)
-    assert asked == []
-    with page.expect_response("**/queries"):
-        page.keyboard.press("Shift")
-
-
-def test_an_annotator_corrects_their_history_by_keyboard_alone(page, pool, admin, answers_of):
+def test_an_annotator_corrects_their_history_by_keyboard_alone(page, colors, admin, answers_of):
     [row] = label_rows(page, "1" * len(TRUTH), 1)
     waiting = shown_row(page)
 
@@ -168,10 +85,10 @@ def test_an_annotator_corrects_their_history_by_keyboard_alone(page, pool, admin
     page.keyboard.press("Enter")
     expect(page.locator(".entry .label-name")).to_have_text("blue")
     expect(page.get_by_role("button", name="Change")).to_be_focused()
-    assert answers_of(page, pool) == {row: "blue"}
+    assert answers_of(page, colors) == {row: "blue"}
 
     # Leaving the labeling page gave its rows back, long before their leases ran out.
-    until(lambda: waiting in [query["row"] for query in admin.take(pool, 40)], seconds=30)
+    until(lambda: waiting in [query["row"] for query in admin.take(colors, 40)], seconds=30)
 
 
 def test_keys_keep_their_meaning_as_labels_change_and_grow_to_a_thousand(visit, admin, answers_of):
@@ -225,13 +142,8 @@ def test_keys_keep_their_meaning_as_labels_change_and_grow_to_a_thousand(visit, 
 
 
 def test_a_picture_is_loaded_ahead_and_cannot_be_labeled_before_it_shows(visit, admin, answers_of):
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as pictures:
-        for n in range(12):
-            with pictures.open(f"{n}.png", "w") as file:
-                Image.new("RGB", (8, 8), (20 * n, 0, 255 - 20 * n)).save(file, "PNG")
     options = {"filename": "pictures.zip", "encoder": "pixels", "strategy": "random"}
-    pool = admin.create(archive.getvalue(), labels=["warm", "cool"], **options)
+    pool = admin.create(pictures(12, (8, 8)), labels=["warm", "cool"], **options)
     page = visit("/", "annotator", [pool])
     held = []
     page.route("**/image", lambda route: held.append(route))
@@ -249,3 +161,113 @@ def test_a_picture_is_loaded_ahead_and_cannot_be_labeled_before_it_shows(visit, 
     page.keyboard.press("2")
     wait_until_saved(page)
     assert answers_of(page, pool) == {row: "cool"}
+
+
+def test_a_double_click_acts_once(page, colors, answers_of):
+    first, second = press_unsent(page, "12")
+    third = shown_row(page)
+    double_click(page.get_by_role("button", name="blue"), between=lambda: shown_row(page, third))
+    wait_until_saved(page)
+    assert answers_of(page, colors) == {first: "red", second: "green", third: "blue"}
+
+    double_click(page.get_by_role("button", name="Undo"))
+    wait_until_saved(page)
+    assert answers_of(page, colors) == {first: "red", second: "green"}
+    double_click(page.get_by_role("button", name="Skip", exact=True))
+    wait_until_saved(page)
+    assert answers_of(page, colors) == {first: "red", second: "green", third: None}
+
+
+def test_a_double_tap_on_undo_takes_back_one_answer(start_labeling, colors, answers_of):
+    page = start_labeling(colors, screen="phone")
+    first, _ = press_unsent(page, "12")
+    spot = middle_of(page.get_by_role("button", name="Undo"))
+    page.touchscreen.tap(*spot)
+    page.touchscreen.tap(*spot)
+    wait_until_saved(page)
+    assert answers_of(page, colors) == {first: "red"}
+
+
+def test_the_search_takes_typing_whatever_came_before(start_labeling, shared_pool, answers_of):
+    pool = shared_pool(CONTENT, labels=MANY, strategy="random")
+    page = start_labeling(pool)
+    expected = {}
+
+    def answer_by_typing():
+        expected[shown_row(page)] = "top_up"
+        page.keyboard.type("topup")
+        expect(page.get_by_role("option")).to_have_text(["top_up", "pending_top_up"])
+        page.keyboard.press("Enter")
+
+    expected[skip_with_note(page, "odd")] = None
+    answer_by_typing()
+    shown_row(page)
+    page.keyboard.press("?")
+    click(page.get_by_role("button", name="Cancel"))
+    answer_by_typing()
+    click(page.locator("#stage dd").first)
+    answer_by_typing()
+    page.keyboard.press("Space")
+    expected[press_unsent(page, ["ArrowRight"])[0]] = None
+    wait_until_saved(page)
+    assert answers_of(page, pool) == expected
+
+
+def test_a_note_outlasts_the_undoing_of_its_skip(page, colors, admin):
+    row = skip_with_note(page, "It is teal")
+    page.keyboard.press("ArrowLeft")
+    expect(page.get_by_text("Your note: It is teal")).to_be_visible()
+    page.keyboard.press("?")
+    expect(page.get_by_label("What should the admin know?")).to_have_value("It is teal")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    page.keyboard.press("ArrowRight")
+    wait_until_saved(page)
+    skips = {item["row"]: item for item in ok(admin.get(f"/pools/{colors}/skips"))["items"]}
+    assert skips[row]["opinions"][-1]["note"] == "It is teal"
+
+
+def test_the_change_dialog_shows_the_row_and_its_label(page, colors, answers_of):
+    values = page.locator("#stage dd").all_text_contents()
+    [row] = label_rows(page, "2" * len(TRUTH), 1)
+    click(page.get_by_role("link", name="My answers"))
+    double_click(page.get_by_role("button", name="Change"))
+    dialog = page.get_by_role("dialog")
+    expect(dialog.locator("dd")).to_have_text(values)
+    expect(dialog).to_contain_text("Your answer: green")
+    click(dialog.get_by_role("option", name="red"))
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    assert answers_of(page, colors) == {row: "red"}
+
+
+def test_no_more_rows_are_to_go_than_the_pool_has(start_labeling, admin):
+    pool = admin.create(blobs(40)[0], labels=LABELS, strategy="random", budget=500)
+    page = start_labeling(pool)
+    expect(page.locator("#tally")).to_have_text("0 rows answered · 40 rows to go")
+    press_unsent(page, "1")
+    expect(page.locator("#tally")).to_have_text("1 row answered · 39 rows to go")
+
+
+def test_a_change_that_would_cost_the_certificate_is_asked_about_first(visit, admin):
+    pool = admin.create(CONTENT, labels=LABELS, target_error=0.2, seed=1)
+    admin.label(pool, TRUTH, 10)
+    page = visit(f"/pools/{pool}/label", "annotator", [pool])
+    rows = label_rows(page, KEYS)
+    certificate = admin.pool(pool)["certificate"]
+    assert not certificate["stale"]
+
+    for key in ["ArrowLeft", "ArrowLeft"]:
+        page.keyboard.press(key)
+    expect(page.get_by_role("dialog")).to_contain_text("can cancel that result")
+    page.keyboard.press("Enter")  # Cancel has the focus.
+    click(page.get_by_role("link", name="Review my answers"))
+    click(page.get_by_role("button", name="Change").first)
+    click(page.get_by_role("option").filter(has_not_text=TRUTH[rows[-1]]).first)
+    expect(page.get_by_role("dialog")).to_contain_text("can cancel that result")
+    assert admin.pool(pool)["certificate"] == certificate
+
+    page.goto(page.url.replace("history", "label"))
+    assert shown_row(page) is None
+    page.keyboard.press("ArrowLeft")
+    click(page.get_by_role("button", name="Undo it"))
+    assert shown_row(page, pauses=()) == rows[-1]

@@ -102,7 +102,8 @@ def tap(target, meanwhile=lambda: None):
 
 def press(target, meanwhile=lambda: None):
     """Tap on a touch screen, and click on any other."""
-    (tap if target.page.evaluate("navigator.maxTouchPoints") else click)(target, meanwhile)
+    is_touched = target.page.evaluate("matchMedia('(pointer: coarse)').matches")
+    (tap if is_touched else click)(target, meanwhile)
 
 
 def in_full_view(targets):
@@ -147,6 +148,25 @@ def label_rows(page, keys, count=None, pauses=("All done",)):
         rows.append(row)
     wait_until_saved(page)
     return rows
+
+
+def press_unsent(page, keys):
+    """Press each key on a row, without waiting for the server. Returns the rows."""
+    rows = []
+    for key in keys:
+        rows.append(shown_row(page))
+        page.keyboard.press(key)
+    return rows
+
+
+def skip_with_note(page, note):
+    """Returns the row that was skipped."""
+    row = shown_row(page)
+    page.keyboard.press("?")
+    page.keyboard.type(note)
+    page.keyboard.press("Enter")
+    shown_row(page, other_than=row)
+    return row
 
 
 def wait_until_saved(page):

@@ -2,8 +2,10 @@
 
 import csv
 import io
+import zipfile
 
 import numpy as np
+from PIL import Image
 
 LABELS = ["red", "green", "blue"]
 
@@ -18,6 +20,17 @@ def as_npy(array):
     file = io.BytesIO()
     np.save(file, array)
     return file.getvalue()
+
+
+def pictures(count, size):
+    """A zip of plain pictures, which go from blue to red."""
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as files:
+        for n in range(count):
+            red = 255 * n // count
+            with files.open(f"{n}.png", "w") as file:
+                Image.new("RGB", size, (red, 0, 255 - red)).save(file, "PNG")
+    return archive.getvalue()
 
 
 def blobs(rows=120, seed=0, known=None):

@@ -2,33 +2,32 @@
 // One request is under way at a time, so each reply shows every change that was sent before it.
 
 import { Problem, call } from "../lib/api.js";
-import { me, pool, poolPath } from "../lib/page.js";
+import { pool, poolPath } from "../lib/page.js";
+import { checkIdentity, deliver, request } from "./delivery.js";
 import { HAND_SIZE, MOST_UNDOS } from "./hand.js";
-import * as outbox from "./outbox.js";
+import { isOpenElsewhere, markThisTab } from "./other-tabs.js";
+import { onChangeElsewhere, unsent } from "./outbox.js";
+import { onRefusal } from "./refusals.js";
+import { placeOf } from "./shelf.js";
 
-const PATIENCE_SECONDS = 20;
 const REFRESH_SECONDS = 10;
 /** After so long without a sign of the person, their rows are left to lapse for others. */
 const IDLE_SECONDS = 300;
-/** Sending these again would not help. */
-const REFUSALS = [404, 409, 422];
 
 const now = () => performance.now() / 1000;
-
-function request(method, path, body) {
-  return call(method, path, body, { signal: AbortSignal.timeout(1000 * PATIENCE_SECONDS) });
-}
 
 export class Courier {
   pool = pool;
   /** The last reply to a request for queries, unless an answer has been sent since. */
   reply = null;
-  labeled = pool.labeled;
+  /** How many rows everyone together has answered, and how many more can be asked at most. */
+  counts = { labeled: pool.labeled, left: pool.rows - pool.labeled };
   /** The Problem that holds up the traffic, if any. */
   trouble = null;
 
   #hand;
-  #listener;
+  #changed;
+  #leaseSeconds;
   #renewEvery;
   #timer;
   #busy = false;
@@ -39,22 +38,32 @@ export class Courier {
   #activeAt = now();
   #refreshedAt = now();
 
-  /** `listener` has `changed()` and `refused(change)`. */
-  constructor(hand, leaseSeconds, listener) {
+  /** `changed()` is called whenever there may be something new to show. */
+  constructor(hand, leaseSeconds, changed) {
     this.#hand = hand;
-    this.#listener = listener;
+    this.#changed = changed;
+    this.#leaseSeconds = leaseSeconds;
     this.#renewEvery = Math.min(REFRESH_SECONDS, leaseSeconds / 3);
+    onRefusal((refusal) => refusal.reason === "overruled" || this.#forget(refusal));
+    // The person is at work in that other tab, so no row changes under their finger here.
+    onChangeElsewhere((change) => this.#forget(change));
   }
 
-  get #isInUse() {
-    return !document.hidden && !this.#hasLeft && now() - this.#activeAt < IDLE_SECONDS;
+  get #isAttended() {
+    return !document.hidden && now() - this.#activeAt < IDLE_SECONDS;
+  }
+
+  /** A person who waits for a row has nothing to touch, so the page goes on asking for them. */
+  get #wantsRows() {
+    const isWaiting = !document.hidden && !this.#hand.current && !this.reply?.done;
+    return !this.#hasLeft && (this.#isAttended || isWaiting);
   }
 
   /** Note that the person is there. */
   touch() {
-    const wasInUse = this.#isInUse;
+    const wasAttended = this.#isAttended;
     this.#activeAt = now();
-    if (!wasInUse) this.run();
+    if (!wasAttended) this.run();
   }
 
   async run() {
@@ -66,12 +75,12 @@ export class Courier {
       while (this.#again) {
         await this.#round();
         [this.trouble, this.#failures] = [null, 0];
-        this.#listener.changed();
+        this.#changed();
       }
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       [this.trouble, this.#failures] = [error, this.#failures + 1];
-      this.#listener.changed();
+      this.#changed();
     } finally {
       this.#busy = false;
       this.#timer = setTimeout(() => this.run(), 1000 * this.#pause());
@@ -80,6 +89,7 @@ export class Courier {
 
   /** Give the unanswered rows back, so that nobody waits for their leases to lapse. */
   leave() {
+    if (isOpenElsewhere()) return;
     this.#hasLeft = true;
     for (const { id } of this.#hand.queries.splice(0)) {
       // If this fails, the lease lapses by itself.
@@ -87,48 +97,57 @@ export class Courier {
     }
     // The page is still here if the person stopped the browser.
     setTimeout(() => (this.#hasLeft = false), 1000 * REFRESH_SECONDS);
+    this.#changed();
   }
 
   async #round() {
-    if (this.trouble?.status === 401) await this.#checkIdentity();
-    for (let change; (change = outbox.unsent()[0]); ) await this.#send(change);
+    if (this.trouble?.status === 401) await checkIdentity();
+    for (let change; (change = unsent(pool)[0]); ) await this.#send(change);
     this.#again = false;
-    if (!this.#isInUse) return;
-    const [reply, past] = await Promise.all([
-      request("POST", `${poolPath}/queries`, { count: HAND_SIZE }),
-      !this.#hasTrail && request("GET", `${poolPath}/history?limit=${MOST_UNDOS}`),
-    ]);
-    if (past) [this.#hand.trail, this.#hasTrail] = [past.items.reverse(), true];
-    [this.reply, this.labeled] = [reply, reply.labeled];
-    this.#hand.adopt(reply.queries);
-    this.#listener.changed();
-    if (!this.#hand.current || now() - this.#refreshedAt >= this.#renewEvery) {
-      this.pool = await request("GET", poolPath);
-      this.#refreshedAt = now();
-    }
+    if (this.#wantsRows) await this.#fillHand();
+    // Only a reply from the server shows that the trouble is over.
+    else if (this.trouble) await this.#refreshPool();
   }
 
   async #send(change) {
-    const { query, revision, answer } = change;
     this.reply = null;
-    try {
-      const outcome = await (answer
-        ? request("PUT", `/queries/${query}/answer`, { ...answer, revision })
-        : request("DELETE", `/queries/${query}/answer?revision=${revision}`));
-      outbox.acknowledge(change);
-      this.labeled = outcome.labeled;
-    } catch (error) {
-      if (!REFUSALS.includes(error.status)) throw error;
-      await this.#checkIdentity();
-      if (outbox.abandon(change)) this.#listener.refused(change);
-      this.#hand.forget(query);
+    const outcome = await deliver(change);
+    if (outcome) {
+      const { labeled, left } = this.counts;
+      this.counts = { labeled: outcome.labeled, left: left - (outcome.labeled - labeled) };
     }
-    this.#listener.changed();
+    this.#changed();
   }
 
-  /** Someone else may have logged in from another tab. The answers then wait for their owner. */
-  async #checkIdentity() {
-    if ((await request("GET", "/me")).id !== me.id) throw new Problem(401, "Another user logged in.");
+  async #fillHand() {
+    markThisTab(this.#leaseSeconds);
+    // Someone who may have walked away gets one row, so that few are kept from the others.
+    const count = this.#isAttended ? HAND_SIZE : 1;
+    const [reply, past] = await Promise.all([
+      request("POST", `${poolPath}/queries`, { count }),
+      !this.#hasTrail && request("GET", `${poolPath}/history?limit=${MOST_UNDOS}`),
+    ]);
+    if (past) this.#hand.adoptTrail(past.items.reverse());
+    this.#hasTrail ||= Boolean(past);
+    this.reply = reply;
+    this.counts = { labeled: reply.labeled, left: reply.left ?? this.pool.rows - reply.labeled };
+    this.#hand.adopt(reply.queries);
+    this.#changed();
+    if (!this.#hand.current || now() - this.#refreshedAt >= this.#renewEvery) await this.#refreshPool();
+  }
+
+  async #refreshPool() {
+    this.pool = await request("GET", poolPath);
+    this.#refreshedAt = now();
+  }
+
+  /** Drop a query that is no longer as this page knew it. The server's history says what stands. */
+  #forget({ place, query }) {
+    if (place !== placeOf(pool)) return;
+    this.#hand.forget(query);
+    this.#hasTrail = false;
+    this.#changed();
+    if (!document.hidden) this.run();
   }
 
   #pause() {

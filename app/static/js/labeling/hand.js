@@ -1,11 +1,14 @@
 // The queries that the page holds, and those that it can go back to. All of it acts at once:
 // what the server must hear goes into the outbox.
 
+import { pool } from "../lib/page.js";
 import * as outbox from "./outbox.js";
 
 /** The query on the screen, and two ahead. */
 export const HAND_SIZE = 3;
 export const MOST_UNDOS = 20;
+
+const idsWithUnsentChanges = () => new Set(outbox.unsent(pool).map((change) => change.query));
 
 export class Hand {
   queries = [];
@@ -16,10 +19,11 @@ export class Hand {
     return this.queries[0];
   }
 
-  answer(answer) {
-    const query = this.queries[0];
-    this.#record(query, answer);
-    query.label_id = answer.label_id ?? null;
+  /** Give the current row a label, or skip it if that is null. A note that it has stays with it. */
+  answer(label, note = this.current.note) {
+    const query = this.current;
+    this.#record(query, { ...(label ? { label_id: label.id } : { skip: true }), note }, label);
+    Object.assign(query, { label_id: label?.id ?? null, note });
     this.trail = [...this.trail, this.queries.shift()].slice(-MOST_UNDOS);
   }
 
@@ -30,17 +34,29 @@ export class Hand {
 
   /** Take over the server's list of the queries that this person holds. */
   adopt(offered) {
-    const changed = new Set(outbox.unsent().map((change) => change.query));
-    const held = new Map(this.queries.map((query) => [query.id, query]));
+    const changed = idsWithUnsentChanges();
+    // The list may have been made before a change that another tab has sent meanwhile.
+    const isOutdated = (query) => this.trail.some((past) => past.id === query.id && past.revision > query.revision);
     // The row on the screen stays there even if its lease is gone. Swapping it under a finger
     // would label a row unseen, and the server takes a late answer if it still can.
     const kept = this.queries.filter((query, at) => at === 0 || changed.has(query.id));
+    // Queries are matched by row, because a row that was given back returns under a new id.
+    const busyRows = new Set(outbox.unsent(pool).map((change) => change.row));
+    const held = new Map(this.queries.map((query) => [query.row, query]));
     const fresh = offered
-      .filter((query) => !changed.has(query.id))
-      .map((query) => Object.assign(held.get(query.id) ?? {}, query))
+      .filter((query) => !busyRows.has(query.row) && !isOutdated(query))
+      .map((query) => Object.assign(held.get(query.row) ?? {}, query))
       .filter((query) => !kept.includes(query));
     this.queries = [...kept, ...fresh].slice(0, Math.max(HAND_SIZE, kept.length));
     this.trail = this.trail.filter((past) => !fresh.some((query) => query.id === past.id));
+  }
+
+  /** Take over the server's list of past answers, save for those that have changed since. */
+  adoptTrail(past) {
+    const changed = idsWithUnsentChanges();
+    const own = this.trail.filter((query) => changed.has(query.id));
+    const isAsKnown = ({ id }) => !changed.has(id) && !this.queries.some((query) => query.id === id);
+    this.trail = [...past.filter(isAsKnown), ...own].slice(-MOST_UNDOS);
   }
 
   forget(id) {
@@ -48,8 +64,8 @@ export class Hand {
     this.trail = this.trail.filter((query) => query.id !== id);
   }
 
-  #record(query, answer) {
-    outbox.add({ query: query.id, row: query.row, revision: query.revision, answer });
+  #record(query, answer, label) {
+    outbox.add(pool, query, answer, label?.name);
     query.revision += 1;
   }
 }

@@ -2,31 +2,55 @@
 
 import { button, fill, h, nameView } from "../lib/dom.js";
 import { LabelSearch } from "../lib/label-search.js";
+import { isSecondClick } from "../lib/second-click.js";
 
 const DIGITS = [..."1234567890"];
+/** A click that comes so soon after the labels have changed was aimed at the old ones. */
+const AIMING_MILLISECONDS = 700;
+/** A name is put on one line if that takes a key no wider than this, in pixels. */
+const WIDEST_ONE_LINER = 190;
 const hasKeyboard = matchMedia("(pointer: fine)").matches;
 
 export class LabelBar {
   #element;
   #choose;
+  #arranged;
+  #changedAt = -Infinity;
   #search;
   #labels = [];
   /** Key to label id. A key is never given out twice, so it cannot change its meaning. */
   #owners = new Map();
   #isSearching = false;
 
-  /** `choose(label, event)` is called with the user's choice. */
-  constructor(element, choose) {
+  /** `choose(label, event)` is called with the user's choice, and `arranged()` after a new layout. */
+  constructor(element, { choose, arranged }) {
     this.#element = element;
     this.#choose = choose;
+    this.#arranged = arranged;
     this.#search = new LabelSearch(choose);
+    addEventListener("resize", () => this.#arrange());
   }
 
   get isTyping() {
-    return this.#isSearching && this.#search.input.value !== "";
+    return this.#isSearching && this.#search.input.value.trim() !== "";
+  }
+
+  /** The labels whose descriptions had to be left off their keys. */
+  get hiddenDescriptions() {
+    return this.#element.querySelector(".tight") ? this.#labels.filter((label) => label.description) : [];
+  }
+
+  /** Whether this element is the field of the search. */
+  holds(element) {
+    return element === this.#search.input;
+  }
+
+  movedJustBefore(event) {
+    return event.detail > 0 && event.timeStamp - this.#changedAt < AIMING_MILLISECONDS;
   }
 
   setLabels(labels) {
+    if (this.#labels.length) this.#changedAt = performance.now();
     this.#labels = labels;
     const keys = this.#assignKeys();
     if (labels.every((label) => keys.has(label.id))) {
@@ -37,6 +61,7 @@ export class LabelBar {
       if (!this.#isSearching) fill(this.#element, this.#search.element);
       this.#isSearching = true;
     }
+    this.#arrange();
   }
 
   /** Get ready for another row. */
@@ -49,7 +74,7 @@ export class LabelBar {
 
   press(event) {
     if (this.#isSearching) {
-      if (/^\S$/u.test(event.key)) this.#search.input.focus({ preventScroll: true });
+      if (/^\S$/u.test(event.key)) this.#search.focus();
       return;
     }
     const id = this.#owners.get(event.key.toLowerCase());
@@ -74,6 +99,30 @@ export class LabelBar {
     return keys;
   }
 
+  /** Put the keys in even rows. If they do not all fit, make them smaller and drop the descriptions. */
+  #arrange() {
+    const keypad = this.#element.querySelector(".keypad");
+    if (!keypad) return;
+    const keyWidth = (sizing) => {
+      keypad.style.gridTemplateColumns = sizing;
+      return keypad.firstChild.offsetWidth + 1;
+    };
+    const layOut = (width) => {
+      const gap = parseFloat(getComputedStyle(keypad).columnGap);
+      const most = Math.max(1, Math.floor((this.#element.clientWidth + gap) / (width + gap)));
+      const rows = Math.ceil(this.#labels.length / most);
+      keypad.style.gridTemplateColumns = `repeat(${Math.ceil(this.#labels.length / rows)}, minmax(0, 1fr))`;
+      return keypad.scrollHeight <= keypad.clientHeight + 1;
+    };
+    keypad.classList.remove("tight");
+    if (!layOut(Math.max(keyWidth("min-content"), Math.min(keyWidth("max-content"), WIDEST_ONE_LINER)))) {
+      keypad.classList.add("tight");
+      // Breaking a long word is the last resort.
+      [keyWidth("min-content"), this.#element.clientWidth / 2.2].some(layOut);
+    }
+    this.#arranged();
+  }
+
   #keypad(keys) {
     const isOwnKey = (label) => label.name.toLowerCase() === keys.get(label.id);
     const key = (label) => {
@@ -83,10 +132,10 @@ export class LabelBar {
         h("span", nameView(label.name), description),
       ];
       const attributes = { id: `label-${label.id}`, "aria-keyshortcuts": keys.get(label.id) };
-      return button("", content, (event) => this.#choose(label, event), attributes);
+      return button("", content, (event) => isSecondClick(event) || this.#choose(label, event), attributes);
     };
-    const isDescribed = this.#labels.some((label) => label.description);
-    const kind = isDescribed ? ".described" : this.#labels.every(isOwnKey) ? ".characters" : "";
+    const isBare = (label) => isOwnKey(label) && !label.description;
+    const kind = this.#labels.every(isBare) ? ".characters" : "";
     return h(`div.keypad${kind}`, { role: "group", "aria-label": "Labels" }, this.#labels.map(key));
   }
 }

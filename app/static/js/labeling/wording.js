@@ -5,6 +5,11 @@ import { counted, roughly } from "../lib/format.js";
 import { loginUrl, me, poolPath, root } from "../lib/page.js";
 import { preparationView } from "../lib/preparation.js";
 import { answersExpected } from "../lib/progress.js";
+import { countInWords } from "./leftovers.js";
+
+export const COST_OF_A_CHANGE = me.is_admin
+  ? "The labels are certified. Changing an answer can weaken or void the certificate, and more rows may then have to be answered."
+  : "The labels have passed their final check. Changing an answer can cancel that result, and more rows may then have to be answered.";
 
 const PAUSES = {
   certified: ["All done", "A spot check has shown that the labels are good enough. Thank you!"],
@@ -17,7 +22,7 @@ const PAUSES = {
   computing: ["One moment", "The next rows are being chosen. This page goes on by itself."],
   admin: [
     "Waiting for an admin",
-    "An admin has to look at this project before there is more to label. This page then goes on by itself.",
+    "An admin has to look at this pool before there is more to label. This page then goes on by itself.",
   ],
 };
 
@@ -36,30 +41,27 @@ export function pauseView({ done, waiting }, pool) {
   return h("div.empty", h("h2", title), h("p", text), isLasting && h("p.actions", links));
 }
 
-export function troubleView({ status, message }, unsent) {
-  const kept = unsent > 0 && ` ${counted(unsent, "answer is", "answers are")} safe in this browser.`;
-  if (status === 401) {
+/** What holds up the traffic: a Problem, or null while the server is merely slow. */
+export function troubleView(trouble, unsent) {
+  const count = countInWords(unsent);
+  const kept = count && ` ${count} safe in this browser.`;
+  if (!trouble) return ["The server is slow to answer.", kept, " Still waiting…"];
+  if (trouble.status === 401) {
     return ["You have been logged out.", kept, " ", h("a", { href: loginUrl() }, "Log in again"), " to go on."];
   }
-  if (status === 404) return "This project was deleted, or you are no longer part of it. Ask an admin.";
-  const isLost = [0, 502, 504].includes(status);
-  return [isLost ? "The connection is lost." : message, kept, " Trying again…"];
-}
-
-export function refusalText({ row, answer }) {
-  return (
-    `Your ${answer ? "answer" : "undo"} for row ${row} was not saved. Meanwhile, that row was ` +
-    "answered by someone else, changed in another window, or taken back by an admin."
-  );
+  const isLost = [0, 502, 504].includes(trouble.status);
+  return [isLost ? "The connection is lost." : trouble.message, kept, " Trying again…"];
 }
 
 /** The count in words, and the share of the work that is done, if that is known. */
-export function tally(labeled, pool, done) {
+export function tally({ labeled, left }, pool, done) {
   const answered = `${counted(labeled, "row")} answered`;
   const { forecast, end } = answersExpected(pool);
   if (done) return [answered, 1];
   if (end === Infinity) return [answered, null];
-  if (end <= labeled) return [answered, 0.98];
-  const left = end === forecast ? `perhaps ${roughly(end - labeled)}` : counted(end - labeled, "row");
-  return [`${answered} · ${left} to go`, labeled / end];
+  const toGo = Math.min(end - labeled, left);
+  if (toGo <= 0) return [answered, 0.98];
+  const isForecast = labeled + toGo === forecast;
+  const words = isForecast ? `perhaps ${roughly(toGo)}` : counted(toGo, "row");
+  return [`${answered} · ${words} to go`, labeled / (labeled + toGo)];
 }

@@ -4,6 +4,7 @@ import { inPageWords } from "./page-words.js";
 import { poolPath, root } from "./page.js";
 
 const UNREACHABLE = "The server cannot be reached. Check your connection, and try again.";
+const SLOW_SECONDS = 3;
 
 /** A failed call. Its status is 0 if no response came, and `details` is the API's whole account. */
 export class Problem extends Error {
@@ -27,6 +28,23 @@ function notePool(isGone) {
 /** Find out whether the page's pool is still there. If the server does not say, nothing changes. */
 export const checkPool = () => get(poolPath).catch(() => {});
 
+/** Whether a call has been waiting for long. A "slowness" event announces each change. */
+export let serverIsSlow = false;
+const slowCalls = new Set();
+
+/** Begin to time a call. The function that this returns is to be called when it ends. */
+function watchForSlowness() {
+  const announce = () => {
+    serverIsSlow = slowCalls.size > 0;
+    dispatchEvent(new Event("slowness"));
+  };
+  const timer = setTimeout(() => slowCalls.add(timer) && announce(), 1000 * SLOW_SECONDS);
+  return () => {
+    clearTimeout(timer);
+    if (slowCalls.delete(timer)) announce();
+  };
+}
+
 async function problemOf(status, body) {
   // A proxy's error page is not a problem document.
   if (body.type !== "application/problem+json") {
@@ -38,6 +56,7 @@ async function problemOf(status, body) {
 
 export async function call(method, path, body, options = {}) {
   let response, content;
+  const stopWatching = watchForSlowness();
   try {
     response = await fetch(`${root}/api/v1${path}`, {
       method,
@@ -49,6 +68,8 @@ export async function call(method, path, body, options = {}) {
     content = await (response.ok ? response.json() : response.blob());
   } catch {
     throw new Problem(0, UNREACHABLE);
+  } finally {
+    stopWatching();
   }
   if (path === poolPath && (response.ok || response.status === 404)) notePool(!response.ok);
   else if (poolPath && response.status === 404) await checkPool();

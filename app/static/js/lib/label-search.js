@@ -2,6 +2,7 @@
 
 import { fill, h, nameView } from "./dom.js";
 import { number } from "./format.js";
+import { isSecondClick } from "./second-click.js";
 
 const MOST_SHOWN = 100;
 let searches = 0;
@@ -14,13 +15,14 @@ function wordsOf(text) {
 
 /** How well a label matches, from 0 for the best. -1 if it does not. */
 function rank({ label, words, name, description }, text, typed) {
-  const phrase = typed.join(" ");
+  // Words are run together on both sides, so that "topup" finds "top_up".
+  const phrase = typed.join("");
   const begun = (among) => typed.every((part) => among.some((word) => word.startsWith(part)));
   if (label.name.toLowerCase() === text.toLowerCase()) return 0;
   if (!phrase) return label.name.includes(text) ? 1 : -1;
   if (name === phrase) return 1;
   if (name.startsWith(phrase)) return 2;
-  if (begun(words)) return 3;
+  if (begun(words) || words.some((_, at) => words.slice(at).join("").startsWith(phrase))) return 3;
   if (typed.every((part) => name.includes(part))) return 4;
   return begun([...words, ...description]) ? 5 : -1;
 }
@@ -64,9 +66,10 @@ export class LabelSearch {
   setLabels(labels) {
     this.#entries = labels.map((label) => {
       const words = wordsOf(label.name);
-      return { label, words, name: words.join(" "), description: wordsOf(label.description) };
+      return { label, words, name: words.join(""), description: wordsOf(label.description) };
     });
-    this.input.placeholder = `Type to find one of ${number(labels.length)} labels, then press Enter`;
+    const howToChoose = matchMedia("(pointer: fine)").matches ? ", then press Enter" : "";
+    this.input.placeholder = `Type to find one of ${number(labels.length)} labels${howToChoose}`;
     this.#search();
   }
 
@@ -75,6 +78,13 @@ export class LabelSearch {
     this.#likely = likely;
     this.input.value = "";
     this.#search();
+  }
+
+  /** Make the field take what is typed next. */
+  focus() {
+    // After a dialog has closed, Chromium can leave the field in focus but without a caret.
+    if (!this.input.value) this.input.blur();
+    this.input.focus({ preventScroll: true });
   }
 
   #search() {
@@ -101,9 +111,10 @@ export class LabelSearch {
   }
 
   #option(label, at) {
+    const onclick = (event) => isSecondClick(event) || this.#choose(label, event);
     return h(
       "li",
-      { id: `${this.#list.id}-${at}`, role: "option", onclick: (event) => this.#choose(label, event) },
+      { id: `${this.#list.id}-${at}`, role: "option", onclick },
       this.#likely.includes(label.id) && h("span.badge", "likely"),
       nameView(label.name),
       label.description && h("span.hint", { dir: "auto" }, label.description),

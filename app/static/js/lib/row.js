@@ -2,8 +2,8 @@
 
 import { button, h } from "./dom.js";
 import { number } from "./format.js";
+import { pictureView } from "./picture.js";
 
-const TINY_PIXELS = 128;
 const LONGEST_FIELD = 60;
 const SHORT_TEXT = 280;
 
@@ -18,18 +18,10 @@ export function rowView({ row, fields, image_url }, most = IN_A_LIST) {
   return h(
     "div.row",
     { "data-row": row },
-    image_url && picture(image_url, row),
+    image_url && pictureView(image_url, `The picture in row ${row}`),
     fields.filter(isText).map((field) => text(field, !isOnly, most.characters)),
     short.length > 0 && fieldTable(short, most.fields),
   );
-}
-
-function picture(src, row) {
-  const image = h("img", { alt: `The picture in row ${row}`, src });
-  image.addEventListener("load", () => {
-    image.classList.toggle("tiny", Math.max(image.naturalWidth, image.naturalHeight) <= TINY_PIXELS);
-  });
-  return image;
 }
 
 function text({ name, value }, named, most) {

@@ -1,15 +1,14 @@
 // What every page has: the way out, word of a deleted pool, and a last resort for failed calls.
 
-import { Problem, call, checkPool, poolIsGone } from "./api.js";
+import { logOut, lookAfterAnswers } from "../labeling/every-page.js";
+import { Problem, checkPool, poolIsGone, serverIsSlow } from "./api.js";
 import { byId, h, toast } from "./dom.js";
 import { loginUrl, me, pool, root } from "./page.js";
 
 const CHECK_SECONDS = 15;
 
-byId("log-out")?.addEventListener("click", async () => {
-  await call("POST", "/logout");
-  location.assign(`${root}/login`);
-});
+if (me) lookAfterAnswers();
+byId("log-out")?.addEventListener("click", logOut);
 
 addEventListener("unhandledrejection", (event) => {
   if (!(event.reason instanceof Problem)) return;
@@ -35,7 +34,7 @@ if (pool) {
   addEventListener("poolgone", showPoolIsGone);
   addEventListener("poolback", () => location.reload());
   // An annotator can be put back on a pool, but a deleted pool never returns.
-  const check = () => document.hidden || (poolIsGone && me.is_admin) || checkPool();
+  const check = () => document.hidden || serverIsSlow || (poolIsGone && me.is_admin) || checkPool();
   document.addEventListener("visibilitychange", check);
   setInterval(check, 1000 * CHECK_SECONDS);
 }

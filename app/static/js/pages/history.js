@@ -1,28 +1,65 @@
+// A person's own answers, which they can change.
+
+import { OVERRULED, explanation } from "../labeling/refusals.js";
+import { COST_OF_A_CHANGE } from "../labeling/wording.js";
 import { call } from "../lib/api.js";
+import { askFirst, dialog } from "../lib/dialogs.js";
 import { button, h, toast } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
-import { chooseLabel, labelName } from "../lib/labels.js";
+import { LabelSearch } from "../lib/label-search.js";
+import { allLabels, labelName, refreshPool } from "../lib/labels.js";
 import { PagedList } from "../lib/paged-list.js";
+import { rowView } from "../lib/row.js";
 
-async function change({ id, row, revision }) {
-  const label = await chooseLabel(`Your answer for row ${row}`);
-  if (!label) return;
+const answerView = (past) => (past.label_id === null ? h("span.badge", "Skipped") : labelName(past.label_id));
+const noteView = (past) => past.note && h("q", { dir: "auto" }, past.note);
+
+/** Show the row with its answer. Resolves to the chosen label, if any. */
+function chooseAgain(past) {
+  return dialog(`Your answer for row ${past.row}`, (close) => {
+    const search = new LabelSearch(close);
+    search.setLabels(allLabels());
+    // On a phone, the focus would raise the keyboard over the row.
+    search.input.autofocus = matchMedia("(pointer: fine)").matches;
+    return [
+      h("div.recalled", { tabindex: 0, role: "group", "aria-label": "The row" }, rowView(past)),
+      h("p", "Your answer: ", answerView(past), " ", noteView(past)),
+      past.overruled && h("p.note.warn", OVERRULED),
+      search.element,
+      h("footer.actions", button("", "Cancel", () => close())),
+    ];
+  });
+}
+
+/** The pool is read again, as it may have been certified since the page was opened. */
+async function acceptsTheCost(past) {
+  const { certificate } = await refreshPool();
+  if (past.overruled || !certificate || certificate.stale) return true;
+  return askFirst("Change your answer?", COST_OF_A_CHANGE, "Change it", () => true);
+}
+
+async function change(past) {
+  const label = await chooseAgain(past);
+  if (!label || label.id === past.label_id || !(await acceptsTheCost(past))) return;
   try {
-    await call("PUT", `/queries/${id}/answer`, { label_id: label.id, revision });
-    toast("Saved.");
+    const answer = { label_id: label.id, note: past.note, revision: past.revision };
+    const { overruled } = await call("PUT", `/queries/${past.id}/answer`, answer);
+    if (overruled) toast(`That changes nothing. ${OVERRULED}`, "warn");
+    else toast("Saved.");
   } catch (error) {
     if (error.status !== 409) throw error;
-    toast("That was not saved, because the answer had changed meanwhile. Here it is as it stands.", "bad");
+    toast(`Your answer for row ${past.row} was not saved. ${explanation(error.details.reason, error.message)}`, "bad");
   }
   await list.reload();
 }
 
 const list = new PagedList("/history", {
   side: (past) => [
-    past.label_id === null ? h("p", h("span.badge", "Skipped")) : labelName(past.label_id),
-    past.note && h("q", { dir: "auto" }, past.note),
+    h("p", answerView(past), " ", past.overruled && h("span.badge.warn", "Decided by an admin")),
+    noteView(past),
     h("p.hint", `Row ${past.row} · ${moment(past.at)}`),
     h("p.actions", button("", past.label_id === null ? "Answer" : "Change", () => change(past), { id: `change-${past.id}` })),
   ],
 });
+addEventListener("leftoverssent", () => list.reload());
 list.open();

@@ -2,55 +2,69 @@
 
 import { Courier } from "../labeling/courier.js";
 import { Hand } from "../labeling/hand.js";
+import { showInstructions } from "../labeling/instructions.js";
 import { LabelBar } from "../labeling/label-bar.js";
 import { unsent } from "../labeling/outbox.js";
-import { pauseView, refusalText, tally, troubleView } from "../labeling/wording.js";
-import { ask, textField } from "../lib/dialogs.js";
-import { button, byId, fill, h, whenChanged } from "../lib/dom.js";
-import { ALONE, rowView } from "../lib/row.js";
+import { Stage } from "../labeling/stage.js";
+import { COST_OF_A_CHANGE, pauseView, tally, troubleView } from "../labeling/wording.js";
+import { serverIsSlow } from "../lib/api.js";
+import { ask, askFirst, textField } from "../lib/dialogs.js";
+import { byId, fill, h, whenChanged } from "../lib/dom.js";
+import { isSecondClick } from "../lib/second-click.js";
 
-const ACTIONS = { ArrowLeft: undo, ArrowRight: skip, "?": skipWithNote };
+const ACTIONS = { ArrowLeft: undo, ArrowRight: skip, "?": skipWithNote, "+": () => stage.enlargePicture() };
+const REMARK_SECONDS = 3;
 
 const hand = new Hand();
-const bar = new LabelBar(byId("labels"), (label, event) => answer({ label_id: label.id }, event));
-const courier = new Courier(hand, Number(byId("desk").dataset.leaseSeconds), { changed: draw, refused });
+const stage = new Stage(draw);
+const bar = new LabelBar(byId("labels"), { choose: answer, arranged: drawInstructions });
+const courier = new Courier(hand, Number(byId("desk").dataset.leaseSeconds), draw);
+let remarkTimer;
 
-/** The query on the screen, and since when its row has been there in full. */
-let shown = { query: null, since: Infinity };
+/** Say for a moment why a key or a click did nothing. */
+function remark(text) {
+  fill(byId("remark"), text);
+  clearTimeout(remarkTimer);
+  remarkTimer = setTimeout(() => fill(byId("remark")), 1000 * REMARK_SECONDS);
+}
 
-/** Whether the person had the row before their eyes when they pressed. Says so if not. */
 function wasShown(event) {
-  const seen = shown.since <= event.timeStamp;
-  const isEarly = !seen && !courier.reply?.done;
-  fill(byId("too-early"), isEarly && "No row was showing, so that did nothing.");
+  const seen = stage.wasShownAt(event);
+  remark(!seen && !courier.reply?.done && "No row was showing, so that did nothing.");
   return seen;
 }
 
-function answer(body, event) {
-  // The second click of a double click would land on the next row.
-  if (event.detail > 1 && event.timeStamp - shown.since < 250) return;
-  if (wasShown(event)) act(() => hand.answer(body));
+/** A picture that will not load must not stop the work. */
+const maySkip = (event) => stage.hasBrokenPicture || wasShown(event);
+
+function answer(label, event) {
+  if (bar.movedJustBefore(event)) remark("The labels have just changed, so that did nothing.");
+  else if (wasShown(event)) act(() => hand.answer(label));
 }
 
 function skip(event) {
-  // A picture that will not load must not stop the work.
-  if (isBroken(hand.current)) act(() => hand.answer({ skip: true }));
-  else answer({ skip: true }, event);
+  if (maySkip(event)) act(() => hand.answer(null));
 }
 
 async function skipWithNote(event) {
-  if (!isBroken(hand.current) && !wasShown(event)) return;
+  if (!maySkip(event)) return;
   const query = hand.current;
   const field = textField("What should the admin know?", "note", {
+    value: query.note,
     placeholder: "None of these fits",
     maxlength: 2000,
   });
   const values = await ask("Skip with a note", field, "Skip", (given) => given);
-  if (values && hand.current === query) act(() => hand.answer({ skip: true, note: values.note }));
+  if (values && hand.current === query) act(() => hand.answer(null, values.note));
 }
 
-function undo() {
-  if (hand.trail.length) act(() => hand.undo());
+async function undo() {
+  const last = hand.trail.at(-1);
+  if (!last) return;
+  const { reply, pool } = courier;
+  const isCertified = reply?.certified || (reply?.done && pool.certificate && !pool.certificate.stale);
+  if (isCertified && !(await askFirst("Undo your last answer?", COST_OF_A_CHANGE, "Undo it", () => true))) return;
+  if (hand.trail.at(-1)?.id === last.id) act(() => hand.undo());
 }
 
 function act(change) {
@@ -59,110 +73,82 @@ function act(change) {
   draw();
 }
 
-function refused(change) {
-  const note = h("p.note.bad", refusalText(change), button("", "OK", () => note.remove()));
-  byId("refusals").append(note);
+function drawInstructions() {
+  showInstructions(courier.pool.instructions, bar.hiddenDescriptions);
 }
-
-/** A query's row as nodes. They are made when it arrives, so its picture loads ahead of time. */
-function viewOf(query) {
-  if (!query.view) {
-    query.view = rowView(query, ALONE);
-    query.picture = query.view.querySelector("img");
-    query.picture?.addEventListener("load", drawStage);
-    query.picture?.addEventListener("error", () => {
-      query.picture.alt = "The picture did not load. Trying again…";
-      setTimeout(() => hand.queries.includes(query) && (query.picture.src = query.image_url), 2000);
-    });
-  }
-  return query.view;
-}
-
-const isBroken = (query) => query?.picture?.complete && !query.picture.naturalWidth;
 
 function drawStage() {
-  const query = hand.current ?? null;
-  const stage = byId("stage");
-  if (query) {
-    whenChanged(stage, query.id, () => {
-      fill(stage, viewOf(query));
-      scrollTo(0, 0);
-    });
-  } else {
-    // Until the last answer has been sent, an earlier reason for a pause may not hold.
-    const reply = unsent().length ? null : courier.reply;
-    const { pool } = courier;
-    whenChanged(stage, [reply?.done, reply?.waiting, pool.progress], () =>
-      fill(stage, reply ? pauseView(reply, pool) : h("div.empty", h("p", "Getting the next row…"))),
-    );
+  const { pool } = courier;
+  // Until the last answer has been sent, an earlier reason for a pause may not hold.
+  const reply = unsent(pool).length ? null : courier.reply;
+  if (!hand.current) {
+    const view = () => (reply ? pauseView(reply, pool) : h("div.empty", h("p", "Getting the next row…")));
+    stage.say([reply?.done, reply?.waiting, pool.progress], view);
+  } else if (stage.show(hand.current)) {
+    bar.reset(hand.current.likely ?? []);
   }
-  const isNew = query !== shown.query;
-  if (isNew) shown = { query, since: Infinity };
-  const isComplete = query && (!query.picture || query.picture.naturalWidth > 0);
-  if (isComplete && shown.since === Infinity) shown.since = performance.now();
-  const classes = document.querySelector(".bar").classList;
-  classes.toggle("idle", !isComplete);
-  classes.toggle("finished", !query && Boolean(courier.reply?.done));
-  if (isNew) bar.reset(query?.likely ?? []);
+  byId("bar").classList.toggle("idle", !stage.isComplete);
+  byId("bar").classList.toggle("finished", !hand.current && Boolean(reply?.done));
+  for (const query of hand.queries) stage.prepare(query);
 }
 
 function draw() {
-  const { pool, trouble, reply } = courier;
-  const waiting = unsent().length;
+  const { pool, trouble, reply, counts } = courier;
+  const waiting = unsent(pool);
   whenChanged(byId("labels"), pool.labels, () => bar.setLabels(pool.labels));
-  whenChanged(byId("instructions"), pool.instructions, (instructions) => {
-    instructions.hidden = !pool.instructions.trim();
-    fill(instructions.querySelector("p"), pool.instructions);
-  });
-  whenChanged(byId("trouble"), trouble && [trouble.status, waiting], (note) =>
-    fill(note, trouble && troubleView(trouble, waiting)),
+  drawInstructions();
+  whenChanged(byId("trouble"), [trouble?.message, serverIsSlow, waiting.length], (note) =>
+    fill(note, (trouble || serverIsSlow) && troubleView(trouble, waiting)),
   );
-  const [words, share] = tally(courier.labeled, pool, reply?.done);
+  const [words, share] = tally(counts, pool, reply?.done);
   fill(byId("tally"), words);
-  Object.assign(byId("progress"), { hidden: share === null, value: share ?? 0 });
-  fill(byId("saved"), waiting ? "Saving…" : "All saved");
+  byId("progress").classList.toggle("unknown", share === null);
+  byId("progress").value = share ?? 0;
+  fill(byId("saved"), !waiting.length ? "All saved" : trouble ? "Not saved yet" : "Saving…");
 
   const last = hand.trail.at(-1);
   const given = pool.labels.find((label) => label.id === last?.label_id);
   byId("undo").disabled = !last;
   fill(byId("last"), last?.label_id === null ? "skip" : given?.name);
   drawStage();
-  hand.queries.forEach(viewOf);
 }
 
+/** Space and the arrows belong to a control or a panel that has the focus. */
+const mayScroll = ({ target }) => target === document.body || (bar.holds(target) && !bar.isTyping);
+
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (event.defaultPrevented || document.querySelector("dialog[open]")) return;
-  if (event.repeat) {
+  // AltGr, which some keyboards need for a digit or a sign, is reported as Ctrl with Alt.
+  const isChord = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
+  if (isChord || event.isComposing || event.defaultPrevented || document.querySelector("dialog[open]")) return;
+  const isAction = event.key in ACTIONS && !bar.isTyping;
+  if (mayScroll(event) && stage.scrollBy(event)) {
+    event.preventDefault();
+  } else if (event.repeat) {
     // A held Enter would click the button in focus again and again.
-    if (event.key === "Enter" || (event.key in ACTIONS && !bar.isTyping)) event.preventDefault();
-  } else if (event.key in ACTIONS && !bar.isTyping) {
-    if (event.shiftKey && event.key !== "?") return;
+    if (event.key === "Enter" || isAction) event.preventDefault();
+  } else if (isAction) {
+    if (event.shiftKey && event.key.startsWith("Arrow")) return;
     event.preventDefault();
     ACTIONS[event.key](event);
   } else {
     bar.press(event);
   }
 });
-byId("undo").addEventListener("click", undo);
-byId("skip").addEventListener("click", skip);
-byId("note").addEventListener("click", skipWithNote);
+for (const [id, action] of Object.entries({ undo, skip, note: skipWithNote })) {
+  byId(id).addEventListener("click", (event) => isSecondClick(event) || action(event));
+}
 
-// A clicked label must not keep the focus, or Space, meant to scroll, would give it again.
-document.querySelector(".bar").addEventListener("mousedown", (event) => {
+// A clicked button must not keep the focus, or Space, meant to scroll, would press it again.
+byId("main").addEventListener("mousedown", (event) => {
   if (event.target.closest("button")) event.preventDefault();
 });
-document.querySelector(".top").addEventListener(
-  "click",
-  (event) => {
-    const exit = event.target.closest("a:not([aria-current]), #log-out");
-    if (!exit || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    courier.leave();
-    draw();
-  },
-  { capture: true },
-);
-for (const type of ["keydown", "pointermove", "pointerdown", "scroll"]) {
+document.querySelector(".top").addEventListener("click", (event) => {
+  const opensAnotherTab = event.ctrlKey || event.metaKey || event.shiftKey;
+  if (event.target.closest("a:not([aria-current])") && !opensAnotherTab) courier.leave();
+});
+addEventListener("loggingout", () => courier.leave());
+addEventListener("slowness", draw);
+for (const type of ["keydown", "pointermove", "pointerdown", "wheel"]) {
   addEventListener(type, () => courier.touch(), { passive: true });
 }
 for (const type of ["online", "visibilitychange"]) addEventListener(type, () => courier.run());
