@@ -53,7 +53,7 @@ def test_the_row_and_its_labels_are_in_view_and_no_message_moves_them(
     start_labeling, photos, answers_of, screen
 ):
     page = start_labeling(photos, screen=screen)
-    picture, cat = page.locator("#stage img"), page.get_by_role("button", name="cat")
+    picture, cat = page.locator("#stage img"), page.get_by_role("button", name="cat", exact=True)
     assert in_full_view(picture)
     assert in_full_view(page.locator(".bar button:enabled"))
     assert picture.bounding_box()["height"] >= 140
@@ -120,7 +120,7 @@ def test_a_click_that_was_aimed_before_the_labels_changed_gives_none(
 def test_a_tapped_label_is_not_lit_on_the_next_row(start_labeling, photos):
     page = start_labeling(photos, screen="phone")
     row = shown_row(page)
-    tap(cat := page.get_by_role("button", name="cat"))
+    tap(cat := page.get_by_role("button", name="cat", exact=True))
     shown_row(page, other_than=row)
     cat.hover()  # A phone leaves its pointer where the finger was, and the emulation does not.
     looks = "(keys) => keys.map((key) => getComputedStyle(key).backgroundColor)"

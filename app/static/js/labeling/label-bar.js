@@ -2,7 +2,6 @@
 
 import { button, fill, h, nameView } from "../lib/dom.js";
 import { LabelSearch } from "../lib/label-search.js";
-import { isSecondClick } from "../lib/second-click.js";
 
 const DIGITS = [..."1234567890"];
 /** A click that comes so soon after the labels have changed was aimed at the old ones. */
@@ -132,7 +131,7 @@ export class LabelBar {
         h("span", nameView(label.name), description),
       ];
       const attributes = { id: `label-${label.id}`, "aria-keyshortcuts": keys.get(label.id) };
-      return button("", content, (event) => isSecondClick(event) || this.#choose(label, event), attributes);
+      return button("", content, (event) => this.#choose(label, event), attributes);
     };
     const isBare = (label) => isOwnKey(label) && !label.description;
     const kind = this.#labels.every(isBare) ? ".characters" : "";

@@ -2,7 +2,6 @@
 
 import { fill, h, nameView } from "./dom.js";
 import { number } from "./format.js";
-import { isSecondClick } from "./second-click.js";
 
 const MOST_SHOWN = 100;
 let searches = 0;
@@ -111,10 +110,9 @@ export class LabelSearch {
   }
 
   #option(label, at) {
-    const onclick = (event) => isSecondClick(event) || this.#choose(label, event);
     return h(
       "li",
-      { id: `${this.#list.id}-${at}`, role: "option", onclick },
+      { id: `${this.#list.id}-${at}`, role: "option", onclick: (event) => this.#choose(label, event) },
       this.#likely.includes(label.id) && h("span.badge", "likely"),
       nameView(label.name),
       label.description && h("span.hint", { dir: "auto" }, label.description),

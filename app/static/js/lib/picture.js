@@ -1,7 +1,6 @@
 // A row's picture, which a click enlarges.
 
 import { button, h } from "./dom.js";
-import { isSecondClick } from "./second-click.js";
 
 const TINY_PIXELS = 128;
 const LEAST_ZOOM = 2;
@@ -12,7 +11,7 @@ export function pictureView(src, alt) {
     image.classList.toggle("tiny", Math.max(image.naturalWidth, image.naturalHeight) <= TINY_PIXELS);
     image.style.setProperty("--ratio", image.naturalWidth / image.naturalHeight);
   });
-  const open = (event) => isSecondClick(event) || (image.naturalWidth && enlarge(image));
+  const open = () => image.naturalWidth && enlarge(image);
   return button(".picture", image, open, { title: "Enlarge the picture" });
 }
 
@@ -38,7 +37,6 @@ function enlarge(original) {
   }
 
   frame.addEventListener("click", (event) => {
-    if (isSecondClick(event)) return;
     if (event.target === image) toggleZoom(event.offsetX / image.width, event.offsetY / image.height);
     else viewer.close();
   });

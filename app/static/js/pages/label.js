@@ -5,12 +5,12 @@ import { Hand } from "../labeling/hand.js";
 import { showInstructions } from "../labeling/instructions.js";
 import { LabelBar } from "../labeling/label-bar.js";
 import { unsent } from "../labeling/outbox.js";
+import { dropSecondClicks } from "../labeling/second-click.js";
 import { Stage } from "../labeling/stage.js";
 import { COST_OF_A_CHANGE, pauseView, tally, troubleView } from "../labeling/wording.js";
 import { serverIsSlow } from "../lib/api.js";
 import { ask, askFirst, textField } from "../lib/dialogs.js";
 import { byId, fill, h, whenChanged } from "../lib/dom.js";
-import { isSecondClick } from "../lib/second-click.js";
 
 const ACTIONS = { ArrowLeft: undo, ArrowRight: skip, "?": skipWithNote, "+": () => stage.enlargePicture() };
 const REMARK_SECONDS = 3;
@@ -134,9 +134,10 @@ addEventListener("keydown", (event) => {
     bar.press(event);
   }
 });
-for (const [id, action] of Object.entries({ undo, skip, note: skipWithNote })) {
-  byId(id).addEventListener("click", (event) => isSecondClick(event) || action(event));
-}
+byId("undo").addEventListener("click", undo);
+byId("skip").addEventListener("click", skip);
+byId("note").addEventListener("click", skipWithNote);
+dropSecondClicks();
 
 // A clicked button must not keep the focus, or Space, meant to scroll, would press it again.
 byId("main").addEventListener("mousedown", (event) => {
