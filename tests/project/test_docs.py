@@ -1,18 +1,13 @@
 """The docs cover what there is, and their examples run."""
 
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from app.services.options import PoolOptions
 from app.settings import Settings
-from tests.support.client import ADMIN_TOKEN, records
-from tests.support.samples import as_csv
-from tests.support.server import Server
+from tests.support.programs import ALL_SPAM, labels_from
 
 ROOT = Path(__file__).parents[2]
 README = (ROOT / "README.md").read_text()
@@ -42,30 +37,9 @@ def test_the_readme_lists_every_page_and_every_link_leads_somewhere():
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("server")) as server:
-        yield server
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize("language", ["sh", "python"])
-def test_the_readme_s_examples_label_a_file(server, tmp_path, language):
+def test_the_readme_s_examples_label_a_file(example_server, tmp_path, language):
     examples = re.findall(rf"```{language}\n(.*?)```", README, re.DOTALL)
     (example,) = [text for text in examples if "/api/v1" in text]
-    texts = ["Win a free prize now", "See you at lunch", "Claim your cash", "Running late, sorry"]
-    (tmp_path / "messages.csv").write_bytes(as_csv(["text"], [[text] for text in texts]))
-    command = ["bash", "-e"] if language == "sh" else [sys.executable]
-
-    result = subprocess.run(
-        [*command, "-c", example.replace("http://127.0.0.1:8000", server.url)],
-        cwd=tmp_path,
-        env=os.environ | {"FEWLABEL_ADMIN_TOKEN": ADMIN_TOKEN},
-        input="spam\n" * 10,
-        capture_output=True,
-        text=True,
-        timeout=300,
-    )
-
-    assert result.returncode == 0, result.stderr
-    export = records((tmp_path / "labeled.csv").read_bytes())
-    assert [(row["text"], row["final_label"]) for row in export] == [(t, "spam") for t in texts]
+    assert labels_from(example, language, example_server, tmp_path) == ALL_SPAM
