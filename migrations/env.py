@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from app.settings import Settings
 from app.store.database import Database
-from app.store.models import Base
+from app.store.schema import Base
 
 
 def run(connection: Connection) -> None:

@@ -2,11 +2,33 @@
 
 from fastapi import APIRouter
 
-from app.api import accounts, audits, downloads, insight, labels, pools, queries, rows, users
-from app.api.access import API
+from app.api import (
+    account_routes,
+    audit_routes,
+    dashboard_routes,
+    download_routes,
+    label_routes,
+    pool_routes,
+    query_routes,
+    row_routes,
+    user_routes,
+)
+from app.api.permissions import API
 from app.api.problems import PROBLEM_RESPONSES
 
+# By their tag in the OpenAPI document. Routes are tried in order, so the annotators' come first.
+_PARTS = {
+    "queries": query_routes.router,
+    "pools": pool_routes.router,
+    "labels": label_routes.router,
+    "rows": row_routes.router,
+    "insight": dashboard_routes.router,
+    "audits": audit_routes.router,
+    "downloads": download_routes.router,
+    "users": user_routes.router,
+    "accounts": account_routes.router,
+}
+
 router = APIRouter(prefix=API, responses=PROBLEM_RESPONSES)
-# Routes are tried in order, so the annotators' come first.
-for part in (queries, pools, labels, rows, insight, audits, downloads, users, accounts):
-    router.include_router(part.router, tags=[part.__name__.rpartition(".")[2]])
+for tag, part in _PARTS.items():
+    router.include_router(part, tags=[tag])

@@ -14,7 +14,7 @@ from prometheus_client import (
 )
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.api.access import ADMINS_ONLY, API, Service
+from app.api.permissions import ADMINS_ONLY, API, Service
 from app.api.problems import PROBLEM_RESPONSES
 from app.services import pools
 

@@ -15,8 +15,8 @@ from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
 
-from app.api.access import Admin, Service
 from app.api.guards import BODY_LIMIT
+from app.api.permissions import Admin, Service
 from app.errors import Invalid, on_disk
 from app.services.intake import Upload
 from app.services.options import LIST_OPTIONS, Model, validated

@@ -24,7 +24,7 @@ from app.learners.history import History
 from app.learners.labeling import Labeling, settled
 from app.learners.propagators import propagator_named
 from app.learners.strategies import strategy_named
-from app.learners.strategies.base import Pause, Refit, Strategy
+from app.learners.strategies.strategy import Pause, Refit, Strategy
 
 # Slow work, run without the lock. It returns a quick last step to run with it.
 Job: TypeAlias = Callable[[], Callable[[], list[Event]]]

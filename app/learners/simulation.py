@@ -11,7 +11,7 @@ from app.geometry.geometry import Geometry
 from app.learners.audit.audit import Certificate
 from app.learners.events import Answered, Event
 from app.learners.loop import Loop
-from app.learners.strategies.base import Pause
+from app.learners.strategies.strategy import Pause
 
 
 @dataclass

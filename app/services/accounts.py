@@ -11,9 +11,9 @@ from pwdlib import PasswordHash
 
 from app.errors import Conflict, Invalid, NotFound, Unauthorized
 from app.services.context import Context
-from app.store import users
+from app.store import user_records
 from app.store.database import Database, Session
-from app.store.models import Credential, User
+from app.store.schema import Credential, User
 
 DAY = 24 * 3600
 LIFETIMES = {"token": None, "login": 30 * DAY, "invite": 7 * DAY}
@@ -50,7 +50,7 @@ def authenticate(context: Context, token: str | None, login: str | None) -> Call
     ):
         caller = _token_user(context.database)
     else:
-        if (found := users.bearer(context.database, kind, digest)) is None:
+        if (found := user_records.bearer(context.database, kind, digest)) is None:
             cure = "Log in again" if token is None else "Ask an admin for a new one"
             raise Unauthorized(f"This {kind} is unknown, expired or revoked. {cure}.")
         caller = Caller(*found)
@@ -62,7 +62,7 @@ def log_in(context: Context, name: str, password: str, address: str) -> tuple[Ca
     """The user, and the secret for their cookie."""
     context.rates.count_login(key := name_key(name), address)
     with context.database.session() as session:
-        user = users.named(session, key)
+        user = user_records.named(session, key)
     with _hashing:
         if user is None or user.password_hash is None:
             _passwords.hash(password)  # Take as long as for a name that exists.
@@ -73,21 +73,25 @@ def log_in(context: Context, name: str, password: str, address: str) -> tuple[Ca
         raise Unauthorized("The name or the password is wrong. An admin can send you a new link.")
     context.rates.forgive_login(key, address)
     with context.database.write() as session:
-        users.forget_expired(session)
+        user_records.forget_expired(session)
         return Caller(user.id, user.name, user.role), issue(session, user.id, "login")
 
 
 def log_out(context: Context, login: str) -> None:
     with context.database.write() as session:
-        if found := users.credential(session, "login", _digest(login)):
+        if found := user_records.credential(session, "login", _digest(login)):
             session.delete(found)
 
 
 def first_admin_invite(database: Database) -> str | None:
     """A new secret for the link that creates the first admin, unless an admin can log in."""
     with database.write() as session:
-        users.revoke(session, None, "invite")
-        return None if users.has_admin_with_password(session) else issue(session, None, "invite")
+        user_records.revoke(session, None, "invite")
+        return (
+            None
+            if user_records.has_admin_with_password(session)
+            else issue(session, None, "invite")
+        )
 
 
 def invited_name(context: Context, invite: str) -> str | None:
@@ -105,14 +109,14 @@ def join(context: Context, invite: str, name: str | None, password: str) -> tupl
         if (user := _invited(session, invite)) is None:
             if name is None:
                 raise Invalid("The first admin needs a name. Choose one.")
-            users.revoke(session, None, "invite")
+            user_records.revoke(session, None, "invite")
             user = new_user(session, name, "admin")
         set_password(session, user, hashed)
         return Caller(user.id, user.name, user.role), issue(session, user.id, "login")
 
 
 def new_user(session: Session, name: str, role: str) -> User:
-    if name_key(name) == TOKEN_USER or users.named(session, name_key(name)):
+    if name_key(name) == TOKEN_USER or user_records.named(session, name_key(name)):
         raise Conflict(f"The name {name!r} is taken. Choose another.")
     session.add(user := User(name=name, name_key=name_key(name), role=role))
     session.flush()
@@ -128,7 +132,7 @@ def hash_password(password: str) -> str:
 
 def set_password(session: Session, user: User, hashed: str) -> None:
     user.password_hash = hashed
-    users.revoke(session, user.id, "login", "invite")
+    user_records.revoke(session, user.id, "login", "invite")
 
 
 def issue(session: Session, user_id: int | None, kind: str) -> str:
@@ -145,9 +149,9 @@ def name_key(name: str) -> str:
 
 
 def _invited(session: Session, invite: str) -> User | None:
-    if found := users.credential(session, "invite", _digest(invite)):
+    if found := user_records.credential(session, "invite", _digest(invite)):
         if found.user_id is None:
-            if not users.has_admin_with_password(session):
+            if not user_records.has_admin_with_password(session):
                 return None
         elif not (user := session.get_one(User, found.user_id)).disabled:
             return user
@@ -155,9 +159,9 @@ def _invited(session: Session, invite: str) -> User | None:
 
 
 def _token_user(database: Database) -> Caller:
-    if (user_id := users.id_of(database, TOKEN_USER)) is None:
+    if (user_id := user_records.id_of(database, TOKEN_USER)) is None:
         with database.write() as session:
-            user = users.named(session, TOKEN_USER)
+            user = user_records.named(session, TOKEN_USER)
             session.add(user := user or User(name=TOKEN_USER, name_key=TOKEN_USER, role="admin"))
         user_id = user.id
     return Caller(user_id, TOKEN_USER, "admin")

@@ -21,8 +21,8 @@ from app.services.live import Change
 from app.services.pools import check_access
 from app.services.rows import check_row
 from app.services.skips import someone_else_can
-from app.store import queries
-from app.store.models import Query
+from app.store import query_records
+from app.store.schema import Query
 
 
 class Outcome(BaseModel):
@@ -95,7 +95,7 @@ def rule(context: Context, caller: Caller, pool_id: int, row: int, given: str | 
         setup, ledger = change.state.setup, change.state.history.ledger
         check_row(setup, row)
         label = None if given is None else setup.labels.labels[setup.labels.number(given)]
-        of_row = queries.of_row(change.session, pool_id, row)
+        of_row = query_records.of_row(change.session, pool_id, row)
         rulings = [q for q in of_row if q.kind == "ruling" and q.state == "answered"]
         if [setup.labels.of(ruling.label_id) for ruling in rulings] == ([label] if label else []):
             return
@@ -116,12 +116,12 @@ def withdraw(context: Context, caller: Caller, pool_id: int, user_id: int) -> in
     """Take back all of one person's answers and skips in a pool, and say how many."""
     with context.pools[pool_id].change() as change:
         change.state.drop_loop()  # One rebuild costs less than following each undo.
-        theirs = queries.responses(change.session, pool_id, user_id)
+        theirs = query_records.responses(change.session, pool_id, user_id)
         for query in theirs:
             label = change.state.setup.labels.of(query.label_id)
             record(change, caller, "withdraw", query.row, label)
             _revise(query, "withdrawn")
-            reconcile(change, query.row, queries.of_row(change.session, pool_id, query.row))
+            reconcile(change, query.row, query_records.of_row(change.session, pool_id, query.row))
     return len(theirs)
 
 
@@ -157,7 +157,7 @@ def record(
     """Add a line to the answer log."""
     who = {"pool_id": change.pool_id, "user_id": caller.id}
     what = {"action": action, "row": row, "label": label.name if label else None, "note": note}
-    change.writes.append((queries.ADD_ACTION, [who | what]))
+    change.writes.append((query_records.ADD_ACTION, [who | what]))
 
 
 @contextmanager
@@ -165,13 +165,13 @@ def _own(
     context: Context, caller: Caller, query_id: int, may_wait: bool = True
 ) -> Iterator[tuple[Change, Query, list[Query]]]:
     """A change to one of the caller's queries, with all the queries of its row."""
-    place = queries.locate(context.database, query_id)
+    place = query_records.locate(context.database, query_id)
     if place is None or place.user_id != caller.id:
         raise NotFound(f"You hold no query {query_id}. Ask for your queries, and answer those.")
     check_access(context, caller, place.pool_id)
     pool = context.pools[place.pool_id]
     with nullcontext() if may_wait else pool.at_once(), pool.change() as change:
-        of_row = queries.of_row(change.session, place.pool_id, place.row)
+        of_row = query_records.of_row(change.session, place.pool_id, place.row)
         yield change, next(query for query in of_row if query.id == query_id), of_row
 
 

@@ -9,8 +9,8 @@ from app.errors import Conflict, NotFound
 from app.learners.audit.audit import Certificate
 from app.services.context import Context
 from app.services.fields import Page, Window, by_position
-from app.store import pools
-from app.store.models import AuditId
+from app.store import pool_records
+from app.store.schema import AuditId
 
 
 class AuditView(BaseModel):
@@ -73,7 +73,7 @@ def _find(context: Context, audit_id: int) -> AuditId:
 
 def _views(context: Context, pool_id: int) -> list[AuditView]:
     with context.pools[pool_id].held() as state, context.database.session() as session:
-        records = pools.audit_ids(session, pool_id)
+        records = pool_records.audit_ids(session, pool_id)
         return [_view(records[audit.number], audit.summary()) for audit in state.history.audits]
 
 

@@ -14,8 +14,8 @@ from app.services.rates import Rates
 from app.services.residents import Residents
 from app.services.workers import Result, run_apart
 from app.settings import Settings
-from app.store import pools
-from app.store.backup import back_up
+from app.store import pool_records
+from app.store.backups import back_up
 from app.store.database import Database
 from app.store.migrate import is_current, migrate
 
@@ -49,10 +49,10 @@ def serving(settings: Settings) -> Iterator[Context]:
         residents = stack.enter_context(closing(Residents(database, settings)))
         preparer = stack.enter_context(closing(Preparer(database, settings, scratch)))
         with database.session() as session:
-            abandoned = pools.ids_with(session, pools.HIDDEN)
-            unprepared = pools.ids_with(session, "preparing")
+            abandoned = pool_records.ids_with(session, pool_records.HIDDEN)
+            unprepared = pool_records.ids_with(session, "preparing")
         for pool_id in abandoned:
-            pools.erase(database, pool_id)
+            pool_records.erase(database, pool_id)
         for pool_id in unprepared:
             preparer.start(residents[pool_id])
         yield Context(settings, database, residents, preparer, Rates(settings), scratch)

@@ -20,7 +20,7 @@ from app.services.label_set import Label, LabelSet
 from app.services.live import LivePool
 from app.services.options import FileOptions, PoolOptions, validated
 from app.services.setup import Setup, checked_labels, known_labels
-from app.store import pools, queries
+from app.store import pool_records, query_records
 from app.tables.known_labels import label_key
 from app.tables.layout import ColumnChoices
 
@@ -149,7 +149,7 @@ def _adopt(
                 known = state.history.ledger.known if imported is None else imported.labels
                 setup.check_recipe(has_known_labels=bool(np.any(known != UNKNOWN)))
             wanted = setup.configured(config.preparation + anew, relabel)
-            record = pools.get(change.session, pool.id)
+            record = pool_records.get(change.session, pool.id)
             record.setup, state.setup = setup.model_dump(mode="json"), setup
             if wanted != replace(config, relabel=None) or imported is not None:
                 state.drop_loop()
@@ -158,7 +158,7 @@ def _adopt(
                 change.apply(imported)
             if relabel is not None:
                 for row in sorted(state.history.ledger.disputed):
-                    reconcile(change, row, queries.of_row(change.session, pool.id, row))
+                    reconcile(change, row, query_records.of_row(change.session, pool.id, row))
             if anew:
                 record.status = state.status = "preparing"
                 record.error, record.attempts, state.geometry = None, 0, None

@@ -20,7 +20,7 @@ from app.services.options import FileOptions
 from app.services.pipeline import Contents, inputs_of
 from app.services.setup import Setup
 from app.settings import Settings
-from app.store import arrays, queries
+from app.store import array_files, query_records
 from app.store.database import Database
 from app.tables.export_formats import Finals, export_csv, export_jsonl, guarded
 from app.tables.feature_values import values_for_prediction
@@ -70,7 +70,7 @@ def predictions(
 def answer_log(context: Context, pool_id: int) -> Iterator[bytes]:
     """Every answer, skip, undo, ruling, withdrawal and bulk label, oldest first, as CSV."""
     yield _line(["time", "user", "action", "row", "label", "note"])
-    for action, name in queries.actions(context.database, pool_id):
+    for action, name in query_records.actions(context.database, pool_id):
         at = datetime.fromtimestamp(action.at, UTC).isoformat(timespec="milliseconds")
         row = "" if action.row is None else str(action.row)
         yield _line([at, name, action.action, row, action.label or "", action.note or ""])
@@ -103,9 +103,9 @@ def _predict(
     )
     with closing(Database(settings.database)) as database, database.session() as session:
         featurizer = Featurizer.from_arrays(
-            arrays.read_folder(database, pool_id, stored.FEATURIZER)
+            array_files.read_folder(database, pool_id, stored.FEATURIZER)
         )
-        points = arrays.read_array(session, pool_id, stored.GEOMETRY, "points")
+        points = array_files.read_array(session, pool_id, stored.GEOMETRY, "points")
     guesses = classify(points, labeling, featurizer.transform(inputs), setup.options.seed or 0)
     sources = np.full(inputs.rows, Source.PROPAGATED, np.int8)
     return parsed, Labeling(guesses.labels, sources, guesses.confidence)

@@ -22,9 +22,9 @@ from app.learners.history import History
 from app.learners.loop import Job, Loop
 from app.services import stored
 from app.services.setup import Setup
-from app.store import arrays, pools
+from app.store import array_files, pool_records
 from app.store.database import Database, Session, Write
-from app.store.models import AuditId, Summary
+from app.store.schema import AuditId, Summary
 
 logger = logging.getLogger(__name__)
 
@@ -192,13 +192,13 @@ class LivePool:
 
     def _read(self) -> State:
         with self._database.session() as session:
-            record = pools.get(session, self.id)
+            record = pool_records.get(session, self.id)
             return State(
                 Setup.model_validate(record.setup),
                 record.status,
                 History(stored.read_log(session, self.id)),
                 session.get_one(Summary, self.id).data,
-                len(pools.audit_ids(session, self.id)),
+                len(pool_records.audit_ids(session, self.id)),
             )
 
     def _build(self, state: State, building: Future[None]) -> None:
@@ -207,7 +207,7 @@ class LivePool:
 
         try:
             geometry = state.geometry or Geometry.from_arrays(
-                arrays.read_folder(self._database, self.id, stored.GEOMETRY)
+                array_files.read_folder(self._database, self.id, stored.GEOMETRY)
             )
             with self._database.session() as session:
                 log = stored.read_log(session, self.id)
@@ -239,7 +239,7 @@ class LivePool:
         summary = summarize(state.history, state.loop.notices() if state.loop else [])
         if summary != state.summary:
             state.summary = summary
-            change.writes.append((pools.SET_SUMMARY, [{"pool": self.id, "data": summary}]))
+            change.writes.append((pool_records.SET_SUMMARY, [{"pool": self.id, "data": summary}]))
 
 
 def summarize(history: History, notices: list[str]) -> dict[str, Any]:

@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 from app.errors import Conflict, Invalid, NotFound
 from app.services import accounts
 from app.services.fields import Name, Page, Strict, Whole, Window, by_key
-from app.store import pools, users
+from app.store import pool_records, user_records
 from app.store.database import Database, Session
-from app.store.models import Credential, User
+from app.store.schema import Credential, User
 
 Role: TypeAlias = Literal["admin", "annotator"]
 
@@ -55,14 +55,16 @@ def add(database: Database, new: NewUser, password: str | None = None) -> tuple[
 
 def listing(database: Database, window: Window) -> Page[UserView]:
     with database.session() as session:
-        found = users.page(session, window.start, window.limit + 1, without=accounts.TOKEN_USER)
+        found = user_records.page(
+            session, window.start, window.limit + 1, without=accounts.TOKEN_USER
+        )
         views = [_view(session, user) for user in found]
     return by_key(window, views, [view.id for view in views])
 
 
 def id_of(database: Database, name: str) -> int:
     with database.session() as session:
-        if (user := users.named(session, accounts.name_key(name))) is None:
+        if (user := user_records.named(session, accounts.name_key(name))) is None:
             raise NotFound(f"There is no user {name!r}. List the users for their names.")
     return user.id
 
@@ -76,7 +78,7 @@ def change(database: Database, user_id: int, wanted: UserChange, by: int | None 
         if wanted.disabled is not None:
             user.disabled = wanted.disabled
         if wanted.disabled:
-            users.revoke(session, user.id, "login", "invite")
+            user_records.revoke(session, user.id, "login", "invite")
         if wanted.pools is not None:
             _set_pools(session, user, wanted.pools)
         return _view(session, user)
@@ -91,7 +93,7 @@ def reset_password(database: Database, user_id: int, password: str) -> None:
 def invite(database: Database, user_id: int) -> str:
     """A new secret with which the user sets a password. Earlier invites stop working."""
     with database.write() as session:
-        users.revoke(session, _get(session, user_id).id, "invite")
+        user_records.revoke(session, _get(session, user_id).id, "invite")
         return accounts.issue(session, user_id, "invite")
 
 
@@ -99,7 +101,7 @@ def add_token(database: Database, user_id: int) -> tuple[int, str]:
     with database.write() as session:
         token = accounts.issue(session, _get(session, user_id).id, "token")
         session.flush()
-        return users.credentials_of(session, user_id, "token")[-1].id, token
+        return user_records.credentials_of(session, user_id, "token")[-1].id, token
 
 
 def revoke_token(database: Database, token_id: int) -> None:
@@ -118,10 +120,10 @@ def _get(session: Session, user_id: int) -> User:
 
 
 def _set_pools(session: Session, user: User, pool_ids: list[int]) -> None:
-    existing = pools.ids_with(session, *pools.STATUSES)
+    existing = pool_records.ids_with(session, *pool_records.STATUSES)
     if unknown := set(pool_ids).difference(existing):
         raise Invalid(f"There is no pool {min(unknown)}. List the pools for their ids.")
-    users.set_pools(session, user.id, pool_ids)
+    user_records.set_pools(session, user.id, pool_ids)
 
 
 def _view(session: Session, user: User) -> UserView:
@@ -133,9 +135,9 @@ def _view(session: Session, user: User) -> UserView:
         role=user.role,
         disabled=user.disabled,
         joined=user.password_hash is not None,
-        pools=users.pools_of(session, user.id),
+        pools=user_records.pools_of(session, user.id),
         tokens=[
             TokenView(id=token.id, created_at=datetime.fromtimestamp(token.created_at, UTC))
-            for token in users.credentials_of(session, user.id, "token")
+            for token in user_records.credentials_of(session, user.id, "token")
         ],
     )

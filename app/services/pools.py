@@ -25,9 +25,9 @@ from app.services.live import summarize
 from app.services.options import PoolOptions
 from app.services.preparation import Stage
 from app.services.setup import Setup, first_setup, opening
-from app.store import pools, users
+from app.store import pool_records, user_records
 from app.store.database import Session
-from app.store.models import Pool, Summary
+from app.store.schema import Pool, Summary
 from app.tables.layout import Layout
 
 logger = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ def create(context: Context, upload: Upload, options: PoolOptions) -> PoolView:
     log = opening(setup, known)
     database = context.database
     with database.write() as session:
-        session.add(record := Pool(status=pools.HIDDEN, setup=setup.model_dump(mode="json")))
+        session.add(record := Pool(status=pool_records.HIDDEN, setup=setup.model_dump(mode="json")))
     try:
         stored.store_rows(database, record.id, 0, parsed)
         with database.write() as session:
@@ -83,7 +83,7 @@ def create(context: Context, upload: Upload, options: PoolOptions) -> PoolView:
             record.status = "preparing"
     except BaseException:
         with suppress(Problem):  # or else at the next start
-            pools.erase(database, record.id)
+            pool_records.erase(database, record.id)
         raise
     logger.info("Pool %d was created with %d rows", record.id, setup.table.rows)
     pool = context.pools[record.id]
@@ -102,28 +102,28 @@ def _read(
 def delete(context: Context, pool_id: int) -> None:
     pool = context.pools[pool_id]
     with pool.editing, pool.lock, context.database.write() as session:
-        pools.get(session, pool_id).status = pools.HIDDEN
+        pool_records.get(session, pool_id).status = pool_records.HIDDEN
         pool.state = None
     context.preparer.stop(pool_id)
-    pools.erase(context.database, pool_id)
+    pool_records.erase(context.database, pool_id)
     logger.info("Pool %d was deleted", pool_id)
 
 
 def check_access(context: Context, caller: Caller, pool_id: int) -> None:
     """To an annotator, a pool of which they are no member does not exist."""
-    if not caller.is_admin and not users.is_member(context.database, caller.id, pool_id):
-        raise pools.no_such_pool(pool_id)
+    if not caller.is_admin and not user_records.is_member(context.database, caller.id, pool_id):
+        raise pool_records.no_such_pool(pool_id)
 
 
 def show(context: Context, caller: Caller, pool_id: int) -> PoolView:
     with context.database.session() as session:
-        return _view(context, session, pools.get(session, pool_id), caller.is_admin)
+        return _view(context, session, pool_records.get(session, pool_id), caller.is_admin)
 
 
 def listing(context: Context, caller: Caller, window: Window) -> Page[PoolView]:
     with context.database.session() as session:
         member = None if caller.is_admin else caller.id
-        found = pools.page(session, member, window.start, window.limit + 1)
+        found = pool_records.page(session, member, window.start, window.limit + 1)
         views = [_view(context, session, record, caller.is_admin) for record in found]
     return by_key(window, views, [view.id for view in views])
 
@@ -131,7 +131,9 @@ def listing(context: Context, caller: Caller, window: Window) -> Page[PoolView]:
 def counts(context: Context) -> dict[str, int]:
     """How many pools have each status."""
     with context.database.session() as session:
-        return {status: len(pools.ids_with(session, status)) for status in pools.STATUSES}
+        return {
+            status: len(pool_records.ids_with(session, status)) for status in pool_records.STATUSES
+        }
 
 
 def columns_of(layout: Layout) -> list[ColumnView]:
@@ -140,7 +142,7 @@ def columns_of(layout: Layout) -> list[ColumnView]:
 
 def _view(context: Context, session: Session, record: Pool, admin: bool) -> PoolView:
     if (kept := session.get(Summary, record.id)) is None:
-        raise pools.no_such_pool(record.id)
+        raise pool_records.no_such_pool(record.id)
     setup, summary = Setup.model_validate(record.setup), kept.data
     progress = context.preparer.stage(record.id)
     if record.status != "preparing":

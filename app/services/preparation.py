@@ -22,7 +22,7 @@ from app.services.live import LivePool
 from app.services.setup import Setup
 from app.services.workers import Cancelled, WorkerDied, run_apart
 from app.settings import Settings
-from app.store import arrays, pools
+from app.store import array_files, pool_records
 from app.store.database import Database
 
 logger = logging.getLogger(__name__)
@@ -120,7 +120,7 @@ class Preparer:
 
     def _count_attempt(self, pool_id: int, step: int) -> int:
         with self._database.write() as session:
-            record = pools.get(session, pool_id)
+            record = pool_records.get(session, pool_id)
             record.attempts = max(0, record.attempts + step)
         return record.attempts
 
@@ -132,13 +132,13 @@ class Preparer:
             work = partial(_prepare, self._settings, pool.id, setup, known, Path(name))
             chosen = run_apart(work, self._scratch, job.report, job.cancelled.is_set)
             for folder in (stored.GEOMETRY, stored.FEATURIZER):
-                arrays.erase_folder(self._database, pool.id, folder)
+                array_files.erase_folder(self._database, pool.id, folder)
             files = sorted(Path(name).glob("*/*.npy"))
             for done, file in enumerate(files):
                 if job.cancelled.is_set():
                     raise Cancelled
                 job.report("Saving", done / len(files))
-                arrays.store_file(self._database, pool.id, file.parent.name, file.stem, file)
+                array_files.store_file(self._database, pool.id, file.parent.name, file.stem, file)
         return chosen
 
     def _conclude(self, pool: LivePool, job: _Job, outcome: dict[str, Any] | str) -> None:
@@ -146,7 +146,7 @@ class Preparer:
             if job.cancelled.is_set():
                 return
             with pool.change() as change:
-                record = pools.get(change.session, pool.id)
+                record = pool_records.get(change.session, pool.id)
                 if isinstance(outcome, str):
                     record.status, record.error = "failed", outcome
                 else:

@@ -10,14 +10,14 @@ from pydantic import BaseModel
 from app.learners.events import Reopened, Skipped
 from app.learners.history import History
 from app.learners.loop import Loop
-from app.learners.strategies.base import Pause
+from app.learners.strategies.strategy import Pause
 from app.services.accounts import Caller
 from app.services.context import Context
 from app.services.live import Change, LivePool, NotReady, WouldWait
 from app.services.rows import Content, content_of
 from app.services.skips import MAX_SKIPS, someone_else_can
-from app.store import queries
-from app.store.models import Query
+from app.store import query_records
+from app.store.schema import Query
 
 FEW = 5  # more queries than this take too long to choose without a thread
 LOADING_PATIENCE = 5.0
@@ -122,7 +122,7 @@ class _Hand:
         self._history: History = change.state.history
         self._now = time.time()
         self._until = self._now + lease_seconds
-        self._leases = queries.leases(change.session, change.pool_id)
+        self._leases = query_records.leases(change.session, change.pool_id)
         self._leased = {lease.row for lease in self._leases if lease.expires_at > self._now}
         change.state.at_work[user_id] = self._now
 
@@ -148,10 +148,10 @@ class _Hand:
         loose = ledger.open - self._leased
         if not self._wanted or not (loose or ledger.skipped):
             return
-        barred = queries.barred(self._session, change.pool_id, self._user, MAX_SKIPS)
+        barred = query_records.barred(self._session, change.pool_id, self._user, MAX_SKIPS)
         for row in sorted(loose & barred):
             if not someone_else_can(
-                change, row, queries.of_row(self._session, change.pool_id, row)
+                change, row, query_records.of_row(self._session, change.pool_id, row)
             ):
                 change.apply(Skipped(row))
         if history.certified and history.running_audit is None:
@@ -176,7 +176,7 @@ class _Hand:
             and not self._history.certified
         ):
             pool_id = self._change.pool_id
-            for row in queries.wanting_second(
+            for row in query_records.wanting_second(
                 self._session, pool_id, self._user, self._now, self._count
             ):
                 if self._wanted and row not in self._leased:

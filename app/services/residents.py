@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from app.services.live import LivePool
 from app.settings import Settings
-from app.store import pools
+from app.store import pool_records
 from app.store.database import Database
 
 SWEEP_SECONDS = 2
@@ -27,7 +27,7 @@ class Residents:
     def __getitem__(self, pool_id: int) -> LivePool:
         if pool_id not in self._pools:
             with self._database.session() as session:
-                pools.get(session, pool_id)
+                pool_records.get(session, pool_id)
             pool = LivePool(pool_id, self._database, self._background, self._loader)
             self._pools.setdefault(pool_id, pool)
         return self._pools[pool_id]

@@ -7,9 +7,9 @@ from app.services import stored
 from app.services.accounts import Caller
 from app.services.context import Context
 from app.services.setup import Setup
-from app.store import queries
+from app.store import query_records
 from app.store.database import Session
-from app.store.models import RowPicture
+from app.store.schema import RowPicture
 from app.tables.feature_values import pixel_png
 
 
@@ -45,7 +45,7 @@ def image(context: Context, caller: Caller, pool_id: int, row: int) -> tuple[str
     setup = context.pools[pool_id].setup
     check_row(setup, row)
     with context.database.session() as session:
-        holders = {query.user_id for query in queries.of_row(session, pool_id, row)}
+        holders = {query.user_id for query in query_records.of_row(session, pool_id, row)}
         if not caller.is_admin and caller.id not in holders:
             raise NotFound(f"Row {row} was not put to you. Use the `image_url` of your queries.")
         if picture := session.get(RowPicture, (pool_id, row)):

@@ -3,7 +3,7 @@
 import time
 
 from app.services.live import Change
-from app.store.models import Query
+from app.store.schema import Query
 
 # After so many people have skipped a row, it is left to an admin.
 MAX_SKIPS = 3

@@ -13,9 +13,9 @@ from app.learners.events import Event
 from app.services.intake import Parsed
 from app.services.pipeline import Contents
 from app.services.setup import Setup
-from app.store import arrays, bulk, pools, rows
+from app.store import array_files, large_writes, pool_records, row_blocks
 from app.store.database import Database, Session, Write
-from app.store.models import RowBlock, RowPicture
+from app.store.schema import RowBlock, RowPicture
 from app.tables.table import Block
 
 # Folders of arrays. Vectors are named by the first row of the file that brought them.
@@ -24,7 +24,7 @@ GEOMETRY, FEATURIZER, VECTORS = "geometry", "featurizer", "vectors"
 
 def logging(pool_id: int, start: int, log: Iterable[Event]) -> Write:
     """What adds events to a pool's log, from position `start` on."""
-    return pools.ADD_EVENTS, [
+    return pool_records.ADD_EVENTS, [
         {"pool_id": pool_id, "position": position, **_columns(event)}
         for position, event in enumerate(log, start)
     ]
@@ -43,7 +43,7 @@ def _columns(event: Event) -> dict[str, Any]:
 
 def read_log(session: Session, pool_id: int, start: int = 0) -> list[Event]:
     log = []
-    for kind, data, packed in pools.log(session, pool_id, start):
+    for kind, data, packed in pool_records.log(session, pool_id, start):
         if packed is not None:
             with np.load(io.BytesIO(packed), allow_pickle=False) as large:
                 data.update(large)
@@ -54,7 +54,7 @@ def read_log(session: Session, pool_id: int, start: int = 0) -> list[Event]:
 def store_rows(database: Database, pool_id: int, first: int, parsed: Parsed) -> None:
     """Store a file's rows from row `first` on. They count once the pool's setup includes them."""
 
-    def records() -> Iterator[bulk.Large]:
+    def records() -> Iterator[large_writes.Large]:
         row = first
         for block in parsed.blocks():
             yield RowBlock(
@@ -66,28 +66,30 @@ def store_rows(database: Database, pool_id: int, first: int, parsed: Parsed) -> 
                 pool_id=pool_id, row=row, media_type=picture.media_type, data=picture.data
             )
 
-    rows.erase_from(database, pool_id, first)  # what an interrupted append left
-    bulk.insert_all(database, records())
+    row_blocks.erase_from(database, pool_id, first)  # what an interrupted append left
+    large_writes.insert_all(database, records())
     if parsed.dimensions is not None:
-        arrays.store_file(database, pool_id, VECTORS, str(first), parsed.vectors_file)
+        array_files.store_file(database, pool_id, VECTORS, str(first), parsed.vectors_file)
 
 
 def blocks(database: Database, pool_id: int, setup: Setup) -> Iterator[Block]:
-    return map(_unpacked, rows.scan(database, RowBlock, pool_id, setup.table.rows))
+    return map(_unpacked, row_blocks.scan(database, RowBlock, pool_id, setup.table.rows))
 
 
 def cells(session: Session, pool_id: int, setup: Setup, row: int) -> list[str]:
-    first, kind, size, data = rows.block_of(session, pool_id, row)
+    first, kind, size, data = row_blocks.block_of(session, pool_id, row)
     return Block(kind, size, data).row(row - first, len(setup.table.columns))
 
 
 def contents(database: Database, pool_id: int, setup: Setup) -> Contents:
     def images() -> Iterator[bytes]:
-        return (found.data for found in rows.scan(database, RowPicture, pool_id, setup.table.rows))
+        return (
+            found.data for found in row_blocks.scan(database, RowPicture, pool_id, setup.table.rows)
+        )
 
     vectors = None
     if setup.vector_dimensions is not None:
-        parts = arrays.read_folder(database, pool_id, VECTORS)
+        parts = array_files.read_folder(database, pool_id, VECTORS)
         starts = sorted(start for start in map(int, parts) if start < setup.table.rows)
         vectors = np.concatenate([parts.pop(str(start)) for start in starts])
     return Contents(partial(blocks, database, pool_id, setup), images, vectors)

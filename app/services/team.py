@@ -14,8 +14,8 @@ from app.services.fields import Page, Window, by_key, by_position
 from app.services.label_set import LabelSet
 from app.services.rows import Content, content_of
 from app.services.setup import Setup
-from app.store import queries, users
-from app.store.models import Query
+from app.store import query_records, user_records
+from app.store.schema import Query
 
 # A longer gap between two answers is a break, and does not count against the pace.
 BREAK_SECONDS = 300
@@ -60,8 +60,8 @@ class OpenQuestion(Content):
 def team(context: Context, pool_id: int) -> Team:
     pool = context.pools[pool_id]
     with context.database.session() as session:
-        responses, names = queries.responses(session, pool_id), users.names(session)
-        members = users.members_of(session, pool_id)
+        responses, names = query_records.responses(session, pool_id), user_records.names(session)
+        members = user_records.members_of(session, pool_id)
     numbers = pool.setup.labels.by_id  # Read second, so that it has every label that was used.
     by_user: dict[int, list[Query]] = {user: [] for user in members}
     by_row: dict[int, dict[int, int]] = defaultdict(dict)
@@ -82,7 +82,7 @@ def history(context: Context, caller: Caller, pool_id: int, window: Window) -> P
     """The caller's own answers and skips, newest first."""
     setup = context.pools[pool_id].setup
     with context.database.session() as session:
-        found = queries.history(session, pool_id, caller.id, window.start, window.limit + 1)
+        found = query_records.history(session, pool_id, caller.id, window.start, window.limit + 1)
         items = [
             PastAnswer(
                 **dict(content_of(context, session, pool_id, setup, query.row)),
@@ -104,7 +104,7 @@ def conflicts(context: Context, pool_id: int, window: Window) -> Page[OpenQuesti
 def skips(context: Context, pool_id: int, window: Window) -> Page[OpenQuestion]:
     """Rows that someone skipped and nobody has answered."""
     with context.pools[pool_id].held() as state, context.database.session() as session:
-        skipped = queries.skipped_rows(session, pool_id)
+        skipped = query_records.skipped_rows(session, pool_id)
         setup, rows = state.setup, skipped - state.history.ledger.answers.keys()
     return _queue(context, pool_id, setup, rows, window)
 
@@ -115,7 +115,7 @@ def _queue(
     ordered = sorted(rows)
     part, cursor = by_position(window, len(ordered))
     with context.database.session() as session:
-        names = users.names(session)
+        names = user_records.names(session)
         items = [
             OpenQuestion(
                 **dict(content_of(context, session, pool_id, setup, row)),
@@ -123,7 +123,7 @@ def _queue(
                     Opinion(
                         **dict(_said(q, setup.labels)), user_id=q.user_id, user=names[q.user_id]
                     )
-                    for q in queries.of_row(session, pool_id, row)
+                    for q in query_records.of_row(session, pool_id, row)
                     if q.answered_at is not None
                 ],
             )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from fastapi import APIRouter, Request, Response
 
-from app.api.access import Admin, Anyone, Id, Member, Service
+from app.api.permissions import Admin, Anyone, Id, Member, Service
 from app.geometry.inputs import ENCODERS, REPRESENTATIONS
 from app.learners.propagators import PROPAGATORS
 from app.learners.strategies import STRATEGIES

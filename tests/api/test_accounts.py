@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from app.services.accounts import first_admin_invite
-from app.store.models import Credential, User
+from app.store.schema import Credential, User
 from tests.support.client import Client, ok, refused
 
 PASSWORD = "correct horse"

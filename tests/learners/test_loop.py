@@ -21,7 +21,7 @@ from app.learners.history import History
 from app.learners.labeling import Source
 from app.learners.loop import Loop
 from app.learners.simulation import simulate
-from app.learners.strategies.base import Pause
+from app.learners.strategies.strategy import Pause
 from tests.learners.project import Project, two_groups
 
 

@@ -12,7 +12,7 @@ from sqlalchemy import event, inspect, text
 from app.errors import Conflict, Invalid, Unavailable
 from app.store.database import Database
 from app.store.migrate import migrate
-from app.store.models import Base
+from app.store.schema import Base
 from tests.support.client import Client, ok, records
 from tests.support.service import Service
 

@@ -10,7 +10,7 @@ from app.geometry.geometry import Geometry
 from app.learners.events import Asked
 from app.learners.history import History
 from app.learners.labeling import Guesses
-from app.learners.propagators.base import Propagator
+from app.learners.propagators.propagator import Propagator
 from app.learners.registry import load
 
 # Above this, the estimate of the stack's error comes from a sample.

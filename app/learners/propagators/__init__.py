@@ -1,6 +1,6 @@
 """Ways to label the rows that nobody was asked. A new one is a file here and a line below."""
 
-from app.learners.propagators.base import Propagator
+from app.learners.propagators.propagator import Propagator
 from app.learners.registry import look_up
 
 PROPAGATORS = {

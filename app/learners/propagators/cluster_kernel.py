@@ -7,7 +7,7 @@ from app.arrays import Floats, Ints
 from app.geometry.geometry import Geometry
 from app.geometry.matrices import unit_rows
 from app.learners.labeling import Guesses
-from app.learners.propagators.base import Propagator
+from app.learners.propagators.propagator import Propagator
 from app.learners.propagators.rbf import pool_kernel
 from app.learners.propagators.samples import labeled_sample
 from app.learners.propagators.scores import class_count, in_chunks

@@ -11,9 +11,9 @@ from scipy.sparse.linalg import LinearOperator, cg
 from app.arrays import Floats, Ints, Sparse
 from app.geometry.geometry import Geometry
 from app.learners.labeling import Guesses
-from app.learners.propagators.base import Propagator
 from app.learners.propagators.contraction import membership, seed_rows
 from app.learners.propagators.nearest import votes
+from app.learners.propagators.propagator import Propagator
 from app.learners.propagators.scores import class_count, in_chunks
 
 # A graph with more rows, or more rows × classes, is contracted to that size.

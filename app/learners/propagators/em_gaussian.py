@@ -6,10 +6,10 @@ import numpy as np
 from app.arrays import Floats, Ints
 from app.geometry.geometry import Geometry
 from app.learners.labeling import Guesses
-from app.learners.propagators.base import Propagator
 from app.learners.propagators.em import fit_em
 from app.learners.propagators.linear import Linear
 from app.learners.propagators.logistic import logistic_guesses
+from app.learners.propagators.propagator import Propagator
 from app.learners.propagators.samples import labeled_sample, unlabeled_sample
 
 # The classes share one covariance, which is drawn this far toward a sphere.

@@ -8,10 +8,10 @@ from app.arrays import Floats, Ints, Sparse
 from app.errors import Invalid
 from app.geometry.geometry import Geometry
 from app.learners.labeling import Guesses
-from app.learners.propagators.base import Propagator
 from app.learners.propagators.em import fit_em
 from app.learners.propagators.linear import Linear
 from app.learners.propagators.logistic import logistic_guesses
+from app.learners.propagators.propagator import Propagator
 from app.learners.propagators.samples import FIT_CELLS, labeled_sample, unlabeled_sample
 from app.learners.propagators.scores import class_count
 from app.learners.shape import Shape

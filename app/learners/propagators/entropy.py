@@ -9,8 +9,8 @@ from scipy.special import log_softmax, softmax
 from app.arrays import Floats, Ints
 from app.geometry.geometry import Geometry
 from app.learners.labeling import Guesses
-from app.learners.propagators.base import Propagator
 from app.learners.propagators.logistic import COST, log_loss
+from app.learners.propagators.propagator import Propagator
 from app.learners.propagators.transduction import fit_transductive, rbf_problem
 
 

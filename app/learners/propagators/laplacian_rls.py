@@ -7,9 +7,9 @@ from scipy.sparse.csgraph import laplacian
 from app.arrays import Floats, Ints
 from app.geometry.geometry import Geometry
 from app.learners.labeling import Guesses
-from app.learners.propagators.base import Propagator
 from app.learners.propagators.contraction import membership, seed_rows
 from app.learners.propagators.linear import Linear
+from app.learners.propagators.propagator import Propagator
 from app.learners.propagators.rbf import pool_kernel
 from app.learners.propagators.samples import labeled_sample
 from app.learners.propagators.scores import one_hot

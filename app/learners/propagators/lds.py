@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import dijkstra
 from app.arrays import Floats, Ints, Sparse
 from app.geometry.geometry import Geometry
 from app.learners.labeling import Guesses
-from app.learners.propagators.base import Propagator
+from app.learners.propagators.propagator import Propagator
 from app.learners.propagators.rbf import inverse_root, landmark_rows, squared_distances
 from app.learners.propagators.samples import labeled_sample, unlabeled_sample
 from app.learners.propagators.scores import in_chunks

@@ -9,8 +9,8 @@ from scipy.special import log_softmax, softmax
 from app.arrays import Floats, Ints, Sparse
 from app.geometry.geometry import Geometry
 from app.learners.labeling import Guesses
-from app.learners.propagators.base import Propagator
 from app.learners.propagators.linear import Linear, fit_linear
+from app.learners.propagators.propagator import Propagator
 from app.learners.propagators.samples import labeled_sample
 from app.learners.propagators.scores import class_count, in_chunks
 

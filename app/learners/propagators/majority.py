@@ -10,7 +10,7 @@ from app.arrays import Ints
 from app.geometry.geometry import Geometry
 from app.geometry.tree import Tree
 from app.learners.labeling import Guesses
-from app.learners.propagators.base import Propagator
+from app.learners.propagators.propagator import Propagator
 from app.learners.tallies import ROUNDING, Vote, spread, steering_interval
 
 # A subtree's count of each label, its majority, and the rows that its best pruning gets right.

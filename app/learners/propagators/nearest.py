@@ -7,7 +7,7 @@ from app.arrays import Floats, Ints
 from app.geometry.geometry import Geometry
 from app.geometry.neighbors import nearest
 from app.learners.labeling import Guesses
-from app.learners.propagators.base import Propagator
+from app.learners.propagators.propagator import Propagator
 
 VOTERS = 10
 

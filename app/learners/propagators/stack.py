@@ -6,8 +6,8 @@ from app.arrays import Ints
 from app.geometry.geometry import Geometry
 from app.learners.kernels.mixture import fit_mixture
 from app.learners.labeling import Guesses
-from app.learners.propagators.base import Propagator
 from app.learners.propagators.poisson import Poisson
+from app.learners.propagators.propagator import Propagator
 from app.learners.propagators.samples import other_rows
 
 # So few labels, a class and in all, cannot weigh the members, and reach farther by the graph.

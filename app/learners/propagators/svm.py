@@ -8,8 +8,8 @@ import numpy as np
 from app.arrays import Floats, Ints
 from app.geometry.geometry import Geometry
 from app.learners.labeling import Guesses
-from app.learners.propagators.base import Propagator
 from app.learners.propagators.linear import Linear, fit_linear
+from app.learners.propagators.propagator import Propagator
 from app.learners.propagators.rbf import pool_kernel
 from app.learners.propagators.samples import labeled_sample
 from app.learners.propagators.scores import one_hot

@@ -8,8 +8,8 @@ import numpy as np
 from app.arrays import Floats, Ints
 from app.geometry.geometry import Geometry
 from app.learners.labeling import Guesses
-from app.learners.propagators.base import Propagator
 from app.learners.propagators.linear import Linear
+from app.learners.propagators.propagator import Propagator
 from app.learners.propagators.scores import one_hot
 from app.learners.propagators.svm import COST, margin_beliefs, squared_hinge
 from app.learners.propagators.transduction import fit_transductive, rbf_problem

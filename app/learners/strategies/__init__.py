@@ -1,7 +1,7 @@
 """Ways to choose the next query. A new one is a file here and a line below."""
 
 from app.learners.registry import look_up
-from app.learners.strategies.base import Strategy
+from app.learners.strategies.strategy import Strategy
 
 STRATEGIES = {
     "auto": "auto:Auto",

@@ -12,9 +12,9 @@ from app.learners.events import Answered, Asked, BulkLabeled, Event, Imported, S
 from app.learners.kernels.mixture import fit_mixture
 from app.learners.kernels.shortlist import Shortlist
 from app.learners.ledger import Ledger
-from app.learners.strategies.base import Pause, Refit, Strategy
 from app.learners.strategies.frontier import Frontier
 from app.learners.strategies.sampling import draw, sample
+from app.learners.strategies.strategy import Pause, Refit, Strategy
 
 # The first queries, this many or one for each class, all come from clusters.
 FIRST_CLUSTERS = 20

@@ -14,7 +14,7 @@ from app.learners.hypotheses.runs import Runs
 from app.learners.hypotheses.separators import Separators
 from app.learners.hypotheses.space import VersionSpace
 from app.learners.shape import Shape
-from app.learners.strategies.base import StrategyOptions
+from app.learners.strategies.strategy import StrategyOptions
 from app.learners.strategies.stream import Selective, check_exact_fit
 
 # With more dimensions, the separators disagree on nearly every row.

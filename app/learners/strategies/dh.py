@@ -18,9 +18,9 @@ from app.geometry.geometry import Geometry
 from app.learners.events import Answered, Asked, BulkLabeled, Event, Imported
 from app.learners.labeling import Guesses
 from app.learners.ledger import Ledger
-from app.learners.strategies.base import Pause, Refit, Strategy, StrategyOptions
 from app.learners.strategies.boundary import Boundary
 from app.learners.strategies.pruning import Pruning
+from app.learners.strategies.strategy import Pause, Refit, Strategy, StrategyOptions
 from app.learners.tallies import Tallies, drawn_from, spread
 
 # The classifier of the third select rule is refitted when the answers have grown by this factor.

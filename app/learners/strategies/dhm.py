@@ -19,7 +19,7 @@ from app.learners.hypotheses.space import FIRST_WINDOW, VersionSpace
 from app.learners.hypotheses.surrogate import Surrogate
 from app.learners.ledger import Ledger
 from app.learners.shape import Shape
-from app.learners.strategies.base import StrategyOptions
+from app.learners.strategies.strategy import StrategyOptions
 from app.learners.strategies.stream import Selective, check_exact_fit
 
 DELTA = 0.05

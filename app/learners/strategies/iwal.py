@@ -12,7 +12,7 @@ from pydantic import Field
 from app.arrays import Bools, Floats, Ints
 from app.learners.events import Asked, Event
 from app.learners.hypotheses.surrogate import Surrogate
-from app.learners.strategies.base import StrategyOptions
+from app.learners.strategies.strategy import StrategyOptions
 from app.learners.strategies.stream import Selective
 
 # No answer weighs more than the inverse of this.

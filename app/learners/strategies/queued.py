@@ -11,8 +11,8 @@ from app.arrays import UNKNOWN, Bools, Ints
 from app.geometry.geometry import Geometry
 from app.learners.events import Answered, Asked, BulkLabeled, Event, Imported
 from app.learners.ledger import Ledger
-from app.learners.strategies.base import Pause, Refit, Strategy
 from app.learners.strategies.sampling import draw
+from app.learners.strategies.strategy import Pause, Refit, Strategy
 
 
 class Queued(Strategy):

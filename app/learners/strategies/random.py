@@ -3,8 +3,8 @@
 import numpy as np
 
 from app.learners.events import Asked
-from app.learners.strategies.base import Pause, Strategy
 from app.learners.strategies.sampling import draw
+from app.learners.strategies.strategy import Pause, Strategy
 
 
 class Random(Strategy):

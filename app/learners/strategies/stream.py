@@ -19,7 +19,7 @@ from app.learners.hypotheses.space import VersionSpace
 from app.learners.labeling import Guesses
 from app.learners.ledger import Ledger
 from app.learners.shape import Shape
-from app.learners.strategies.base import Pause, Refit, Strategy
+from app.learners.strategies.strategy import Pause, Refit, Strategy
 
 # Keeps the stream's order apart from everything else that is drawn from the pool's seed.
 STREAM_KEY = (0, 0)

@@ -11,7 +11,7 @@ from app.arrays import UNKNOWN
 from app.errors import Conflict, Invalid, NotFound
 from app.learners.events import Answered, BulkLabeled, Disputed, Reopened, Skipped
 from app.learners.labeling import Source
-from app.learners.strategies.base import Pause
+from app.learners.strategies.strategy import Pause
 from tests.learners.project import Project
 
 

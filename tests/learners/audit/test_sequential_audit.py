@@ -7,7 +7,7 @@ from scipy.stats import chisquare
 from app.arrays import UNKNOWN
 from app.learners.events import Answered, AuditStarted, BulkLabeled, Disputed, Skipped
 from app.learners.strategies import STRATEGIES
-from app.learners.strategies.base import Pause
+from app.learners.strategies.strategy import Pause
 from tests.learners.project import Project
 
 

@@ -8,8 +8,8 @@ from app.errors import Invalid
 from app.learners.events import Answered
 from app.learners.labeling import Source
 from app.learners.shape import Shape
-from app.learners.strategies.base import Pause
 from app.learners.strategies.cal import CAL, CALOptions
+from app.learners.strategies.strategy import Pause
 from tests.learners.hypotheses.brute_force import consistent, hypotheses
 from tests.learners.strategies.pools import Pool, bare
 

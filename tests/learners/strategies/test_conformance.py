@@ -12,7 +12,7 @@ from app.geometry.prepare import geometry_of
 from app.learners.events import Answered, Asked, BulkLabeled, Imported, Reopened, Skipped
 from app.learners.labeling import Source
 from app.learners.strategies import STRATEGIES, strategy_named
-from app.learners.strategies.base import Pause
+from app.learners.strategies.strategy import Pause
 from tests.learners.strategies.pools import Pool
 
 CASES = [

@@ -10,8 +10,8 @@ from scipy.stats import chisquare
 from app.arrays import UNKNOWN
 from app.geometry.tree import Tree
 from app.learners.events import Answered, Asked, BulkLabeled, Imported, Skipped
-from app.learners.strategies.base import Pause
 from app.learners.strategies.dh import DHOptions
+from app.learners.strategies.strategy import Pause
 from tests.learners.strategies.pools import Pool, balanced_tree, on_tree, random_tree
 
 

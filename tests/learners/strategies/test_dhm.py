@@ -11,8 +11,8 @@ from app.errors import Invalid
 from app.learners.events import Answered, Asked, Imported, Noted
 from app.learners.labeling import Source
 from app.learners.shape import Shape
-from app.learners.strategies.base import Pause
 from app.learners.strategies.dhm import DHM, DHMOptions
+from app.learners.strategies.strategy import Pause
 from tests.learners.hypotheses.brute_force import hypotheses, learn
 from tests.learners.strategies.pools import Pool, bare
 

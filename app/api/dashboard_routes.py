@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from app.api.access import ADMINS_ONLY, Id, Paged, Service
+from app.api.permissions import ADMINS_ONLY, Id, Paged, Service
 from app.services import insight, team
 from app.services.fields import Page
 from app.services.insight import ClusterTree, Map, Overview

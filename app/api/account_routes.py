@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Request, Response
 from pydantic import StringConstraints
 
-from app.api.access import COOKIE, Anyone, Login, Service
+from app.api.permissions import COOKIE, Anyone, Login, Service
 from app.services import accounts
 from app.services.accounts import LIFETIMES, Caller
 from app.services.fields import Name, Strict

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from app.api.access import ADMINS_ONLY, Id, Service
+from app.api.permissions import ADMINS_ONLY, Id, Service
 from app.services import editing
 from app.services.fields import Name, Prose, Strict, Whole
 from app.services.label_set import Label

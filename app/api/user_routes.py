@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
-from app.api.access import ADMINS_ONLY, Admin, Id, Paged, Service
+from app.api.permissions import ADMINS_ONLY, Admin, Id, Paged, Service
 from app.services import people
 from app.services.accounts import INVITE_PATH
 from app.services.fields import Page

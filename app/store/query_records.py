@@ -9,7 +9,7 @@ from sqlalchemy import Row, and_, bindparam, case, exists, func, insert, or_, se
 from sqlalchemy.orm import aliased
 
 from app.store.database import Database, Session
-from app.store.models import Action, Query, User
+from app.store.schema import Action, Query, User
 
 _IN_POOL = Query.pool_id == bindparam("pool")
 _RESPONDED = Query.state.in_(["answered", "skipped"])

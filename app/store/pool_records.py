@@ -6,10 +6,10 @@ from typing import Any
 from sqlalchemy import Row, bindparam, delete, insert, select, update
 
 from app.errors import NotFound
-from app.store.bulk import erase_all
 from app.store.database import Database, Session
-from app.store.models import Action, ArrayChunk, AuditId, LogEntry, Member, Pool, Query, Summary
-from app.store.rows import erase_from
+from app.store.large_writes import erase_all
+from app.store.row_blocks import erase_from
+from app.store.schema import Action, ArrayChunk, AuditId, LogEntry, Member, Pool, Query, Summary
 
 STATUSES = ("preparing", "ready", "failed")
 HIDDEN = "hidden"

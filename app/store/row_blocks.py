@@ -6,9 +6,9 @@ from typing import TypeVar
 from sqlalchemy import Row, bindparam, select
 
 from app.errors import NotFound
-from app.store.bulk import erase_all
 from app.store.database import Database, Session
-from app.store.models import RowBlock, RowPicture
+from app.store.large_writes import erase_all
+from app.store.schema import RowBlock, RowPicture
 
 Stored = TypeVar("Stored", RowBlock, RowPicture)
 

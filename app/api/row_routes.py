@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
-from app.api.access import ADMINS_ONLY, Admin, Id, Member, Service
 from app.api.choices import LabelChoice
+from app.api.permissions import ADMINS_ONLY, Admin, Id, Member, Service
 from app.errors import Invalid
 from app.services import answers, browser, rows
 from app.services.browser import RowFilter, Rows, RowSearch

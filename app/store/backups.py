@@ -9,7 +9,7 @@ from sqlalchemy import insert, select
 from app.errors import Conflict
 from app.store.database import Database, explained
 from app.store.migrate import is_current, migrate
-from app.store.models import Base
+from app.store.schema import Base
 
 
 def back_up(database: Database, target: Path) -> None:

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 from sqlalchemy import ColumnElement, delete, inspect, select, tuple_
 
 from app.store.database import Database
-from app.store.models import ArrayChunk, Base, RowBlock, RowPicture
+from app.store.schema import ArrayChunk, Base, RowBlock, RowPicture
 
 Large: TypeAlias = RowBlock | RowPicture | ArrayChunk
 

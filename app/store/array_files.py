@@ -9,9 +9,9 @@ import numpy as np
 from sqlalchemy import ColumnElement, select
 
 from app.arrays import Array
-from app.store.bulk import TRANSACTION_BYTES, erase_all, insert_all
 from app.store.database import Database, Session
-from app.store.models import ArrayChunk
+from app.store.large_writes import TRANSACTION_BYTES, erase_all, insert_all
+from app.store.schema import ArrayChunk
 
 
 def store_file(database: Database, pool_id: int, folder: str, name: str, npy: Path) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body
 
-from app.api.access import ADMINS_ONLY, Admin, Anyone, Id, Member, Paged, Service
+from app.api.permissions import ADMINS_ONLY, Admin, Anyone, Id, Member, Paged, Service
 from app.api.uploads import Uploaded, documented
 from app.services import editing, pools, previews
 from app.services.fields import Page

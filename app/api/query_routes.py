@@ -6,9 +6,9 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import Field
 
-from app.api.access import Anyone, Id, Member, Paged, Service
 from app.api.choices import LabelChoice
 from app.api.inline import inline
+from app.api.permissions import Anyone, Id, Member, Paged, Service
 from app.services import answers, queries, team
 from app.services.answers import Outcome
 from app.services.fields import Page, Prose, Strict, Whole

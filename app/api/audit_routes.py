@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import Field
 
-from app.api.access import ADMINS_ONLY, Id, Paged, Service
+from app.api.permissions import ADMINS_ONLY, Id, Paged, Service
 from app.services import audits
 from app.services.audits import AuditView
 from app.services.fields import Page, Strict

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import Row, bindparam, delete, or_, select
 
 from app.store.database import Database, Session
-from app.store.models import Credential, Member, User
+from app.store.schema import Credential, Member, User
 
 _VALID = (
     Credential.digest == bindparam("digest"),

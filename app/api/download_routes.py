@@ -8,7 +8,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
-from app.api.access import ADMINS_ONLY, Id, Service
+from app.api.permissions import ADMINS_ONLY, Id, Service
 from app.api.uploads import Uploaded, documented
 from app.services import exports
 from app.services.context import Context
