@@ -6,9 +6,9 @@ from fastapi import APIRouter, Request, Response
 from pydantic import StringConstraints
 
 from app.api.permissions import COOKIE, Anyone, Login, Service
-from app.services import accounts
-from app.services.accounts import LIFETIMES, Caller
-from app.services.fields import Name, Strict
+from app.definition.fields import Name, Strict
+from app.services.people import accounts
+from app.services.people.accounts import LIFETIMES, Caller
 
 router = APIRouter()
 

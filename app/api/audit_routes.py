@@ -6,9 +6,10 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from app.api.permissions import ADMINS_ONLY, Id, Paged, Service
-from app.services import audits
-from app.services.audits import AuditView
-from app.services.fields import Page, Strict
+from app.definition.fields import Strict
+from app.services.paging import Page
+from app.services.results import audits
+from app.services.results.audits import AuditView
 
 router = APIRouter(dependencies=ADMINS_ONLY)
 

@@ -2,8 +2,8 @@
 
 from pydantic import ConfigDict
 
+from app.definition.fields import Prose, Strict, Whole
 from app.errors import Invalid
-from app.services.fields import Prose, Strict, Whole
 
 
 class LabelChoice(Strict):

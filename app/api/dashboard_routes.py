@@ -5,10 +5,11 @@ from typing import Any
 from fastapi import APIRouter
 
 from app.api.permissions import ADMINS_ONLY, Id, Paged, Service
-from app.services import insight, team
-from app.services.fields import Page
-from app.services.insight import ClusterTree, Map, Overview
-from app.services.team import OpenQuestion, Team
+from app.services.paging import Page
+from app.services.people import team
+from app.services.people.team import OpenQuestion, Team
+from app.services.results import dashboard
+from app.services.results.dashboard import ClusterTree, Map, Overview
 
 router = APIRouter(prefix="/pools/{pool_id}", dependencies=ADMINS_ONLY)
 
@@ -16,25 +17,25 @@ router = APIRouter(prefix="/pools/{pool_id}", dependencies=ADMINS_ONLY)
 @router.get("/learner")
 def read_learner(context: Service, pool_id: Id) -> dict[str, Any]:
     """The strategy's state."""
-    return insight.learner(context, pool_id)
+    return dashboard.learner(context, pool_id)
 
 
 @router.get("/overview")
 def read_overview(context: Service, pool_id: Id) -> Overview:
     """Rows by class and source, the estimate over time, and the lengths of the queues."""
-    return insight.overview(context, pool_id)
+    return dashboard.overview(context, pool_id)
 
 
 @router.get("/tree")
 def read_tree(context: Service, pool_id: Id) -> ClusterTree:
     """The largest clusters, parents first."""
-    return insight.tree(context, pool_id)
+    return dashboard.tree(context, pool_id)
 
 
 @router.get("/map")
 def read_map(context: Service, pool_id: Id) -> Map:
     """A sample of rows, placed in the plane."""
-    return insight.flat(context, pool_id)
+    return dashboard.flat(context, pool_id)
 
 
 @router.get("/team")

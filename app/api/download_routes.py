@@ -10,11 +10,11 @@ from fastapi.responses import StreamingResponse
 
 from app.api.permissions import ADMINS_ONLY, Id, Service
 from app.api.uploads import Uploaded, documented
-from app.services import exports
+from app.definition.fields import Strict
+from app.definition.options import FileOptions
 from app.services.context import Context
-from app.services.exports import Format
-from app.services.fields import Strict
-from app.services.options import FileOptions
+from app.services.results import exports
+from app.services.results.exports import Format
 
 router = APIRouter(
     prefix="/pools/{pool_id}", dependencies=ADMINS_ONLY, default_response_class=StreamingResponse
@@ -53,7 +53,7 @@ def export_jsonl(
 @router.get("/answers.csv")
 def export_answers(context: Service, pool_id: Id) -> StreamingResponse:
     """The answer log."""
-    name = context.pools[pool_id].setup.options.name
+    name = context.pools[pool_id].definition.options.name
     return _download(exports.answer_log(context, pool_id), name, "answers", "csv")
 
 
@@ -73,7 +73,7 @@ def _export(
 ) -> StreamingResponse:
     latest = options.labeling == "latest"
     chunks = exports.labeled_pool(context, pool_id, format, options.verbatim, latest)
-    return _download(chunks, context.pools[pool_id].setup.options.name, "labeled", format)
+    return _download(chunks, context.pools[pool_id].definition.options.name, "labeled", format)
 
 
 def _download(

@@ -11,8 +11,8 @@ from typing import TypeVar
 
 from starlette.concurrency import run_in_threadpool
 
+from app.runtime.owner import WouldWait
 from app.services.context import Context
-from app.services.live import WouldWait
 
 Result = TypeVar("Result")
 

@@ -3,9 +3,9 @@
 from fastapi import APIRouter
 
 from app.api.permissions import ADMINS_ONLY, Id, Service
-from app.services import editing
-from app.services.fields import Name, Prose, Strict, Whole
-from app.services.label_set import Label
+from app.definition.fields import Name, Prose, Strict, Whole
+from app.definition.label_set import Label
+from app.services.pools import editing
 
 router = APIRouter(prefix="/pools/{pool_id}/labels", dependencies=ADMINS_ONLY)
 

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.api.permissions import ADMINS_ONLY, API, Service
 from app.api.problems import PROBLEM_RESPONSES
-from app.services import pools
+from app.services.pools import pool_catalog
 
 logger = logging.getLogger("app.requests")
 router = APIRouter(tags=["monitoring"], responses=PROBLEM_RESPONSES)
@@ -75,7 +75,7 @@ def _route_of(scope: Scope) -> str:
 @router.get("/healthz")
 def health(context: Service) -> dict[str, str]:
     """200 while the server can read its database."""
-    pools.counts(context)
+    pool_catalog.counts(context)
     return {"status": "ok"}
 
 
@@ -83,7 +83,7 @@ def health(context: Service) -> dict[str, str]:
 def metrics(request: Request, context: Service) -> Response:
     """Metrics in Prometheus's text format."""
     kept: Metrics = request.app.state.metrics
-    for status, count in pools.counts(context).items():
+    for status, count in pool_catalog.counts(context).items():
         kept.pools.labels(status).set(count)
     kept.resident.set(len(context.pools.loaded()))
     return Response(generate_latest(kept.registry), media_type=CONTENT_TYPE_LATEST)

@@ -7,10 +7,11 @@ from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBea
 
 from app.api.inline import inline
 from app.errors import Forbidden
-from app.services import accounts, pools
-from app.services.accounts import Caller
 from app.services.context import Context
-from app.services.fields import Window
+from app.services.paging import Window
+from app.services.people import accounts
+from app.services.people.accounts import Caller
+from app.services.pools import pool_catalog
 
 API = "/api/v1"
 COOKIE = "fewlabel_login"
@@ -44,7 +45,7 @@ async def _admin(caller: Anyone) -> Caller:
 
 
 async def _member(context: Service, caller: Anyone, pool_id: Id) -> Caller:
-    await inline(context, lambda _: pools.check_access(context, caller, pool_id))
+    await inline(context, lambda _: pool_catalog.check_access(context, caller, pool_id))
     return caller
 
 

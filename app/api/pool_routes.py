@@ -6,11 +6,11 @@ from fastapi import APIRouter, Body
 
 from app.api.permissions import ADMINS_ONLY, Admin, Anyone, Id, Member, Paged, Service
 from app.api.uploads import Uploaded, documented
-from app.services import editing, pools, previews
-from app.services.fields import Page
-from app.services.options import FileOptions, PoolOptions
-from app.services.pools import PoolView
-from app.services.previews import Preview
+from app.definition.options import FileOptions, PoolOptions
+from app.services.paging import Page
+from app.services.pools import editing, pool_catalog, previews
+from app.services.pools.pool_catalog import PoolView
+from app.services.pools.previews import Preview
 
 router = APIRouter()
 
@@ -20,7 +20,7 @@ _Changes = Annotated[dict[str, Any], Body(json_schema_extra=PoolOptions.model_js
 @router.post("/pools", status_code=202, openapi_extra=documented(PoolOptions))
 def create_pool(context: Service, form: Uploaded) -> PoolView:
     """Upload a file as a pool. It is prepared in the background."""
-    return pools.create(context, form.upload, form.options(PoolOptions))
+    return pool_catalog.create(context, form.upload, form.options(PoolOptions))
 
 
 @router.post("/previews", openapi_extra=documented(PoolOptions))
@@ -31,28 +31,28 @@ def preview_file(context: Service, form: Uploaded) -> Preview:
 
 @router.get("/pools")
 def list_pools(context: Service, caller: Anyone, window: Paged) -> Page[PoolView]:
-    return pools.listing(context, caller, window)
+    return pool_catalog.listing(context, caller, window)
 
 
 @router.get("/pools/{pool_id}")
 def read_pool(context: Service, caller: Member, pool_id: Id) -> PoolView:
-    return pools.show(context, caller, pool_id)
+    return pool_catalog.show(context, caller, pool_id)
 
 
 @router.patch("/pools/{pool_id}")
 def change_pool(context: Service, admin: Admin, pool_id: Id, changes: _Changes) -> PoolView:
     """Change options, keeping every answer. A null restores the default."""
     editing.change_options(context, pool_id, changes)
-    return pools.show(context, admin, pool_id)
+    return pool_catalog.show(context, admin, pool_id)
 
 
 @router.delete("/pools/{pool_id}", status_code=204, dependencies=ADMINS_ONLY)
 def delete_pool(context: Service, pool_id: Id) -> None:
-    pools.delete(context, pool_id)
+    pool_catalog.delete(context, pool_id)
 
 
 @router.post("/pools/{pool_id}/rows", status_code=202, openapi_extra=documented(FileOptions))
 def append_rows(context: Service, admin: Admin, pool_id: Id, form: Uploaded) -> PoolView:
     """Append a file of rows. The pool is prepared anew."""
     editing.append_rows(context, pool_id, form.upload, form.options(FileOptions))
-    return pools.show(context, admin, pool_id)
+    return pool_catalog.show(context, admin, pool_id)

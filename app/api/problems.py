@@ -11,8 +11,8 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from app.definition.options import in_words
 from app.errors import Problem, TooFrequent, Unauthorized
-from app.services.options import in_words
 
 MEDIA_TYPE = "application/problem+json"
 HANDLED = (Problem, HTTPException, RequestValidationError, ClientDisconnect, Exception)

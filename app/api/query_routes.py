@@ -9,11 +9,13 @@ from pydantic import Field
 from app.api.choices import LabelChoice
 from app.api.inline import inline
 from app.api.permissions import Anyone, Id, Member, Paged, Service
-from app.services import answers, queries, team
-from app.services.answers import Outcome
-from app.services.fields import Page, Prose, Strict, Whole
-from app.services.queries import Queries
-from app.services.team import PastAnswer
+from app.definition.fields import Prose, Strict, Whole
+from app.services.labeling import answers, queries
+from app.services.labeling.answers import Outcome
+from app.services.labeling.queries import Queries
+from app.services.paging import Page
+from app.services.people import team
+from app.services.people.team import PastAnswer
 
 router = APIRouter()
 

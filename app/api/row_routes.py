@@ -7,10 +7,11 @@ from pydantic import BaseModel
 
 from app.api.choices import LabelChoice
 from app.api.permissions import ADMINS_ONLY, Admin, Id, Member, Service
+from app.definition.fields import Whole
 from app.errors import Invalid
-from app.services import answers, browser, rows
-from app.services.browser import RowFilter, Rows, RowSearch
-from app.services.fields import Whole
+from app.services.labeling import answers, row_content
+from app.services.results import row_search
+from app.services.results.row_search import RowFilter, Rows, RowSearch
 
 router = APIRouter(prefix="/pools/{pool_id}")
 
@@ -27,12 +28,12 @@ class Affected(BaseModel):
 
 @router.get("/rows", dependencies=ADMINS_ONLY)
 def search_rows(context: Service, pool_id: Id, wanted: Annotated[RowSearch, Query()]) -> Rows:
-    return browser.search(context, pool_id, wanted)
+    return row_search.search(context, pool_id, wanted)
 
 
 @router.get("/rows/{row}/image", response_class=Response)
 def row_image(context: Service, caller: Member, pool_id: Id, row: Id) -> Response:
-    media_type, data = rows.image(context, caller, pool_id, row)
+    media_type, data = row_content.image(context, caller, pool_id, row)
     return Response(data, headers={"Cache-Control": "private, max-age=600"}, media_type=media_type)
 
 
@@ -54,7 +55,7 @@ def label_in_bulk(context: Service, admin: Admin, pool_id: Id, body: BulkLabel) 
     if chosen is None or (body.rows is not None and body.filter is not None):
         raise Invalid("Send exactly one of: rows, filter.")
     label = body.chosen(clear=body.clear)
-    return Affected(rows=browser.label_in_bulk(context, admin, pool_id, chosen, label))
+    return Affected(rows=row_search.label_in_bulk(context, admin, pool_id, chosen, label))
 
 
 @router.delete("/annotators/{user_id}/answers")

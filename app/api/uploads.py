@@ -17,9 +17,9 @@ from starlette.datastructures import FormData, UploadFile
 
 from app.api.guards import BODY_LIMIT
 from app.api.permissions import Admin, Service
+from app.definition.options import LIST_OPTIONS, Model, validated
 from app.errors import Invalid, on_disk
-from app.services.intake import Upload
-from app.services.options import LIST_OPTIONS, Model, validated
+from app.services.pools.uploaded_file import Upload
 
 FILES = ("file", "vectors")
 

@@ -25,10 +25,10 @@ def serve(
     import uvicorn
 
     from app.main import create_app
-    from app.services.accounts import INVITE_PATH, first_admin_invite
+    from app.runtime.worker_processes import warm_up
     from app.services.context import serving
-    from app.services.demo import add_demo
-    from app.services.workers import warm_up
+    from app.services.people.accounts import INVITE_PATH, first_admin_invite
+    from app.services.pools.demo import add_demo
 
     settings = read_settings(data_dir)
     _start_logging(settings)

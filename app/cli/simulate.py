@@ -13,8 +13,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from app.cli.common import read_settings
+from app.definition.options import LIST_OPTIONS, PoolOptions, validated
 from app.errors import Invalid
-from app.services.options import LIST_OPTIONS, PoolOptions, validated
 
 CHECKPOINTS = [25, 50, 100, 200, 400, 1_000, 2_000, 5_000, 10_000, 20_000]
 
@@ -52,8 +52,8 @@ def simulate(
 ) -> None:
     """Run the real loop on a labeled file, with one column as a simulated annotator."""
     from app.cli import curves
-    from app.services.intake import Upload
-    from app.services.trial import Trial
+    from app.services.pools.simulated_project import SimulatedProject
+    from app.services.pools.uploaded_file import Upload
 
     options = validated(PoolOptions, {"seed": 0} | {k: v for k, v in given.items() if v})
     points = _checkpoints(checkpoints, options.budget)
@@ -69,10 +69,10 @@ def simulate(
             bar.update(task, description=stage, completed=done)
 
         upload = Upload(file, file.name, vectors, Path(scratch))
-        trial = Trial.prepare(upload, truth_column, options, read_settings(), show)
-        for warning in trial.warnings:
+        project = SimulatedProject.prepare(upload, truth_column, options, read_settings(), show)
+        for warning in project.warnings:
             errors.print(f"Note: {warning}", markup=False, highlight=False)
-        most = min(options.budget or len(trial.truth), len(trial.truth))
+        most = min(options.budget or len(project.truth), len(project.truth))
         results: list[dict[str, Any]] = []
 
         def answered(count: int) -> None:
@@ -80,7 +80,7 @@ def simulate(
             show(f"Run {len(results) + 1} of {runs}: {count:,} answers", done)
 
         for seed in range(first := options.seed or 0, first + runs):
-            run = trial.run(seed, points, noise, lag, answered)
+            run = project.run(seed, points, noise, lag, answered)
             curve = {n: e for n, e in sorted(run.curve.items()) if checkpoints or n <= run.answers}
             results.append(
                 {

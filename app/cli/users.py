@@ -26,25 +26,27 @@ def add(
     data_dir: DataDir = None,
 ) -> None:
     """Add a user, and print their token."""
-    from app.services import context, people
-    from app.services.options import validated
+    from app.definition.options import validated
+    from app.services import context
+    from app.services.people import user_management
 
-    new = validated(people.NewUser, {"name": name, "role": role, "pools": pool or []})
+    new = validated(user_management.NewUser, {"name": name, "role": role, "pools": pool or []})
     with context.visiting(read_settings(data_dir), create=True) as database:
-        user, token, _ = people.add(database, new, password)
+        user, token, _ = user_management.add(database, new, password)
     typer.echo(f"Added {user.role} {user.name}. Their token: {token}")
 
 
 @commands.command("list")
 def list_users(data_dir: DataDir = None) -> None:
     """List the users."""
-    from app.services import context, people
-    from app.services.fields import Window
+    from app.services import context
+    from app.services.paging import Window
+    from app.services.people import user_management
 
     with context.visiting(read_settings(data_dir)) as database:
         cursor: str | None = ""
         while cursor is not None:
-            page = people.listing(database, Window(cursor=cursor))
+            page = user_management.listing(database, Window(cursor=cursor))
             for user in page.items:
                 state = "disabled" if user.disabled else "active" if user.joined else "invited"
                 typer.echo(f"{user.id}\t{user.role}\t{state}\t{user.name}")
@@ -66,16 +68,22 @@ def enable(name: str, data_dir: DataDir = None) -> None:
 @commands.command()
 def reset_password(name: str, password: Password, data_dir: DataDir = None) -> None:
     """Set a new password, and log the user out everywhere."""
-    from app.services import context, people
+    from app.services import context
+    from app.services.people import user_management
 
     with context.visiting(read_settings(data_dir)) as database:
-        people.reset_password(database, people.id_of(database, name), password)
+        user_management.reset_password(database, user_management.id_of(database, name), password)
     typer.echo(f"{name} has a new password.")
 
 
 def _set_disabled(name: str, disabled: bool, data_dir: Path | None) -> None:
-    from app.services import context, people
+    from app.services import context
+    from app.services.people import user_management
 
     with context.visiting(read_settings(data_dir)) as database:
-        people.change(database, people.id_of(database, name), people.UserChange(disabled=disabled))
+        user_management.change(
+            database,
+            user_management.id_of(database, name),
+            user_management.UserChange(disabled=disabled),
+        )
     typer.echo(f"{name} is {'disabled' if disabled else 'enabled'}.")

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from app.errors import Invalid, on_disk
 from app.geometry.inputs import Progress
-from app.services.preparation import Preparer
-from app.services.rates import Rates
-from app.services.residents import Residents
-from app.services.workers import Result, run_apart
+from app.runtime.pool_cache import PoolCache
+from app.runtime.worker_processes import Result, run_in_worker
+from app.services.people.rate_limits import RateLimits
+from app.services.pools.preparation import Preparer
 from app.settings import Settings
 from app.store import pool_records
 from app.store.backups import back_up
@@ -24,16 +24,16 @@ from app.store.migrate import is_current, migrate
 class Context:
     settings: Settings
     database: Database
-    pools: Residents
+    pools: PoolCache
     preparer: Preparer
-    rates: Rates
+    rates: RateLimits
     scratch: Path  # for temporary files; emptied at each start
     _readers: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(4))
 
-    def read_apart(self, work: Callable[[Progress], Result]) -> Result:
+    def read_in_worker(self, work: Callable[[Progress], Result]) -> Result:
         """Work on a user's file in a worker process, a few files at a time."""
         with self._readers, on_disk():
-            return run_apart(work, self.scratch)
+            return run_in_worker(work, self.scratch)
 
 
 @contextmanager
@@ -46,7 +46,7 @@ def serving(settings: Settings) -> Iterator[Context]:
         scratch = settings.data_dir / "fewlabel-scratch"
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir(mode=0o700, exist_ok=True)
-        residents = stack.enter_context(closing(Residents(database, settings)))
+        cache = stack.enter_context(closing(PoolCache(database, settings)))
         preparer = stack.enter_context(closing(Preparer(database, settings, scratch)))
         with database.session() as session:
             abandoned = pool_records.ids_with(session, pool_records.HIDDEN)
@@ -54,8 +54,8 @@ def serving(settings: Settings) -> Iterator[Context]:
         for pool_id in abandoned:
             pool_records.erase(database, pool_id)
         for pool_id in unprepared:
-            preparer.start(residents[pool_id])
-        yield Context(settings, database, residents, preparer, Rates(settings), scratch)
+            preparer.start(cache[pool_id])
+        yield Context(settings, database, cache, preparer, RateLimits(settings), scratch)
 
 
 @contextmanager

@@ -9,7 +9,9 @@ from app.api.permissions import Admin, Anyone, Id, Member, Service
 from app.geometry.inputs import ENCODERS, REPRESENTATIONS
 from app.learners.propagators import PROPAGATORS
 from app.learners.strategies import STRATEGIES
-from app.services import accounts, audits, pools
+from app.services.people import accounts
+from app.services.pools import pool_catalog
+from app.services.results import audits
 from app.web.rendering import redirect, render
 
 router = APIRouter()
@@ -54,30 +56,32 @@ def users(request: Request, me: Admin) -> Response:
 def dashboard(request: Request, context: Service, me: Member, pool_id: Id) -> Response:
     if not me.is_admin:
         return redirect(request, f"/pools/{pool_id}/label")
-    return render(request, "dashboard", me=me, pool=pools.show(context, me, pool_id))
+    return render(request, "dashboard", me=me, pool=pool_catalog.show(context, me, pool_id))
 
 
 @router.get("/pools/{pool_id}/label")
 def label(request: Request, context: Service, me: Member, pool_id: Id) -> Response:
-    pool = pools.show(context, me, pool_id)
+    pool = pool_catalog.show(context, me, pool_id)
     return render(request, "label", me=me, pool=pool, lease=context.settings.lease_seconds)
 
 
 @router.get("/pools/{pool_id}/history")
 def history(request: Request, context: Service, me: Member, pool_id: Id) -> Response:
-    return render(request, "history", me=me, pool=pools.show(context, me, pool_id))
+    return render(request, "history", me=me, pool=pool_catalog.show(context, me, pool_id))
 
 
 @router.get("/audits/{audit_id}")
 def report(request: Request, context: Service, me: Admin, audit_id: Id) -> Response:
     audit = audits.report(context, audit_id)
-    pool = pools.show(context, me, audit.pool_id)
+    pool = pool_catalog.show(context, me, audit.pool_id)
     return render(request, "report", me=me, pool=pool, audit=audit)
 
 
 def _admin_page(page: str) -> Callable[..., Response]:
     def show(request: Request, context: Service, me: Admin, pool_id: Id) -> Response:
-        return render(request, page, me=me, pool=pools.show(context, me, pool_id), methods=METHODS)
+        return render(
+            request, page, me=me, pool=pool_catalog.show(context, me, pool_id), methods=METHODS
+        )
 
     return show
 

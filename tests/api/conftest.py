@@ -10,5 +10,5 @@ def no_worker_processes(monkeypatch):
     def run_here(work, scratch, progress=no_progress, cancelled=None):
         return work(progress)
 
-    for module in ("context", "preparation"):
-        monkeypatch.setattr(f"app.services.{module}.run_apart", run_here)
+    for module in ("context", "pools.preparation"):
+        monkeypatch.setattr(f"app.services.{module}.run_in_worker", run_here)

@@ -3,7 +3,7 @@ import time
 import pytest
 from sqlalchemy import select
 
-from app.services.accounts import first_admin_invite
+from app.services.people.accounts import first_admin_invite
 from app.store.schema import Credential, User
 from tests.support.client import Client, ok, refused
 

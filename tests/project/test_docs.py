@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from app.services.options import PoolOptions
+from app.definition.options import PoolOptions
 from app.settings import Settings
 from tests.support.programs import ALL_SPAM, labels_from
 

@@ -6,7 +6,7 @@ import time
 import pytest
 from sqlalchemy import func, select
 
-from app.services import preparation
+from app.services.pools import preparation
 from app.store.schema import Base
 from tests.support.client import ok, refused, until
 from tests.support.samples import LABELS, as_csv, blobs

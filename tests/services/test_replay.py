@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from app.learners.loop import Loop
-from app.services import stored
+from app.services.pools import stored_rows
 from tests.support.client import ok
 from tests.support.databases import empty_database
 from tests.support.samples import LABELS, blobs
@@ -158,7 +158,7 @@ class Project(RuleBasedStateMachine):
         self.admin.prepared(self.pool)
         context = self.service.context
         with context.pools[self.pool].learner() as (_, live), context.database.session() as session:
-            replayed = Loop(live.geometry, stored.read_log(session, self.pool))
+            replayed = Loop(live.geometry, stored_rows.read_log(session, self.pool))
             assert observable(replayed) == observable(live)
 
 

@@ -1,0 +1,111 @@
+"""The options of a pool, as an admin gives them to an upload, to a change or to `simulate`."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, Field, StringConstraints, ValidationError, field_validator
+
+from app.definition.fields import Name, Prose, Strict
+from app.errors import Invalid
+from app.tables.layout import ColumnChoices
+from app.tables.table import ReadOptions
+
+Model = TypeVar("Model", bound=BaseModel)
+ColumnName = Annotated[str, StringConstraints(max_length=10_000)]
+Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, max_length=100)]
+LIST_OPTIONS = ("labels", "feature_columns", "ignore_columns", "display_columns")
+
+
+class FileOptions(Strict):
+    encoding: Word | None = Field(None, description="The file's encoding, such as cp1252.")
+    delimiter: Annotated[str, StringConstraints(max_length=10)] | None = Field(
+        None, description="What separates the cells."
+    )
+    header_row: int | None = Field(
+        None, ge=0, lt=2**31, description="The line with the column names, from 1; 0 for none."
+    )
+
+    @property
+    def reading(self) -> ReadOptions:
+        return validated(ReadOptions, self.model_dump(include=set(FileOptions.model_fields)))
+
+
+class PoolOptions(FileOptions):
+    name: Name | None = Field(None, description="The pool's name; by default the file's.")
+    instructions: Prose = Field("", description="What annotators read before they label.")
+    labels: list[Name] | None = Field(
+        None, description="The classes; by default those in the label column."
+    )
+    label_column: ColumnName | None = Field(
+        None, description="The column with labels that are known already."
+    )
+    feature_columns: list[ColumnName] | None = Field(
+        None, description="The only columns that the learner uses."
+    )
+    ignore_columns: list[ColumnName] | None = Field(
+        None, description="Columns that the learner leaves out."
+    )
+    display_columns: list[ColumnName] | None = Field(
+        None, description="The columns that annotators see."
+    )
+    image_shape: Word | None = Field(
+        None, description="Show the numeric columns as a picture of this size, such as 28x28."
+    )
+    encoder: Word = Field("auto", description="How texts and images become numbers.")
+    representation: Word = Field("auto", description="What the cluster tree is built on.")
+    strategy: Word = Field("auto", description="How the next row to ask is chosen.")
+    strategy_options: dict[str, Any] = Field(
+        default_factory=dict, description="The strategy's own options, as a JSON object."
+    )
+    propagator: Word | None = Field(
+        None, description="How unasked rows get labels; by default the strategy's own way."
+    )
+    budget: int | None = Field(
+        None, ge=0, lt=2**31, description="Stop after this many answered rows."
+    )
+    target_error: float | None = Field(
+        None, gt=0, lt=1, description="Stop once at most this share is certified wrong: 0.05."
+    )
+    confidence: float = Field(0.95, ge=0.5, lt=1, description="The certificate's confidence.")
+    overlap: float = Field(
+        0, ge=0, le=1, description="The share of queries that a second annotator also gets."
+    )
+    seed: int | None = Field(None, ge=0, lt=2**53, description="Makes the draws repeatable.")
+
+    @field_validator("strategy_options", mode="before")
+    @classmethod
+    def _from_json(cls, given: Any) -> Any:
+        try:
+            return json.loads(given) if isinstance(given, str) else given
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f'it must be a JSON object, like {{"batch": 5}}: {error}') from error
+
+    @property
+    def columns(self) -> ColumnChoices:
+        return validated(ColumnChoices, self.model_dump(include=set(ColumnChoices.model_fields)))
+
+
+def validated(model: type[Model], values: Mapping[str, Any], within: str = "") -> Model:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        known = f" Known: {', '.join(model.model_fields) or 'none'}."
+        unknown = any(found["type"] == "extra_forbidden" for found in error.errors())
+        raise Invalid(within + in_words(error.errors()) + (known if unknown else "")) from error
+
+
+def in_words(errors: Iterable[Mapping[str, Any]]) -> str:
+    """pydantic's first few complaints, as sentences."""
+    sentences = []
+    for error in list(errors)[:5]:
+        place = ".".join(map(str, error["loc"]))[:100]
+        match error["type"]:
+            case "extra_forbidden":
+                sentences.append(f"{place} is unknown: remove it or check its spelling.")
+            case "missing":
+                sentences.append(f"{place} is missing: add it.")
+            case _:
+                message = error["msg"].removeprefix("Value error, ").rstrip(".")
+                sentences.append(f"{place}: {message}." if place else f"{message}.")
+    return " ".join(sentences)

@@ -1,0 +1,154 @@
+"""What a pool is made of, apart from its rows and its log, and whether that fits together."""
+
+import secrets
+from collections.abc import Callable, Iterable
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from pydantic import BaseModel
+
+from app.arrays import UNKNOWN, Ints
+from app.definition.label_set import LabelSet
+from app.definition.options import PoolOptions, validated
+from app.errors import Invalid
+from app.geometry.inputs import Recipe, check_recipe
+from app.learners.events import Configured, Event, Imported
+from app.learners.propagators import propagator_named
+from app.learners.shape import Shape
+from app.learners.strategies import strategy_named
+from app.limits import Limits
+from app.tables.known_labels import column_labels, label_key
+from app.tables.layout import Layout, find_column, plan_layout
+from app.tables.table import Block, Table
+
+# Reads the same rows afresh at each call.
+Blocks: TypeAlias = Callable[[], Iterable[Block]]
+
+
+class PoolDefinition(BaseModel):
+    """Stored as JSON, and never changed in place."""
+
+    options: PoolOptions  # as given, but with the name and the seed, and without the labels
+    labels: LabelSet
+    table: Table
+    layout: Layout
+    vector_dimensions: int | None = None  # of the user's own vectors
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+    def replanned(self) -> Self:
+        """With the columns' roles decided anew."""
+        has_vectors = self.vector_dimensions is not None
+        names = list(self.labels.spellings)
+        return self.but(layout=plan_layout(self.table, self.options.columns, names, has_vectors))
+
+    @property
+    def shape(self) -> Shape:
+        if self.vector_dimensions is not None:
+            return Shape(self.table.rows, len(self.labels), self.vector_dimensions, has_text=False)
+        dimensions = None if self.table.has_images else self.layout.dimensions
+        return Shape(self.table.rows, len(self.labels), dimensions, self.layout.has_text)
+
+    @property
+    def recipe(self) -> Recipe:
+        """The pool's seed is left out, so that runs with several seeds share one geometry."""
+        return Recipe(self.options.encoder, self.options.representation, len(self.labels))
+
+    @property
+    def features(self) -> object:
+        """Equal for two setups that are prepared alike."""
+        used = [column.role == "feature" and column.kind for column in self.layout.columns]
+        options = self.options
+        return self.table.rows, used, options.image_shape, options.encoder, options.representation
+
+    def check_recipe(self, has_known_labels: bool) -> None:
+        check_recipe(
+            self.recipe,
+            rows=self.table.rows,
+            has_text=self.layout.has_text,
+            has_images=self.table.has_images,
+            has_vectors=self.vector_dimensions is not None,
+            has_known_labels=has_known_labels,
+        )
+
+    def configured(self, preparation: int = 0, relabel: list[int] | None = None) -> Configured:
+        """The learner's settings with every default filled in. Refuses a method that cannot fit."""
+        options = self.options
+        strategy = strategy_named(options.strategy)
+        own = validated(strategy.Options, options.strategy_options, "In strategy_options, ")
+        strategy.check(self.shape, own)
+        propagator = options.propagator or strategy.propagator
+        if propagator != strategy.propagator:
+            propagator_named(propagator).check(self.shape)
+        return Configured(
+            rows=self.table.rows,
+            classes=len(self.labels),
+            seed=options.seed or 0,
+            strategy=options.strategy,
+            strategy_options=own.model_dump(mode="json"),
+            propagator=propagator,
+            budget=options.budget,
+            target_error=options.target_error,
+            confidence=options.confidence,
+            preparation=preparation,
+            relabel=relabel,
+        )
+
+
+def first_definition(
+    table: Table, blocks: Blocks, options: PoolOptions, dimensions: int | None, limits: Limits
+) -> tuple[PoolDefinition, Ints]:
+    """The definition of a new pool, and the label or UNKNOWN that each row came with."""
+    labels = checked_labels(options.labels or [], limits)
+    known: Ints = np.full(table.rows, UNKNOWN, np.int32)
+    if options.label_column is not None:
+        column = find_column(table, options.label_column)
+        labels, known = column_labels(blocks(), table, column, labels or None, limits)
+    if not labels:
+        raise Invalid(
+            "The pool has no labels. Give each in a `labels` field, "
+            "or name a `label_column` that holds some."
+        )
+    seed = secrets.randbelow(2**31) if options.seed is None else options.seed
+    definition = PoolDefinition(
+        options=options.model_copy(update={"labels": None, "seed": seed}),
+        labels=LabelSet().with_added(labels),
+        table=table,
+        layout=plan_layout(table, options.columns, labels, dimensions is not None),
+        vector_dimensions=dimensions,
+    )
+    definition.check_recipe(has_known_labels=bool(np.any(known != UNKNOWN)))
+    return definition, known
+
+
+def opening(definition: PoolDefinition, known: Ints) -> list[Event]:
+    """The start of a new pool's log."""
+    rows = np.flatnonzero(known != UNKNOWN).astype(np.int32)
+    return [definition.configured(), *([Imported(rows, known[rows])] if len(rows) else [])]
+
+
+def known_labels(definition: PoolDefinition, table: Table, blocks: Blocks, limits: Limits) -> Ints:
+    """The label or UNKNOWN that each row of `table` has in the pool's label column."""
+    if definition.layout.label_column is None:
+        return np.full(table.rows, UNKNOWN, np.int32)
+    spellings = definition.labels.spellings
+    _, found = column_labels(
+        blocks(), table, definition.layout.label_column, list(spellings), limits
+    )
+    return np.array([*spellings.values(), UNKNOWN], np.int32)[found]
+
+
+def checked_labels(names: list[str], limits: Limits) -> list[str]:
+    if len(names) > limits.max_labels:
+        raise limits.refusal("max_labels", "There are too many labels")
+    if len(names) == 1 and "," in names[0]:
+        raise Invalid(
+            f"{names[0]!r} would be the pool's only label. Give each label in a field of its own."
+        )
+    seen: set[str] = set()
+    for name in names:
+        if label_key(name) in seen:
+            raise Invalid(f"The label {name!r} is given twice, case aside. Give it once.")
+        seen.add(label_key(name))
+    return names

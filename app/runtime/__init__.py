@@ -1,0 +1,1 @@
+"""Who may change a pool, and where slow work runs. Threads and locks are kept in here."""

@@ -1,0 +1,1 @@
+"""Put rows to people, and take what they say of them."""

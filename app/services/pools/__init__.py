@@ -1,0 +1,1 @@
+"""Create, change, prepare and delete pools."""

@@ -1,0 +1,180 @@
+"""Create, show and delete pools."""
+
+import logging
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+from pydantic import BaseModel
+
+from app.arrays import Ints
+from app.definition.label_set import Label
+from app.definition.options import PoolOptions
+from app.definition.pool_definition import PoolDefinition, first_definition, opening
+from app.errors import Problem
+from app.geometry.inputs import Progress
+from app.learners.audit.audit import Certificate
+from app.learners.events import Estimate
+from app.learners.history import History
+from app.limits import Limits
+from app.runtime.owner import summarize
+from app.services.context import Context
+from app.services.paging import Page, Window, by_key
+from app.services.people.accounts import Caller
+from app.services.pools import stored_rows
+from app.services.pools.preparation import Stage
+from app.services.pools.uploaded_file import Parsed, Upload, parse
+from app.store import pool_records, user_records
+from app.store.database import Session
+from app.store.schema import Pool, Summary
+from app.tables.layout import Layout
+
+logger = logging.getLogger(__name__)
+
+
+class ColumnView(BaseModel):
+    name: str
+    kind: str
+    role: str
+    shown: bool
+    reason: str | None
+
+
+class PoolView(BaseModel):
+    id: int
+    name: str
+    status: str
+    progress: Stage
+    error: str | None
+    warnings: list[str]
+    rows: int
+    labels: list[Label]
+    strategy: str
+    labeled: int
+    estimate: Estimate | None
+    certificate: Certificate | None
+    instructions: str
+    created_at: datetime
+    options: dict[str, Any]  # as given
+    resolved: dict[str, Any]  # what the defaults and `auto` came to
+    # For admins only, like `warnings`: they can quote columns that annotators must not see.
+    notices: list[str]  # those of the warnings that the learner raised
+    detected: dict[str, str | int]
+    columns: list[ColumnView]
+
+
+def create(context: Context, upload: Upload, options: PoolOptions) -> PoolView:
+    """Store a file as a pool and start preparing it. A failure leaves nothing behind."""
+    options = options.model_copy(update={"name": options.name or upload.filename[:200]})
+    parsed, definition, known = context.read_in_worker(
+        partial(_read, upload, options, context.settings.limits)
+    )
+    log = opening(definition, known)
+    database = context.database
+    with database.write() as session:
+        session.add(
+            record := Pool(status=pool_records.HIDDEN, setup=definition.model_dump(mode="json"))
+        )
+    try:
+        stored_rows.store_rows(database, record.id, 0, parsed)
+        with database.write() as session:
+            session.connection().execute(*stored_rows.logging(record.id, 0, log))
+            session.add(Summary(pool_id=record.id, data=summarize(History(log), [])))
+            record = session.get_one(Pool, record.id)
+            record.status = "preparing"
+    except BaseException:
+        with suppress(Problem):  # or else at the next start
+            pool_records.erase(database, record.id)
+        raise
+    logger.info("Pool %d was created with %d rows", record.id, definition.table.rows)
+    pool = context.pools[record.id]
+    with pool.lock, database.session() as session:
+        context.preparer.start(pool)
+        return _view(context, session, record, admin=True)
+
+
+def _read(
+    upload: Upload, options: PoolOptions, limits: Limits, _progress: Progress
+) -> tuple[Parsed, PoolDefinition, Ints]:
+    parsed = parse(upload, options, limits)
+    return parsed, *first_definition(
+        parsed.table, parsed.blocks, options, parsed.dimensions, limits
+    )
+
+
+def delete(context: Context, pool_id: int) -> None:
+    pool = context.pools[pool_id]
+    with pool.editing, pool.lock, context.database.write() as session:
+        pool_records.get(session, pool_id).status = pool_records.HIDDEN
+        pool.state = None
+    context.preparer.stop(pool_id)
+    pool_records.erase(context.database, pool_id)
+    logger.info("Pool %d was deleted", pool_id)
+
+
+def check_access(context: Context, caller: Caller, pool_id: int) -> None:
+    """To an annotator, a pool of which they are no member does not exist."""
+    if not caller.is_admin and not user_records.is_member(context.database, caller.id, pool_id):
+        raise pool_records.no_such_pool(pool_id)
+
+
+def show(context: Context, caller: Caller, pool_id: int) -> PoolView:
+    with context.database.session() as session:
+        return _view(context, session, pool_records.get(session, pool_id), caller.is_admin)
+
+
+def listing(context: Context, caller: Caller, window: Window) -> Page[PoolView]:
+    with context.database.session() as session:
+        member = None if caller.is_admin else caller.id
+        found = pool_records.page(session, member, window.start, window.limit + 1)
+        views = [_view(context, session, record, caller.is_admin) for record in found]
+    return by_key(window, views, [view.id for view in views])
+
+
+def counts(context: Context) -> dict[str, int]:
+    """How many pools have each status."""
+    with context.database.session() as session:
+        return {
+            status: len(pool_records.ids_with(session, status)) for status in pool_records.STATUSES
+        }
+
+
+def columns_of(layout: Layout) -> list[ColumnView]:
+    return [ColumnView.model_validate(c, from_attributes=True) for c in layout.columns]
+
+
+def _view(context: Context, session: Session, record: Pool, admin: bool) -> PoolView:
+    if (kept := session.get(Summary, record.id)) is None:
+        raise pool_records.no_such_pool(record.id)
+    definition, summary = PoolDefinition.model_validate(record.setup), kept.data
+    progress = context.preparer.stage(record.id)
+    if record.status != "preparing":
+        progress = Stage(stage=record.status.capitalize(), fraction=record.status == "ready")
+    notices = summary["notices"] if admin else []
+    of_file = (
+        definition.table.warnings + definition.layout.warnings + record.prepared.get("warnings", [])
+    )
+    return PoolView(
+        id=record.id,
+        name=definition.options.name or "",
+        status=record.status,
+        progress=progress,
+        error=record.error if admin else None,
+        warnings=notices + of_file if admin else [],
+        rows=definition.table.rows,
+        labels=list(definition.labels.labels),
+        strategy=definition.options.strategy,
+        labeled=summary["labeled"],
+        estimate=summary["estimate"],
+        certificate=summary["certificate"],
+        instructions=definition.options.instructions,
+        created_at=datetime.fromtimestamp(record.created_at, UTC),
+        options=definition.options.model_dump(
+            exclude={"labels"}, include=None if admin else {"budget", "target_error", "confidence"}
+        ),
+        resolved=summary["resolved"] | record.prepared.get("resolved", {}) if admin else {},
+        notices=notices,
+        detected={"format": definition.table.format, **definition.table.detected} if admin else {},
+        columns=columns_of(definition.layout) if admin else [],
+    )

@@ -1,0 +1,94 @@
+"""Try the service on a file whose labels are known, with one column as the annotator."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from app.arrays import UNKNOWN, Ints
+from app.definition.options import PoolOptions
+from app.definition.pool_definition import PoolDefinition, first_definition, opening
+from app.errors import Invalid
+from app.geometry.geometry import Geometry
+from app.geometry.inputs import Progress
+from app.learners.simulation import Run, simulate
+from app.services.pools import geometry_building
+from app.services.pools.uploaded_file import Parsed, Upload, parse
+from app.settings import Settings
+from app.tables.known_labels import column_labels
+from app.tables.layout import find_column
+
+
+@dataclass(frozen=True)
+class SimulatedProject:
+    definition: PoolDefinition
+    geometry: Geometry
+    known: Ints
+    truth: Ints
+    warnings: list[str]
+
+    @classmethod
+    def prepare(
+        cls,
+        upload: Upload,
+        truth_column: str,
+        options: PoolOptions,
+        settings: Settings,
+        progress: Progress,
+    ) -> Self:
+        if options.overlap:
+            raise Invalid("simulate has one annotator, so there is no overlap. Leave it out.")
+        progress("Reading the file", 0)
+        parsed = parse(upload, options, settings.limits)
+        table = parsed.table
+        column = find_column(table, truth_column)
+        labels, truth = column_labels(
+            parsed.blocks(), table, column, options.labels, settings.limits
+        )
+        if len(missing := np.flatnonzero(truth == UNKNOWN)):
+            raise Invalid(
+                f"{truth_column!r} is empty in {len(missing):,} rows, first in data row "
+                f"{missing[0] + 1:,}. Simulate on rows whose labels are all known."
+            )
+        options = _hiding(options, parsed, column).model_copy(update={"labels": labels})
+        definition, known = first_definition(
+            table, parsed.blocks, options, parsed.dimensions, settings.limits
+        )
+        definition.configured()  # Refuse a method that does not fit before the slow part.
+        contents = geometry_building.Contents(parsed.blocks, parsed.images, parsed.vectors())
+        result = geometry_building.prepared(definition, contents, known, settings, progress)
+        warnings = table.warnings + definition.layout.warnings + result.warnings
+        return cls(definition, result.geometry, known, truth, warnings)
+
+    def run(
+        self,
+        seed: int,
+        checkpoints: Collection[int],
+        noise: float,
+        lag: int,
+        answered: Callable[[int], None],
+    ) -> Run:
+        definition = self.definition.but(
+            options=self.definition.options.model_copy(update={"seed": seed})
+        )
+        return simulate(
+            self.geometry,
+            opening(definition, self.known),
+            self.truth,
+            checkpoints=checkpoints,
+            noise=noise,
+            lag=lag,
+            on_answer=lambda loop: answered(len(loop.history.ledger.answers)),
+        )
+
+
+def _hiding(options: PoolOptions, parsed: Parsed, truth: int) -> PoolOptions:
+    """The options, with the truth kept from the learner."""
+    name = parsed.table.columns[truth]
+    used = [*(options.feature_columns or []), *filter(None, [options.label_column])]
+    if any(find_column(parsed.table, other) == truth for other in used):
+        raise Invalid(
+            f"{name!r} is the truth, and the learner must not see it. Use another column."
+        )
+    return options.model_copy(update={"ignore_columns": [*(options.ignore_columns or []), name]})
