@@ -36,8 +36,8 @@ class Settings(BaseSettings, Limits):
         return f"/{path.strip('/')}".rstrip("/")
 
     @property
-    def database(self) -> str:
-        return self.database_url or f"sqlite:///{self.data_dir.resolve() / 'fewlabel.db'}"
+    def database(self) -> str | Path:
+        return self.database_url or self.data_dir.resolve() / "fewlabel.db"
 
     @property
     def limits(self) -> Limits:

@@ -20,6 +20,7 @@ import numpy as np
 from app.arrays import UNKNOWN, Floats
 from app.geometry.inputs import Inputs, Recipe
 from app.geometry.prepare import geometry_of, prepare
+from app.learners.estimate.evidence import Evidence
 from app.learners.events import Configured
 from app.learners.loop import Loop
 from app.learners.simulation import Run, simulate
@@ -88,8 +89,8 @@ def inspected(pool: Dataset, seed: int, strategy: str = "auto") -> list[list[flo
     def inspect(loop: Loop) -> None:
         if len(loop.history.ledger.answers) not in CHECKPOINTS:
             return
-        evidence = loop.evidence()()
-        risk, guessed = evidence.risk(), evidence.known() == UNKNOWN
+        evidence = Evidence.of(loop.snapshot())
+        risk, guessed = evidence.risk(), evidence.pool.people.labels == UNKNOWN
         wrong, risks = (evidence.guesses.labels != pool.truth)[guessed], risk.machine[guessed]
         reviewed = np.argsort(-risks)[: int(REVIEWED_SHARE * len(risks))]
         caught = wrong[reviewed].sum() / max(wrong.sum(), 1)

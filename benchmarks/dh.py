@@ -75,7 +75,7 @@ def figure_15(data: Path, seeds: int) -> None:
         return float(np.mean(seen[scores.argmax(axis=1)] != digits))
 
     def both(seed: int, budget: int) -> tuple[float, float]:
-        labeling = run(pool, "dh", seed, budget).loop.labeling()()
+        labeling = run(pool, "dh", seed, budget).loop.labeling()
         rows = np.random.default_rng(seed).permutation(len(truth))[:budget]
         return test_error(np.arange(len(truth)), labeling.labels), test_error(rows, truth[rows])
 

@@ -17,7 +17,7 @@ from app.geometry.geometry import Geometry
 from app.geometry.inputs import Inputs, Recipe
 from app.geometry.prepare import geometry_of, prepare
 from app.learners.hypotheses.softmax import features_of, fit_weights
-from app.learners.labeling import Source
+from app.learners.knowledge import Source
 from app.learners.simulation import Run
 from benchmarks.datasets import Dataset, load
 from benchmarks.plots import plot
@@ -105,7 +105,7 @@ def _line(values: Floats) -> Geometry:
 def _line_run(geometry: Geometry, case: Case, caution: float, seed: int) -> Outcome:
     pool = Dataset(geometry, case.truth(seed), 2)
     done = run(pool, "dhm", seed, hypothesis=case.hypothesis, caution=caution)
-    labeling = done.loop.labeling()()
+    labeling = done.loop.labeling()
     kept = np.all((labeling.labels == case.best)[labeling.sources == Source.INFERRED])
     coefficient = done.loop.strategy.describe()["disagreement_coefficient"]
     return Outcome(_answered(done), _positions(done), bool(kept), coefficient)
@@ -190,7 +190,7 @@ def bias(seeds: int) -> None:
     with plot("dhm-bias", columns=3) as panels:
         for (name, options), panel in zip(methods.items(), panels, strict=True):
             runs = [run(pool, name, seed, budget=400, **options) for seed in range(seeds)]
-            labels = np.array([done.loop.labeling()().labels for done in runs])
+            labels = np.array([done.loop.labeling().labels for done in runs])
             found = np.sum(labels[:, second].mean(axis=1) > 0.9)
             error = np.mean([done.error for done in runs])
             table.append([f"`{name}`", f"{error:.2%}", f"{found} of {seeds}"])

@@ -14,7 +14,7 @@ from app.arrays import Floats, Ints
 from app.geometry.geometry import Geometry
 from app.geometry.prepare import geometry_of
 from app.learners.audit.audit import Audit
-from app.learners.audit.bounds import delta_of
+from app.learners.claims import claim_named
 from app.learners.events import Answered, AuditStarted, Configured, Event, Imported, Skipped
 from app.learners.loop import Loop
 from app.learners.simulation import simulate
@@ -85,7 +85,8 @@ def _frozen(imported_rows: int, size: int | None) -> tuple[Geometry, list[Event]
     log = simulate(geometry, log, truth).log
     at, start = next(pair for pair in enumerate(log) if isinstance(pair[1], AuditStarted))
     if size is not None:
-        start = Loop(geometry, log[:at]).order_audit(size)()()[0]
+        loop = Loop(geometry, log[:at])
+        start = loop.run(loop.order_audit(size))[0]
     return geometry, log[:at], start
 
 
@@ -93,7 +94,7 @@ def _is_fooled(scenario: Scenario, loop: Loop, start: AuditStarted, run: int) ->
     """Repeat the freeze with fresh seeds, whether or not the loop would have tried again."""
     history, rng = loop.history, np.random.default_rng(run)
     for number in range(1, scenario.audits + 1):
-        delta = delta_of(number, history.config.confidence)
+        delta = claim_named(start.claim).delta(number, history.config.confidence)
         loop.apply(replace(start, seed=int(rng.integers(2**53)), delta=delta))
         audit = history.audits[-1]
         _answer_all(scenario, loop, audit, _planted(audit, scenario.hiding, rng))

@@ -26,6 +26,17 @@ def database_url():
 
 
 @pytest.fixture
+def no_worker_processes(monkeypatch):
+    """Do workers' tasks in this process, since starting them is most of a small upload's time."""
+
+    def run_here(work, scratch, progress=lambda *_: None, cancelled=None):
+        return work(progress)
+
+    for module in ("context", "pools.preparation"):
+        monkeypatch.setattr(f"app.services.{module}.run_in_worker", run_here)
+
+
+@pytest.fixture
 def start_service(tmp_path, database_url):
     """Starts the service in this process, with any settings."""
     from tests.support.service import Service

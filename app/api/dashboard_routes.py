@@ -5,9 +5,11 @@ from typing import Any
 from fastapi import APIRouter
 
 from app.api.permissions import ADMINS_ONLY, Id, Paged, Service
+from app.services.labeling import responses
+from app.services.labeling.responses import OpenQuestion
 from app.services.paging import Page
 from app.services.people import team
-from app.services.people.team import OpenQuestion, Team
+from app.services.people.team import Team
 from app.services.results import dashboard
 from app.services.results.dashboard import ClusterTree, Map, Overview
 
@@ -47,10 +49,10 @@ def read_team(context: Service, pool_id: Id) -> Team:
 @router.get("/conflicts")
 def list_conflicts(context: Service, pool_id: Id, window: Paged) -> Page[OpenQuestion]:
     """Rows on which annotators differ, and no admin has ruled."""
-    return team.conflicts(context, pool_id, window)
+    return responses.conflicts(context, pool_id, window)
 
 
 @router.get("/skips")
 def list_skips(context: Service, pool_id: Id, window: Paged) -> Page[OpenQuestion]:
     """Rows that were skipped and have no answer, with the notes."""
-    return team.skips(context, pool_id, window)
+    return responses.skips(context, pool_id, window)

@@ -1,5 +1,6 @@
 """Streamed files."""
 
+import logging
 import re
 from collections.abc import Iterator
 from typing import Annotated, Literal
@@ -7,21 +8,36 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
+from starlette.types import Send
 
 from app.api.permissions import ADMINS_ONLY, Id, Service
 from app.api.uploads import Uploaded, documented
 from app.definition.fields import Strict
 from app.definition.options import FileOptions
+from app.errors import Problem
 from app.services.context import Context
-from app.services.results import exports
+from app.services.results import exports, predictions
 from app.services.results.exports import Format
 
+logger = logging.getLogger(__name__)
 router = APIRouter(
     prefix="/pools/{pool_id}", dependencies=ADMINS_ONLY, default_response_class=StreamingResponse
 )
 
 MEDIA_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}
 _EXTENSIONS = re.compile(r"\.(csv|tsv|txt|jsonl?|xlsx|parquet|npy|zip)(\.gz)?$", re.IGNORECASE)
+
+
+class _Download(StreamingResponse):
+    async def stream_response(self, send: Send) -> None:
+        """If the pool is deleted meanwhile, the response is left unfinished.
+
+        The server then closes the connection, so that no client takes the part for the whole.
+        """
+        try:
+            await super().stream_response(send)
+        except Problem as problem:
+            logger.warning("A download was cut off: %s", problem)
 
 
 class ExportOptions(Strict):
@@ -62,7 +78,7 @@ def predict(
     context: Service, pool_id: Id, form: Uploaded, options: Annotated[PredictionOptions, Query()]
 ) -> StreamingResponse:
     """Label a file of new rows without storing them. The result has the export's columns."""
-    chunks = exports.predictions(
+    chunks = predictions.predictions(
         context, pool_id, form.upload, form.options(FileOptions), options.format, options.verbatim
     )
     return _download(chunks, form.upload.filename, "predicted", options.format)
@@ -84,4 +100,4 @@ def _download(
     plain = re.sub(r"[^ -~]", "_", filename)
     disposition = f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(filename)}"
     headers = {"Content-Disposition": disposition}
-    return StreamingResponse(chunks, headers=headers, media_type=MEDIA_TYPES[format])
+    return _Download(chunks, headers=headers, media_type=MEDIA_TYPES[format])

@@ -1,17 +1,20 @@
-"""Permissions, as types for a route's signature."""
+"""Permissions, as types for a route's signature.
+
+Whatever reads the database or calls a pool's owner is a plain function, which FastAPI runs in a
+thread. Only what never waits may be `async`, since that runs on the event loop.
+"""
 
 from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request
 from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBearer
 
-from app.api.inline import inline
 from app.errors import Forbidden
 from app.services.context import Context
 from app.services.paging import Window
 from app.services.people import accounts
 from app.services.people.accounts import Caller
-from app.services.pools import pool_catalog
+from app.services.people.pool_access import check_access
 
 API = "/api/v1"
 COOKIE = "fewlabel_login"
@@ -30,9 +33,9 @@ async def _context(request: Request) -> Context:
 Service = Annotated[Context, Depends(_context)]
 
 
-async def _caller(context: Service, bearer: _Bearer, login: Login) -> Caller:
+def _caller(context: Service, bearer: _Bearer, login: Login) -> Caller:
     token = bearer.credentials if bearer else None
-    return await inline(context, lambda _: accounts.authenticate(context, token, login))
+    return accounts.authenticate(context, token, login)
 
 
 Anyone = Annotated[Caller, Depends(_caller)]
@@ -44,8 +47,8 @@ async def _admin(caller: Anyone) -> Caller:
     return caller
 
 
-async def _member(context: Service, caller: Anyone, pool_id: Id) -> Caller:
-    await inline(context, lambda _: pool_catalog.check_access(context, caller, pool_id))
+def _member(context: Service, caller: Anyone, pool_id: Id) -> Caller:
+    check_access(context, caller, pool_id)
     return caller
 
 

@@ -6,9 +6,10 @@ from fastapi import APIRouter, Body
 
 from app.api.permissions import ADMINS_ONLY, Admin, Anyone, Id, Member, Paged, Service
 from app.api.uploads import Uploaded, documented
+from app.definition.fields import Whole
 from app.definition.options import FileOptions, PoolOptions
 from app.services.paging import Page
-from app.services.pools import editing, pool_catalog, previews
+from app.services.pools import appending, editing, pool_catalog, previews
 from app.services.pools.pool_catalog import PoolView
 from app.services.pools.previews import Preview
 
@@ -54,5 +55,12 @@ def delete_pool(context: Service, pool_id: Id) -> None:
 @router.post("/pools/{pool_id}/rows", status_code=202, openapi_extra=documented(FileOptions))
 def append_rows(context: Service, admin: Admin, pool_id: Id, form: Uploaded) -> PoolView:
     """Append a file of rows. The pool is prepared anew."""
-    editing.append_rows(context, pool_id, form.upload, form.options(FileOptions))
+    appending.append_rows(context, pool_id, form.upload, form.options(FileOptions))
+    return pool_catalog.show(context, admin, pool_id)
+
+
+@router.delete("/pools/{pool_id}/rows", status_code=202)
+def undo_append(context: Service, admin: Admin, pool_id: Id, start: Whole) -> PoolView:
+    """Remove the rows of the last append, which began at row `start`."""
+    appending.undo_append(context, pool_id, start)
     return pool_catalog.show(context, admin, pool_id)

@@ -1,21 +1,18 @@
 """What annotators do: take queries, answer them, and change their minds."""
 
-from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter
 from pydantic import Field
 
 from app.api.choices import LabelChoice
-from app.api.inline import inline
 from app.api.permissions import Anyone, Id, Member, Paged, Service
 from app.definition.fields import Prose, Strict, Whole
-from app.services.labeling import answers, queries
+from app.services.labeling import answers, queries, responses
 from app.services.labeling.answers import Outcome
 from app.services.labeling.queries import Queries
+from app.services.labeling.responses import PastAnswer
 from app.services.paging import Page
-from app.services.people import team
-from app.services.people.team import PastAnswer
 
 router = APIRouter()
 
@@ -34,20 +31,19 @@ class Answer(LabelChoice, Undo):
 
 
 @router.post("/pools/{pool_id}/queries")
-async def take_queries(
+def take_queries(
     context: Service, caller: Member, pool_id: Id, wanted: Wanted | None = None
 ) -> Queries:
     """Up to `count` queries: those that the caller holds, with leases renewed, then new ones."""
     count = (wanted or Wanted()).count
-    return await inline(context, partial(queries.take, context, caller, pool_id, count))
+    return queries.take(context, caller, pool_id, count)
 
 
 @router.put("/queries/{query_id}/answer")
-async def answer_query(context: Service, caller: Anyone, query_id: Id, body: Answer) -> Outcome:
+def answer_query(context: Service, caller: Anyone, query_id: Id, body: Answer) -> Outcome:
     """Answer or skip. Repeating it changes nothing; another label corrects it."""
     label = body.chosen(skip=body.skip)
-    given = label, body.note or None, body.revision
-    return await inline(context, partial(answers.answer, context, caller, query_id, *given))
+    return answers.answer(context, caller, query_id, label, body.note or None, body.revision)
 
 
 @router.delete("/queries/{query_id}/answer")
@@ -73,4 +69,4 @@ def release_query(context: Service, caller: Anyone, query_id: Id) -> None:
 @router.get("/pools/{pool_id}/history")
 def own_history(context: Service, caller: Member, pool_id: Id, window: Paged) -> Page[PastAnswer]:
     """The caller's own answers and skips, newest first."""
-    return team.history(context, caller, pool_id, window)
+    return responses.history(context, caller, pool_id, window)

@@ -3,13 +3,14 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, StringConstraints
 
 from app.api.choices import LabelChoice
 from app.api.permissions import ADMINS_ONLY, Admin, Id, Member, Service
 from app.definition.fields import Whole
 from app.errors import Invalid
-from app.services.labeling import answers, row_content
+from app.services.labeling import bulk_labels, row_content, rulings
+from app.services.labeling.bulk_labels import BulkResult
 from app.services.results import row_search
 from app.services.results.row_search import RowFilter, Rows, RowSearch
 
@@ -19,6 +20,7 @@ router = APIRouter(prefix="/pools/{pool_id}")
 class BulkLabel(LabelChoice):
     rows: list[Whole] | None = None
     filter: RowFilter | None = None
+    selection: Annotated[str, StringConstraints(max_length=100)] | None = None
     clear: bool = False
 
 
@@ -40,25 +42,30 @@ def row_image(context: Service, caller: Member, pool_id: Id, row: Id) -> Respons
 @router.put("/rows/{row}/label", status_code=204)
 def rule_on_row(context: Service, admin: Admin, pool_id: Id, row: Id, body: LabelChoice) -> None:
     """Label one row, above any annotator's answer. This settles a conflict or a skip."""
-    answers.rule(context, admin, pool_id, row, body.chosen())
+    rulings.rule(context, admin, pool_id, row, body.chosen())
 
 
 @router.delete("/rows/{row}/label", status_code=204)
 def take_back_ruling(context: Service, admin: Admin, pool_id: Id, row: Id) -> None:
-    answers.rule(context, admin, pool_id, row, None)
+    rulings.rule(context, admin, pool_id, row, None)
 
 
 @router.post("/bulk-labels")
-def label_in_bulk(context: Service, admin: Admin, pool_id: Id, body: BulkLabel) -> Affected:
-    """Give the listed or matching rows a bulk label, or `clear` it."""
+def label_in_bulk(context: Service, admin: Admin, pool_id: Id, body: BulkLabel) -> BulkResult:
+    """Give the listed or matching rows a bulk label, or `clear` it.
+
+    With the `selection` of an earlier search beside its `filter`, it acts on exactly those rows.
+    """
     chosen = body.filter if body.rows is None else body.rows
     if chosen is None or (body.rows is not None and body.filter is not None):
         raise Invalid("Send exactly one of: rows, filter.")
+    if body.selection is not None and body.filter is None:
+        raise Invalid("A selection goes with the filter that found it. Send both.")
     label = body.chosen(clear=body.clear)
-    return Affected(rows=row_search.label_in_bulk(context, admin, pool_id, chosen, label))
+    return bulk_labels.label_in_bulk(context, admin, pool_id, chosen, body.selection, label)
 
 
 @router.delete("/annotators/{user_id}/answers")
 def withdraw_answers(context: Service, admin: Admin, pool_id: Id, user_id: Id) -> Affected:
     """Take back all of one person's answers and skips. Their rows are asked again."""
-    return Affected(rows=answers.withdraw(context, admin, pool_id, user_id))
+    return Affected(rows=rulings.withdraw(context, admin, pool_id, user_id))

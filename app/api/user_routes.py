@@ -4,6 +4,7 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
 from app.api.permissions import ADMINS_ONLY, Admin, Id, Paged, Service
+from app.services.labeling.leases import release_rows_of
 from app.services.paging import Page
 from app.services.people import user_management
 from app.services.people.accounts import INVITE_PATH
@@ -40,7 +41,9 @@ def list_users(context: Service, window: Paged) -> Page[UserView]:
 @router.patch("/users/{user_id}")
 def change_user(context: Service, admin: Admin, user_id: Id, change: UserChange) -> UserView:
     """Disable or enable a user, or set their role or pools."""
-    return user_management.change(context.database, user_id, change, by=admin.id)
+    changed = user_management.change(context.database, user_id, change, by=admin.id)
+    release_rows_of(context, user_id)
+    return changed
 
 
 @router.post("/users/{user_id}/invites", status_code=201)

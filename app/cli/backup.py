@@ -13,7 +13,7 @@ def backup(
     data_dir: DataDir = None,
 ) -> None:
     """Copy the whole database as of one moment. The server can keep running."""
-    from app.services import context
+    from app.services import startup
 
-    context.backup(read_settings(data_dir), file)
+    startup.backup(read_settings(data_dir), file)
     typer.echo(f"Saved {file}. To restore it, serve a folder that holds it as fewlabel.db.")

@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 import sys
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -26,15 +27,16 @@ def serve(
 
     from app.main import create_app
     from app.runtime.worker_processes import warm_up
-    from app.services.context import serving
     from app.services.people.accounts import INVITE_PATH, first_admin_invite
     from app.services.pools.demo import add_demo
+    from app.services.startup import serving
 
     settings = read_settings(data_dir)
     _start_logging(settings)
     # uvicorn raises the signal again once it has stopped. Exiting this way runs the clean-up.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    with serving(settings) as context, _listening(host, port) as listener:
+    stop = partial(signal.raise_signal, signal.SIGTERM)
+    with serving(settings, replaced=stop) as context, _listening(host, port) as listener:
         warm_up()
         if demo:
             add_demo(context)

@@ -27,11 +27,11 @@ def add(
 ) -> None:
     """Add a user, and print their token."""
     from app.definition.options import validated
-    from app.services import context
+    from app.services import startup
     from app.services.people import user_management
 
     new = validated(user_management.NewUser, {"name": name, "role": role, "pools": pool or []})
-    with context.visiting(read_settings(data_dir), create=True) as database:
+    with startup.visiting(read_settings(data_dir), create=True) as database:
         user, token, _ = user_management.add(database, new, password)
     typer.echo(f"Added {user.role} {user.name}. Their token: {token}")
 
@@ -39,11 +39,11 @@ def add(
 @commands.command("list")
 def list_users(data_dir: DataDir = None) -> None:
     """List the users."""
-    from app.services import context
+    from app.services import startup
     from app.services.paging import Window
     from app.services.people import user_management
 
-    with context.visiting(read_settings(data_dir)) as database:
+    with startup.visiting(read_settings(data_dir)) as database:
         cursor: str | None = ""
         while cursor is not None:
             page = user_management.listing(database, Window(cursor=cursor))
@@ -68,19 +68,19 @@ def enable(name: str, data_dir: DataDir = None) -> None:
 @commands.command()
 def reset_password(name: str, password: Password, data_dir: DataDir = None) -> None:
     """Set a new password, and log the user out everywhere."""
-    from app.services import context
+    from app.services import startup
     from app.services.people import user_management
 
-    with context.visiting(read_settings(data_dir)) as database:
+    with startup.visiting(read_settings(data_dir)) as database:
         user_management.reset_password(database, user_management.id_of(database, name), password)
     typer.echo(f"{name} has a new password.")
 
 
 def _set_disabled(name: str, disabled: bool, data_dir: Path | None) -> None:
-    from app.services import context
+    from app.services import startup
     from app.services.people import user_management
 
-    with context.visiting(read_settings(data_dir)) as database:
+    with startup.visiting(read_settings(data_dir)) as database:
         user_management.change(
             database,
             user_management.id_of(database, name),

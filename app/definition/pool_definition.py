@@ -16,6 +16,8 @@ from app.learners.events import Configured, Event, Imported
 from app.learners.propagators import propagator_named
 from app.learners.shape import Shape
 from app.learners.strategies import strategy_named
+from app.learners.tasks import DEFAULT_TASK, task_named
+from app.learners.tasks.task import Task
 from app.limits import Limits
 from app.tables.known_labels import column_labels, label_key
 from app.tables.layout import Layout, find_column, plan_layout
@@ -23,6 +25,13 @@ from app.tables.table import Block, Table
 
 # Reads the same rows afresh at each call.
 Blocks: TypeAlias = Callable[[], Iterable[Block]]
+
+
+class BeforeAppend(BaseModel):
+    """What the last append replaced, so that it can be undone."""
+
+    table: Table
+    layout: Layout
 
 
 class PoolDefinition(BaseModel):
@@ -33,6 +42,10 @@ class PoolDefinition(BaseModel):
     table: Table
     layout: Layout
     vector_dimensions: int | None = None  # of the user's own vectors
+    before_append: BeforeAppend | None = None
+    # After an append is undone, later rows get the same numbers. This count tells them apart.
+    undone_appends: int = 0
+    task_name: str = DEFAULT_TASK
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
@@ -42,6 +55,10 @@ class PoolDefinition(BaseModel):
         has_vectors = self.vector_dimensions is not None
         names = list(self.labels.spellings)
         return self.but(layout=plan_layout(self.table, self.options.columns, names, has_vectors))
+
+    @property
+    def task(self) -> Task:
+        return task_named(self.task_name)
 
     @property
     def shape(self) -> Shape:
@@ -85,6 +102,7 @@ class PoolDefinition(BaseModel):
             rows=self.table.rows,
             classes=len(self.labels),
             seed=options.seed or 0,
+            task=self.task_name,
             strategy=options.strategy,
             strategy_options=own.model_dump(mode="json"),
             propagator=propagator,

@@ -1,13 +1,17 @@
 """The entries of a pool's log. Everything that a learner knows is rebuilt from them.
 
-Events are stored by class and field name, so both are part of the stored format. A field holds a
-JSON value or a numpy array. Labels are class numbers, 0 to `classes` - 1, as of the event.
+`app/store/stored_events.py` gives each event its stored name and version. A field holds a JSON
+value or a numpy array. Labels are class numbers, 0 to `classes` - 1, as of the event.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from app.arrays import Bools, Floats, Ints
+from app.learners.claims import GOAL
+from app.learners.knowledge import Opinion
+from app.learners.tasks import DEFAULT_TASK
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class Configured(Event):
     rows: int
     classes: int
     seed: int
+    task: str = DEFAULT_TASK
     strategy: str
     strategy_options: dict[str, Any] = field(default_factory=dict)
     propagator: str | None = None  # None: the strategy's own
@@ -68,6 +73,18 @@ class Asked(Event):
     probability: float | None = None  # with which the row was asked, where that is known
     prediction: int | None = None  # the machine's label at that moment
     confidence: float | None = None  # and its confidence in it
+
+
+@dataclass(frozen=True)
+class OpinionsChanged(Event):
+    """All that people now say of a row, oldest first.
+
+    What follows from it is logged as `Answered` and `Disputed`, so that a later rule for weighing
+    opinions cannot change the outcome of an audit that has ended.
+    """
+
+    row: int
+    opinions: Sequence[Opinion]
 
 
 @dataclass(frozen=True)
@@ -137,6 +154,7 @@ class Estimate(Event):
 class AuditStarted(Event):
     """The labeling is frozen, and the terms of its audit are fixed."""
 
+    claim: str = GOAL
     # The machine's part of the labeling. People's labels lie over it.
     labels: Ints
     inferred: Bools

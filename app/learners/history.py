@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from app.errors import Conflict, NotFound
 from app.learners.audit.audit import AUDIT, Audit, Certificate
 from app.learners.audit.bounds import allowed_wrong
+from app.learners.claims import GOAL
 from app.learners.events import (
     Answered,
     AuditEnded,
@@ -53,6 +54,8 @@ class History:
                 self.estimates.append(event)
                 self.estimated_at = self.position
             case AuditStarted():
+                if (earlier := self.running_audit) is not None:  # only in logs of release 0.1.0
+                    earlier.void("A later audit took its place.")
                 self.audits.append(Audit(len(self.audits) + 1, event, self.config, self.ledger))
             case AuditEnded():
                 self.ended_at = self.position
@@ -73,7 +76,8 @@ class History:
         A pool's certificates all hold at once, so a small audit that merely says less does not
         displace one that meets the target. One that found more errors than the target does.
         """
-        issued = [c for audit in reversed(self.audits) if (c := audit.certificate())]
+        of_goal = [audit for audit in self.audits if audit.start.claim == GOAL]
+        issued = [c for audit in reversed(of_goal) if (c := audit.certificate())]
         standing = [certificate for certificate in issued if not certificate.stale]
         for certificate in standing:
             if self._meets_target(certificate):
@@ -100,12 +104,16 @@ class History:
         return None if budget is None else max(budget - len(ledger.answers) - len(ledger.open), 0)
 
     def auditing(self, row: int) -> bool:
-        """Whether a running audit has asked this row, so that its guess must stay hidden."""
+        """Whether the running audit has asked this row."""
         return (audit := self.running_audit) is not None and row in audit.sample.places
 
     def blind(self, row: int) -> bool:
         """Whether any audit asked this row. A new answer to it may count, even after the end."""
         return row in self.ledger.draws and self.ledger.draws[row].strategy == AUDIT
+
+    def withheld(self) -> set[int]:
+        """The rows whose guess nobody may see, since an audit asked them and has no answer yet."""
+        return {row for row in self.ledger.open | self.ledger.skipped if self.blind(row)}
 
     def cancel_audit(self, number: int) -> Event:
         """The event that cancels an audit, not yet applied. Its share of delta stays spent."""

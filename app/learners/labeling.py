@@ -1,22 +1,12 @@
 """A label for every row, and where each came from."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 
 import numpy as np
 
 from app.arrays import UNKNOWN, Bools, Floats, Ints
+from app.learners.knowledge import Source
 from app.learners.ledger import Ledger
-
-
-class Source(IntEnum):
-    """The export's `label_source` is the name in lower case."""
-
-    PROPAGATED = 0
-    INFERRED = 1
-    IMPORTED = 2
-    BULK = 3
-    HUMAN = 4
 
 
 @dataclass(frozen=True)
@@ -46,11 +36,24 @@ class Labeling:
             np.where(gaps, guesses.confidence, self.confidence),
         )
 
+    def updated(self, people: "Labeling") -> "Labeling":
+        """This labeling under people's labels as they stand now, without asking the machine again.
+
+        A label that people have taken back stays as a guess without any confidence.
+        """
+        unsaid = people.labels == UNKNOWN
+        by_machine = unsaid & (self.sources <= Source.INFERRED)
+        return Labeling(
+            np.where(unsaid, self.labels, people.labels),
+            np.where(by_machine, self.sources, people.sources),
+            np.where(by_machine, self.confidence, people.confidence),
+        )
+
+    def first(self, rows: int) -> "Labeling":
+        return Labeling(self.labels[:rows], self.sources[:rows], self.confidence[:rows])
+
 
 def settled(ledger: Ledger) -> Labeling:
     """A copy of the labels that people gave. The other rows are UNKNOWN."""
-    sources = np.full(ledger.rows, Source.PROPAGATED, np.int8)
-    sources[ledger.imported != UNKNOWN] = Source.IMPORTED
-    sources[ledger.bulk != UNKNOWN] = Source.BULK
-    sources[list(ledger.answers)] = Source.HUMAN
-    return Labeling(ledger.known.copy(), sources, (ledger.known != UNKNOWN).astype(np.float32))
+    sure = (ledger.known != UNKNOWN).astype(np.float32)
+    return Labeling(ledger.known.copy(), ledger.sources.copy(), sure)

@@ -13,9 +13,12 @@ from app.learners.events import (
     Disputed,
     Event,
     Imported,
+    OpinionsChanged,
     Reopened,
     Skipped,
 )
+from app.learners.knowledge import Opinion, RowState, Source, standing_labels, verdict_of
+from app.learners.tasks import DEFAULT_TASK, task_named
 
 
 class Ledger:
@@ -24,11 +27,17 @@ class Ledger:
     def __init__(self) -> None:
         self.rows = 0
         self.classes = 0
+        self.task = task_named(DEFAULT_TASK)
         self._preparation = 0
+        # What each person says of a row, oldest first.
+        self.opinions: dict[int, tuple[Opinion, ...]] = {}
+        self._with_skips: set[int] = set()  # the rows that have a skip among their opinions
         # Standing individual answers by row, oldest first. A correction keeps its place.
         self.answers: dict[int, int] = {}
         # Why each row was last asked, oldest first. An answer without an entry was hand-picked.
         self.draws: dict[int, Asked] = {}
+        # Of the asked rows without an answer, the learner still waits for the open ones, and has
+        # stopped waiting for the skipped ones. What people are shown goes by `state_of` instead.
         self.open: set[int] = set()
         self.skipped: set[int] = set()
         # Answered rows on which annotators disagree, until an admin settles it.
@@ -37,8 +46,9 @@ class Ledger:
         self.compared: dict[int, bool] = {}
         self.imported: Ints = np.empty(0, np.int32)
         self.bulk: Ints = np.empty(0, np.int32)
-        # Each row's best label from people: an answer, else a bulk label, else an imported one.
+        # Each row's standing label from people, or UNKNOWN, and its source.
         self.known: Ints = np.empty(0, np.int32)
+        self.sources: Ints = np.empty(0, np.int8)
         # The rows that a strategy may ask: never asked, and without a known label.
         self.available: Bools = np.empty(0, np.bool_)
 
@@ -57,6 +67,8 @@ class Ledger:
                 self.draws[row] = event
                 self.available[row] = False
                 self._reopen(row)
+            case OpinionsChanged(row, opinions):
+                self._hear(row, tuple(Opinion(*opinion) for opinion in opinions))
             case Answered(row, label):
                 self._answer(row, label)
             case Skipped(row) if row in self.open:
@@ -83,7 +95,39 @@ class Ledger:
 
     def given(self) -> Ints:
         """Per row, the label that people gave it without an answer: in bulk, else in the file."""
-        return np.where(self.bulk == UNKNOWN, self.imported, self.bulk)
+        return standing_labels({Source.IMPORTED: self.imported, Source.BULK: self.bulk})[0]
+
+    def state_of(self, row: int) -> RowState:
+        if row in self.answers:
+            return RowState.DISPUTED if row in self.disputed else RowState.ANSWERED
+        if row in self.skipped or row in self._with_skips:
+            return RowState.SKIPPED
+        return RowState.OPEN if row in self.open else RowState.UNASKED
+
+    def rows_in(self, state: RowState) -> set[int]:
+        """The rows that are open, skipped or disputed."""
+        waiting = self.open | self.skipped | self._with_skips | self.disputed
+        return {row for row in waiting if self.state_of(row) is state}
+
+    def consequences(self, row: int, picked: bool = False) -> list[Event]:
+        """The events, not yet applied, that bring a row in line with the opinions on it.
+
+        `picked` says that a ruling was made with the machine's label in view.
+        """
+        verdict = verdict_of(self.opinions.get(row, ()), self.task)
+        events: list[Event] = []
+        if verdict.answer != self.answers.get(row, UNKNOWN):
+            events.append(Answered(row, verdict.answer, picked=picked and verdict.ruled))
+        if verdict.compared or (row in self.disputed and verdict.answer != UNKNOWN):
+            events.append(Disputed(row, verdict.disputed))
+        return events
+
+    def _hear(self, row: int, opinions: tuple[Opinion, ...]) -> None:
+        self.opinions[row] = opinions
+        if not opinions:
+            del self.opinions[row]
+        has_skip = any(opinion.answer == UNKNOWN for opinion in opinions)
+        (self._with_skips.add if has_skip else self._with_skips.discard)(row)
 
     def _reopen(self, row: int) -> None:
         self.skipped.discard(row)
@@ -95,23 +139,28 @@ class Ledger:
             self.answers.pop(row, None)
             self.disputed.discard(row)
             self._reopen(row)
-            label = int(self.imported[row] if self.bulk[row] == UNKNOWN else self.bulk[row])
         else:
             self.answers[row] = label
             self.open.discard(row)
             self.skipped.discard(row)
-        self.known[row] = label
-        self.available[row] = label == UNKNOWN and row not in self.draws
+        self._refresh(slice(row, row + 1), np.array([label], np.int32))
+        self.available[row] = self.known[row] == UNKNOWN and row not in self.draws
 
     def _configure(self, event: Configured) -> None:
-        added = np.full(event.rows - self.rows, UNKNOWN, np.int32)
-        self.imported = np.concatenate([self.imported, added])
-        self.bulk = np.concatenate([self.bulk, added])
+        added = np.full(max(event.rows - self.rows, 0), UNKNOWN, np.int32)
+        self.imported = np.concatenate([self.imported[: event.rows], added])
+        self.bulk = np.concatenate([self.bulk[: event.rows], added])
+        self.task = task_named(event.task)
+        if event.rows < self.rows:
+            # An append was undone, which is refused once anyone has an opinion on one of its rows.
+            self.draws = {row: draw for row, draw in self.draws.items() if row < event.rows}
+            self.open.intersection_update(self.draws)
+            self.skipped.intersection_update(self.draws)
         if event.relabel is not None:
             self._relabel(event.relabel)
         if event.preparation != self._preparation:
             # The tree is another one, and a draw from the old rows is not uniform over the new.
-            same_rows = len(added) == 0
+            same_rows = event.rows == self.rows
             self.draws = {
                 row: replace(draw, cluster=None, uniform=draw.uniform and same_rows)
                 for row, draw in self.draws.items()
@@ -122,14 +171,25 @@ class Ledger:
     def _relabel(self, new: list[int]) -> None:
         self.imported, self.bulk = relabeled(self.imported, new), relabeled(self.bulk, new)
         self.answers = {row: new[label] for row, label in self.answers.items()}
+        or_skip = [*new, UNKNOWN]
+        self.opinions = {
+            row: tuple(opinion._replace(answer=or_skip[opinion.answer]) for opinion in opinions)
+            for row, opinions in self.opinions.items()
+        }
         self.draws = {
             row: draw if draw.prediction is None else replace(draw, prediction=new[draw.prediction])
             for row, draw in self.draws.items()
         }
 
+    def _refresh(self, rows: slice, answers: Ints) -> None:
+        given = {Source.IMPORTED: self.imported[rows], Source.BULK: self.bulk[rows]}
+        self.known[rows], self.sources[rows] = standing_labels(given | {Source.HUMAN: answers})
+
     def _refresh_all(self) -> None:
-        self.known = self.given()
-        self.known[list(self.answers)] = list(self.answers.values())
+        answers = np.full(self.rows, UNKNOWN, np.int32)
+        answers[list(self.answers)] = list(self.answers.values())
+        self.known, self.sources = np.empty(self.rows, np.int32), np.empty(self.rows, np.int8)
+        self._refresh(slice(None), answers)
         self.available = self.known == UNKNOWN
         self.available[list(self.draws)] = False
 

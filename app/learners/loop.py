@@ -1,33 +1,33 @@
 """The one loop behind the server and `simulate`: ask, apply an event, give the labeling.
 
-It is not thread-safe. The owner calls it under one lock, and runs the slow functions that it
-hands out without that lock. Events that a method returns are already applied; the owner logs them
-in that order, or else throws the loop away.
+Only one thread may call a loop. It hands out slow work as jobs, which may run in any thread, and
+takes their results back in `finish`. Events that a method returns are already applied. The caller
+logs them in that order, or else throws the loop away.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeAlias
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from app.arrays import UNKNOWN
 from app.geometry.geometry import Geometry
 from app.learners.audit import timing
-from app.learners.audit.review import Review, Terms, fixed_terms, start_of
-from app.learners.estimate.evidence import SKETCH_ABOVE, Evidence
+from app.learners.audit.review import Findings, Review, Terms, fixed_terms, start_of
+from app.learners.claims import GOAL
+from app.learners.estimate.evidence import Evidence
 from app.learners.estimate.notices import target_notices
 from app.learners.events import Answered, Asked, Configured, Event, Refitted
 from app.learners.history import History
 from app.learners.labeling import Labeling, settled
-from app.learners.propagators import propagator_named
+from app.learners.snapshot import Snapshot
 from app.learners.strategies import strategy_named
 from app.learners.strategies.strategy import Pause, Refit, Strategy
 
-# Slow work, run without the lock. It returns a quick last step to run with it.
-Job: TypeAlias = Callable[[], Callable[[], list[Event]]]
+if TYPE_CHECKING:
+    from app.learners.models.model import Model
 
 # Steps without a query that one call may take before other requests get their turn.
 STEPS_PER_TURN = 8
@@ -40,6 +40,16 @@ class Turn:
     rows: list[int] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     pause: Pause | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """Slow work on a snapshot. `run` changes nothing, and its result goes to `Loop.finish`."""
+
+    kind: Literal["refit", "review", "order"]
+    seen: int  # how many events the log held when the snapshot was taken
+    run: Callable[[], Any]
+    idle: bool = False  # whether the strategy had nothing more to ask then
 
 
 class Loop:
@@ -61,10 +71,12 @@ class Loop:
         self._busy: set[str] = set()  # the kinds of job that are out
         self._failed: set[str] = set()  # not tried again before the next ask, lest they spin
         self._idle = False  # whether the last ask found nothing more to learn
+        self.model: Model | None = None  # the stack that was fitted last, by whomever
         start = _strategy_start(log)
         self.history = History(log[:start])
         self.strategy = self._new_strategy()
         self._replay(log[start:])
+        self.model = self.strategy.model()
 
     def ask(self, count: int) -> Turn:
         """Open up to `count` new rows."""
@@ -101,57 +113,83 @@ class Loop:
         return events
 
     def jobs(self) -> list[Job]:
-        """Background work that has come due. The owner runs each job once.
+        """Background work that has come due. Each job ends in a call of `finish` or `fail`.
 
-        Look after each ask, and after applying events. A job that raises comes due again later.
+        Look after each ask, after applying events, and after finishing a job.
         """
-        jobs, held = [], self._busy | self._failed
+        held = self._busy | self._failed
         if "refit" not in held and self.strategy.wants_refit():
-            work = partial(self._refit, self.strategy.refit(), self.history.position)
-            jobs.append(self._job("refit", work))
+            # A review waits for the next look, so that it can often share this refit's model.
+            return [self._job("refit", self.strategy.refit())]
         wanted = self._estimates or self.history.config.target_error is not None
         if wanted and "review" not in held and timing.review_is_due(self.history, self._idle):
-            review = Review(self.history, self.evidence(), self._sketch(), self._idle)
-            jobs.append(self._job("review", partial(self._review, review)))
-        return jobs
+            return [self._job("review", Review(self.history, self.snapshot(), self._idle).run)]
+        return []
 
-    def order_audit(self, size: int) -> Job:
+    @property
+    def has_jobs(self) -> bool:
+        """Whether a job is out."""
+        return bool(self._busy)
+
+    def order_audit(self, size: int, claim: str = GOAL) -> Job:
         """The job that freezes the labeling and starts an audit of `size` rows, or of all left."""
         timing.check_order(self.history, size, ordered="order" in self._busy)
-        evidence = self.evidence()
+        return self._job("order", partial(fixed_terms, self.snapshot(), size, claim))
 
-        def freeze() -> Callable[[], list[Event]]:
-            return partial(self._start_audit, fixed_terms(evidence(), size))
+    def finish(self, job: Job, result: Any) -> list[Event]:
+        """Take over a job's result, unless the log has moved on in a way that outdates it."""
+        self._busy.discard(job.kind)
+        if self._is_outdated(job):
+            return []
+        if job.kind == "order":
+            return self._start_audit(result)
+        if job.kind == "review":
+            return self._follow_review(result)
+        self.strategy.adopt(result)
+        self.model = self.strategy.model() or self.model
+        self.apply(event := Refitted(job.seen))
+        return [event]
 
-        return self._job("order", freeze)
+    def fail(self, job: Job) -> None:
+        """Take note that a job raised an error. It comes due again after the next ask."""
+        self._busy.discard(job.kind)
+        self._failed.add(job.kind)
 
-    def labeling(self, latest: bool = False) -> Callable[[], Labeling]:
-        """Take a snapshot, and return the work that labels every row.
+    def run(self, job: Job) -> list[Event]:
+        """Run a job and finish it, for a caller that has no other threads."""
+        return self.finish(job, job.run())
 
-        While a certificate stands, that is the labeling it certifies, unless `latest` is wanted.
-        """
+    def snapshot(self) -> Snapshot:
+        ledger, config, strategy = self.history.ledger, self.history.config, self.strategy
+        propagator = config.propagator or strategy.propagator
+        return Snapshot(
+            self.geometry,
+            config.seed,
+            propagator,
+            settled(ledger),
+            ledger.given(),
+            dict(ledger.answers),
+            frozenset(ledger.skipped),
+            dict(ledger.draws),
+            self.model,
+            strategy.guesses() if propagator == strategy.propagator else None,
+            strategy.inferred(),
+        )
+
+    def certified_labeling(self) -> Labeling | None:
+        """The labeling that the pool's certificate is about, while one stands."""
         certificate = self.history.certificate
-        if certificate is not None and not certificate.stale and not latest:
-            certified = self.history.audits[certificate.audit - 1].frozen.labeling()
-            return lambda: certified
-        people, evidence = settled(self.history.ledger), self.evidence()
+        if certificate is None or certificate.stale:
+            return None
+        return self.history.audits[certificate.audit - 1].frozen.labeling()
 
-        def label() -> Labeling:
-            machine = evidence()
-            guesses = machine.calibrated(machine.risk()) if self._estimates else machine.guesses
-            return people.over(guesses, machine.inferred)
-
-        return label
-
-    def evidence(self) -> Callable[[], Evidence]:
-        """Take a snapshot, and return the work that gives the machine's latest labels."""
-        history, strategy = self.history, self.strategy
-        name = history.config.propagator or strategy.propagator
-        guess = strategy.guesses() if name == strategy.propagator else None
-        if guess is None:
-            known, seed = history.ledger.known.copy(), history.config.seed
-            guess = partial(propagator_named(name).propagate, self.geometry, known, seed)
-        return Evidence.snapshot(self.geometry, history, name, guess, strategy.inferred())
+    def labeling(self, latest: bool = False) -> Labeling:
+        """A label for every row: the certified one if there is one, unless `latest` is wanted."""
+        if not latest and (certified := self.certified_labeling()) is not None:
+            return certified
+        evidence = Evidence.of(self.snapshot())
+        self.model = evidence.model or self.model
+        return evidence.labeling(calibrated=self._estimates)
 
     def likely(self, row: int) -> list[int]:
         """A few likely labels of an open row, best first, unless an audit may count its answer."""
@@ -163,12 +201,6 @@ class Loop:
         """What the admin should know."""
         own = self.strategy.notice()
         return ([own] if own else []) + target_notices(self.history, self._idle)
-
-    def _sketch(self) -> Callable[[], Evidence] | None:
-        stacked = (self.history.config.propagator or self.strategy.propagator) == "stack"
-        if stacked and self.geometry.rows > SKETCH_ABOVE and self.strategy.inferred() is None:
-            return Evidence.sketch(self.geometry, self.history)
-        return None
 
     def _next_step(self) -> Event | Pause:
         history, self._idle = self.history, False
@@ -189,53 +221,29 @@ class Loop:
                 return Pause.COMPUTING
         return step
 
-    def _job(self, kind: str, work: Job) -> Job:
-        """Mark `kind` as out until its job has finished, or failed at either step."""
+    def _job(self, kind: Literal["refit", "review", "order"], run: Callable[[], Any]) -> Job:
         self._busy.add(kind)
+        return Job(kind, self.history.position, run, self._idle)
 
-        @contextmanager
-        def released_on_failure() -> Iterator[None]:
-            try:
-                yield
-            except BaseException:
-                self._failed.add(kind)
-                self._busy.discard(kind)
-                raise
+    def _is_outdated(self, job: Job) -> bool:
+        """The one check of whether a job's result still applies."""
+        history = self.history
+        if job.kind == "refit":
+            return False  # A strategy catches up on what it missed.
+        if history.running_audit is not None:
+            return True  # Either kind could start an audit, and only one may run.
+        if job.kind == "order":
+            return False
+        # A review may lag by some answers, unless no later review would make up for it.
+        missed_answers = job.idle and history.said_at > job.seen
+        return missed_answers or max(history.changed_at, history.ended_at) > job.seen
 
-        def finish(last_step: Callable[[], list[Event]]) -> list[Event]:
-            with released_on_failure():
-                self._busy.discard(kind)
-                return last_step()
-
-        def run() -> Callable[[], list[Event]]:
-            with released_on_failure():
-                return partial(finish, work())
-
-        return run
-
-    def _refit(self, refit: Refit, seen: int) -> Callable[[], list[Event]]:
-        adopt = refit()
-
-        def finish() -> list[Event]:
-            adopt()
-            self.apply(event := Refitted(seen))
-            return [event]
-
-        return finish
-
-    def _review(self, review: Review) -> Callable[[], list[Event]]:
-        estimate, terms = review.run()
-
-        def finish() -> list[Event]:
-            # Answers may have come in meanwhile. Anything more calls for another look.
-            if review.is_outdated():
-                return []
-            self.apply(estimate)
-            if terms is None or "order" in self._busy or self.history.certified:
-                return [estimate]
-            return [estimate, *self._start_audit(terms)]
-
-        return finish
+    def _follow_review(self, findings: Findings) -> list[Event]:
+        self.model = findings.model or self.model
+        self.apply(findings.estimate)
+        if findings.terms is None or "order" in self._busy or self.history.certified:
+            return [findings.estimate]
+        return [findings.estimate, *self._start_audit(findings.terms)]
 
     def _start_audit(self, terms: Terms) -> list[Event]:
         # The seed is drawn only now, when the labeling can no longer change.
@@ -250,12 +258,14 @@ class Loop:
 
     def _replay(self, events: Sequence[Event]) -> None:
         begun = {event.seen for event in events if isinstance(event, Refitted)}
+        if begun and self.strategy.last_refit_suffices:
+            begun = {max(begun)}
         refits: dict[int, Refit] = {}
         for event in events:
             if self.history.position in begun:
                 refits[self.history.position] = self.strategy.refit()
-            if isinstance(event, Refitted):
-                refits.pop(event.seen)()()
+            if isinstance(event, Refitted) and event.seen in refits:
+                self.strategy.adopt(refits.pop(event.seen)())
             self.apply(event)
 
 
@@ -268,4 +278,4 @@ def _strategy_start(log: Sequence[Event]) -> int:
                 start = position
             config = event
     assert config is not None, "a log opens with Configured"
-    return start if strategy_named(config.strategy).replayed else len(log)
+    return start

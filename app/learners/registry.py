@@ -1,14 +1,14 @@
 """Look up a method by name, importing it only then: the server starts without scikit-learn."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib import import_module
-from threading import RLock
+from types import ModuleType
 from typing import Any
 
 from app.errors import Invalid
 
-# Two threads that enter scikit-learn's circular imports at different points can break them.
-_importing = RLock()
+# A program with threads puts a function here that imports one module at a time.
+importer: Callable[[str], ModuleType] = import_module
 
 
 def look_up(kind: str, name: str, package: str, entries: Mapping[str, str]) -> Any:
@@ -21,5 +21,4 @@ def look_up(kind: str, name: str, package: str, entries: Mapping[str, str]) -> A
 def load(path: str) -> Any:
     """What `path` names as "module:attribute"."""
     module, _, attribute = path.partition(":")
-    with _importing:
-        return getattr(import_module(module), attribute)
+    return getattr(importer(module), attribute)

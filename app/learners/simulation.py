@@ -9,7 +9,8 @@ import numpy as np
 from app.arrays import Ints
 from app.geometry.geometry import Geometry
 from app.learners.audit.audit import Certificate
-from app.learners.events import Answered, Event
+from app.learners.events import Event, OpinionsChanged
+from app.learners.knowledge import Opinion
 from app.learners.loop import Loop
 from app.learners.strategies.strategy import Pause
 
@@ -52,19 +53,21 @@ def simulate(
     held: deque[int] = deque()
 
     def error() -> float:
-        return float(np.mean(loop.labeling()().labels != truth))
+        return float(np.mean(loop.labeling().labels != truth))
 
     while True:
         while jobs := loop.jobs():
             for job in jobs:
-                run.log += job()()
+                run.log += loop.run(job)
         turn = loop.ask(lag + 1 - len(held))
         run.log += turn.events
         held += turn.rows
         if held:
             row = held.popleft()
-            loop.apply(answer := Answered(row, int(said[row])))
-            run.log += [answer, *loop.settle()]
+            loop.apply(heard := OpinionsChanged(row, [Opinion(0, int(said[row]))]))
+            for event in (consequences := ledger.consequences(row)):
+                loop.apply(event)
+            run.log += [heard, *consequences, *loop.settle()]
             if len(ledger.answers) in checkpoints:
                 run.curve[len(ledger.answers)] = error()
             on_answer(loop)

@@ -12,7 +12,6 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,10 +21,10 @@ from app.geometry.inputs import Progress, no_progress
 
 Result = TypeVar("Result")
 
-# Workers are forked from a helper process that has imported these once, and has no threads.
-# Each worker runs the main script anew, so the command line is among them.
-_PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload(["app.cli", "app.services.worker_imports"])
+# Where the system allows it, workers are forked from a helper process that has no threads and has
+# done the slow imports once. On Windows each worker is a new interpreter.
+_CAN_FORK = "forkserver" in multiprocessing.get_all_start_methods()
+_PROCESSES: Any = multiprocessing.get_context("forkserver" if _CAN_FORK else "spawn")
 
 
 class WorkerDied(Unavailable):
@@ -36,9 +35,18 @@ class Cancelled(Exception):
     pass
 
 
+def preload(modules: list[str]) -> None:
+    """Name the modules that the helper process imports."""
+    if _CAN_FORK:
+        _PROCESSES.set_forkserver_preload(modules)
+
+
 def warm_up() -> None:
     """Have the helper process do its imports now, and not at the first upload."""
-    forkserver.ensure_running()
+    if _CAN_FORK:
+        from multiprocessing import forkserver
+
+        forkserver.ensure_running()
 
 
 def run_in_worker(
@@ -77,7 +85,8 @@ def run_in_worker(
 
 
 def _serve(work: Callable[[Progress], Any], scratch: Path, server: Connection) -> None:
-    os.nice(10)
+    if hasattr(os, "nice"):
+        os.nice(10)
     tempfile.tempdir = str(scratch)  # where a killed worker's files get removed
     # Ctrl-C reaches the whole process group. The server decides what becomes of the work.
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -1,7 +1,7 @@
 """A pool's large arrays, kept in folders of named `.npy` files, each cut into chunks."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import count
 from pathlib import Path
 
@@ -22,12 +22,17 @@ def store_file(database: Database, pool_id: int, folder: str, name: str, npy: Pa
                     return
                 yield ArrayChunk(pool_id=pool_id, folder=folder, name=name, chunk=number, data=data)
 
-    erase_all(database, ArrayChunk, *_in(pool_id, folder), ArrayChunk.name == name)
+    erase_file(database, pool_id, folder, name)
     insert_all(database, chunks())
 
 
-def erase_folder(database: Database, pool_id: int, folder: str) -> None:
-    erase_all(database, ArrayChunk, *_in(pool_id, folder))
+def erase_file(database: Database, pool_id: int, folder: str, name: str) -> None:
+    erase_all(database, ArrayChunk, *_in(pool_id, folder), ArrayChunk.name == name)
+
+
+def erase_all_but(database: Database, pool_id: int, folders: Collection[str]) -> None:
+    others = ArrayChunk.folder.not_in(folders)
+    erase_all(database, ArrayChunk, ArrayChunk.pool_id == pool_id, others)
 
 
 def read_folder(database: Database, pool_id: int, folder: str) -> dict[str, Array]:

@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import insert, select
 
 from app.errors import Conflict
-from app.store.database import Database, explained
+from app.store.database import Database
+from app.store.database_errors import explained
 from app.store.migrate import is_current, migrate
 from app.store.schema import Base
 
@@ -30,7 +31,7 @@ def back_up(database: Database, target: Path) -> None:
 def _copy_tables(database: Database, target: Path) -> None:
     if not is_current(database):
         raise Conflict("This database has an older schema. Back it up with pg_dump.")
-    with closing(Database(f"sqlite:///{target}")) as copy, database.engine.connect() as source:
+    with closing(Database(target)) as copy, database.engine.connect() as source:
         migrate(copy)
         source.execution_options(isolation_level="REPEATABLE READ", yield_per=64)
         with copy.write() as session:

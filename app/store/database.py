@@ -2,42 +2,46 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from filelock import FileLock, Timeout
-from sqlalchemy import Connection, Executable, create_engine, event, func, make_url, select
-from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
+from sqlalchemy import URL, Connection, Executable, create_engine, event, make_url, text
+from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import Session as Session
 
-from app.errors import Conflict, Invalid, Problem, StorageFull, Unavailable
-
-POSTGRES_DISK_FULL = "53100"
-SERVER_LOCK = int.from_bytes(b"fewlabel")
+from app.errors import Conflict, Invalid
+from app.store.database_errors import explained
+from app.store.postgres_lock import TAKEN, PostgresLock
 
 # A statement that is built once, and its sets of values. It costs far less than an ORM object.
 Write: TypeAlias = tuple[Executable, list[dict[str, Any]]]
 
 
 class Database:
-    def __init__(self, url: str) -> None:
-        try:
-            parsed = make_url(url)
-        except ArgumentError as error:
-            raise Invalid(f"FEWLABEL_DATABASE_URL is not a database URL: {error}") from error
+    def __init__(self, location: str | Path) -> None:
+        """`location` is a URL, or the path of a SQLite file, in which any character may stand."""
+        if isinstance(location, Path):
+            url = URL.create("sqlite", database=str(location))
+        else:
+            try:
+                url = make_url(location)
+            except ArgumentError as error:
+                raise Invalid(f"FEWLABEL_DATABASE_URL is not a database URL: {error}") from error
         self.file: Path | None = None
-        if parsed.get_backend_name() == "sqlite" and parsed.database not in (None, "", ":memory:"):
-            self.file = Path(str(parsed.database))
+        if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+            self.file = Path(str(url.database))
             self.engine = create_engine(
-                parsed, pool_use_lifo=True, pool_size=16, max_overflow=-1, hide_parameters=True
+                url, pool_use_lifo=True, pool_size=16, max_overflow=-1, hide_parameters=True
             )
             event.listen(self.engine, "connect", _configure_sqlite)
-        elif parsed.get_backend_name() in ("postgresql", "postgres"):
+        elif url.get_backend_name() in ("postgresql", "postgres"):
             try:
                 self.engine = create_engine(
-                    parsed.set(drivername="postgresql+psycopg"),
+                    url.set(drivername="postgresql+psycopg"),
                     pool_size=16,
                     max_overflow=32,
                     pool_pre_ping=True,
@@ -50,10 +54,12 @@ class Database:
         else:
             raise Invalid("FEWLABEL_DATABASE_URL must be sqlite:///FILE or postgresql://....")
         self._writer = threading.Lock()
+        self._postgres_lock: PostgresLock | None = None
+        self._query_ids: Iterator[int] | None = None
 
     @contextmanager
     def session(self) -> Iterator[Session]:
-        """A session for reading. Objects changed in it reach the database only by `commit`."""
+        """A session for reading."""
         with explained(), Session(self.engine, autoflush=False, expire_on_commit=False) as session:
             yield session
 
@@ -63,67 +69,76 @@ class Database:
         with explained(), self.engine.connect() as connection:
             yield connection
 
-    def commit(self, session: Session, writes: Iterable[Write] = ()) -> None:
-        connection = session.connection()  # Waiting for one must not hold up the other writers.
-        with self._writer:
-            try:
-                for write in writes:
-                    connection.execute(*write)
-                session.commit()
-            except BaseException:
-                session.rollback()
-                raise
+    def commit(self, writes: Iterable[Write]) -> None:
+        with self._transaction() as connection:
+            for write in writes:
+                connection.execute(*write)
 
     @contextmanager
     def write(self) -> Iterator[Session]:
         """A transaction that keeps every other writer out. Keep it short."""
-        with self.session() as session, self._writer, session.begin():
+        with (
+            self._transaction() as connection,
+            Session(connection, autoflush=False, expire_on_commit=False) as session,
+        ):
             yield session
+            session.flush()
+
+    def new_query_id(self) -> int:
+        """An id that no query ever had, so that a query can be named before it is stored."""
+        if self.file is None:
+            with self.connection() as connection:
+                return int(connection.scalar(text("SELECT nextval('queries_id_seq')")))
+        if self._query_ids is None:
+            with self._transaction() as connection:
+                last = connection.scalar(
+                    text("SELECT seq FROM sqlite_sequence WHERE name = 'queries'")
+                )
+                self._query_ids = self._query_ids or count((last or 0) + 1)
+        return next(self._query_ids)
 
     @contextmanager
     def owned(self) -> Iterator[None]:
         """Be the only server on this database. The claim ends with the process, however it ends."""
-        taken = Conflict("Another fewlabel server is using this database. Stop it first.")
         if self.file is None:
-            with self.connection() as connection:
-                if not connection.scalar(select(func.pg_try_advisory_lock(SERVER_LOCK))):
-                    raise taken
-                connection.commit()
+            with PostgresLock(self.engine, self._writer) as self._postgres_lock:
                 try:
                     yield
                 finally:
-                    with suppress(DatabaseError):  # A lost connection has let go already.
-                        connection.scalar(select(func.pg_advisory_unlock(SERVER_LOCK)))
+                    self._postgres_lock = None
             return
         try:
             lock = FileLock(f"{self.file.resolve()}.lock").acquire(blocking=False)
         except Timeout:
-            raise taken from None
+            raise Conflict(TAKEN) from None
         with lock:
             yield
+
+    def stay_owner(self, replaced: Callable[[], None]) -> None:
+        """Keep the claim through lost connections, and call `replaced` if another server wins it.
+
+        Call this within `owned`, once the schema is current. A lock on a file is never lost.
+        """
+        if self._postgres_lock is not None:
+            self._postgres_lock.keep(replaced)
 
     def close(self) -> None:
         self.engine.dispose()
 
+    @contextmanager
+    def _transaction(self) -> Iterator[Connection]:
+        """Every write comes this way: first the writer's lock, and then a connection.
 
-@contextmanager
-def explained() -> Iterator[None]:
-    """Turn the database's own troubles into errors that an admin can act on."""
-    try:
-        yield
-    except DatabaseError as error:
-        if type(error) not in (DatabaseError, OperationalError):
-            raise
-        raise _problem(error.orig) from error
-
-
-def _problem(cause: Any) -> Problem:
-    if (
-        getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
-        or getattr(cause, "sqlstate", None) == POSTGRES_DISK_FULL
-    ):
-        return StorageFull("The database's disk is full. Free some space there, and try again.")
-    return Unavailable(f"The database failed: {cause}. Check it and its disk, and try again.")
+        A server never waits for that connection. SQLite opens as many as are wanted, and on
+        PostgreSQL it is the one that holds the claim, so a server without the claim cannot write.
+        """
+        with explained(), self._writer:
+            if self._postgres_lock is None:
+                with self.engine.begin() as connection:
+                    yield connection
+            else:
+                with (connection := self._postgres_lock.connection()).begin():
+                    yield connection
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

@@ -8,7 +8,8 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from app.errors import Conflict
-from app.store.database import Database, explained
+from app.store.database import Database
+from app.store.database_errors import explained
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel has the migrations inside the package; a checkout has them beside it.

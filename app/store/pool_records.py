@@ -1,9 +1,8 @@
-"""Pools' own records, and their logs."""
+"""Pools' own records."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import Row, bindparam, delete, insert, select, update
+from sqlalchemy import bindparam, delete, insert, select, update
 
 from app.errors import NotFound
 from app.store.database import Database, Session
@@ -14,7 +13,8 @@ from app.store.schema import Action, ArrayChunk, AuditId, LogEntry, Member, Pool
 STATUSES = ("preparing", "ready", "failed")
 HIDDEN = "hidden"
 
-ADD_EVENTS = insert(LogEntry)
+ADD_AUDIT = insert(AuditId)
+UPDATE_POOL = update(Pool).where(Pool.id == bindparam("pool"))
 SET_SUMMARY = update(Summary).where(Summary.pool_id == bindparam("pool"))
 
 
@@ -48,17 +48,6 @@ def erase(database: Database, pool_id: int) -> None:
         erase_all(database, model, model.pool_id == pool_id)
     with database.write() as session:
         session.execute(delete(Pool).where(Pool.id == pool_id))
-
-
-def log(
-    session: Session, pool_id: int, start: int
-) -> Sequence[Row[str, dict[str, Any], bytes | None]]:
-    """The kind, data and arrays of each event from position `start` on."""
-    return session.execute(
-        select(LogEntry.kind, LogEntry.data, LogEntry.arrays)
-        .where(LogEntry.pool_id == pool_id, LogEntry.position >= start)
-        .order_by(LogEntry.position)
-    ).all()
 
 
 def audit_ids(session: Session, pool_id: int) -> dict[int, AuditId]:

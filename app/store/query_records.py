@@ -1,86 +1,74 @@
-"""Who holds and who has answered which rows.
+"""Who holds and who has answered which rows, and the log of what people did."""
 
-The statements that run for every answer are built once.
-"""
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from collections.abc import Iterator, Sequence
+from sqlalchemy import Row, bindparam, insert, select, update
 
-from sqlalchemy import Row, and_, bindparam, case, exists, func, insert, or_, select
-from sqlalchemy.orm import aliased
+from app.store.database import Database, Session, Write
+from app.store.pool_records import HIDDEN
+from app.store.schema import Action, Pool, Query, User
 
-from app.store.database import Database, Session
-from app.store.schema import Action, Query, User
 
-_IN_POOL = Query.pool_id == bindparam("pool")
-_RESPONDED = Query.state.in_(["answered", "skipped"])
-_POOL_OF = select(Query.pool_id, Query.user_id, Query.row).where(Query.id == bindparam("id"))
-_OF_ROW = select(Query).where(_IN_POOL, Query.row == bindparam("row"))
-# Sorted in Python: with ORDER BY, SQLite prefers an index that visits all of a person's queries.
-_LEASES = select(Query.id, Query.user_id, Query.row, Query.expires_at).where(
-    _IN_POOL, Query.state == "open"
-)
+class QueryRecord(NamedTuple):
+    """A row put to one person, as a value. The table `Query` explains the fields."""
+
+    id: int
+    user_id: int
+    row: int
+    kind: str
+    state: str = "open"
+    revision: int = 0
+    label_id: int | None = None
+    note: str | None = None
+    wants_second: bool = False
+    expires_at: float = 0
+    answered_at: float | None = None
+
+
 ADD_ACTION = insert(Action)
-_other = aliased(Query)
-_WANTING_SECOND = (
-    select(Query.row)
-    .where(
-        _IN_POOL,
-        Query.wants_second == True,  # noqa: E712 (a bare column would not use the index)
-        Query.user_id != bindparam("user"),
-        ~exists().where(
-            _other.pool_id == Query.pool_id,
-            _other.row == Query.row,
-            or_(
-                and_(_other.user_id == bindparam("user"), _other.answered_at.is_not(None)),
-                and_(_other.state == "open", _other.expires_at > bindparam("now")),
-            ),
-        ),
-    )
-    .limit(bindparam("limit"))
-)
+_ADD = insert(Query)
+_UPDATE = update(Query).where(Query.id == bindparam("query"))
+_RECORD = select(*(getattr(Query, name) for name in QueryRecord._fields))
+_RESPONDED = Query.state.in_(["answered", "skipped"])
+_POOL_OF = select(Query.pool_id, Query.user_id).where(Query.id == bindparam("id"))
 
 
-def locate(database: Database, query_id: int) -> Row[int, int, int] | None:
-    """The pool, holder and row of a query."""
+def of_pool(session: Session, pool_id: int) -> Iterator[QueryRecord]:
+    found = _RECORD.where(Query.pool_id == pool_id).order_by(Query.id)
+    return map(QueryRecord._make, session.connection().execute(found))
+
+
+def saving(pool_id: int, new: Iterable[QueryRecord], changed: Iterable[QueryRecord]) -> list[Write]:
+    added = [query._asdict() | {"pool_id": pool_id} for query in new]
+    updated = [query._asdict() for query in changed]
+    for values in updated:
+        values["query"] = values.pop("id")
+    return [write for write in ((_ADD, added), (_UPDATE, updated)) if write[1]]
+
+
+def locate(database: Database, query_id: int) -> Row[int, int] | None:
+    """The pool and the holder of a query."""
     with database.connection() as connection:
         return connection.execute(_POOL_OF, {"id": query_id}).first()
 
 
 def of_row(session: Session, pool_id: int, row: int) -> list[Query]:
-    found = session.scalars(_OF_ROW, {"pool": pool_id, "row": row})
+    # Sorted in Python: with ORDER BY, SQLite prefers an index that visits far more queries.
+    found = session.scalars(select(Query).filter_by(pool_id=pool_id, row=row))
     return sorted(found, key=lambda query: query.id)
 
 
-def leases(session: Session, pool_id: int) -> list[Row[int, int, int, float]]:
-    """The id, holder, row and expiry of each open query, oldest first."""
-    return sorted(session.connection().execute(_LEASES, {"pool": pool_id}), key=lambda q: q.id)
+def pools_with_leases(session: Session, user_id: int) -> Sequence[int]:
+    held = select(Query.pool_id).filter_by(user_id=user_id, state="open")
+    held = held.join(Pool).where(Pool.status != HIDDEN)
+    return session.scalars(held.distinct()).all()
 
 
-def wanting_second(
-    session: Session, pool_id: int, user_id: int, now: float, limit: int
-) -> Sequence[int]:
-    """Rows that await a second opinion, which this person has not seen and nobody holds."""
-    values = {"pool": pool_id, "user": user_id, "now": now, "limit": limit}
-    return session.scalars(_WANTING_SECOND, values).all()
-
-
-def barred(session: Session, pool_id: int, user_id: int, max_skips: int) -> set[int]:
-    """Rows that this person has skipped, or that enough people have."""
-    weight = case((Query.user_id == user_id, max_skips), else_=1)
-    return set(
-        session.scalars(
-            select(Query.row)
-            .where(Query.pool_id == pool_id, Query.state == "skipped")
-            .group_by(Query.row)
-            .having(func.sum(weight) >= max_skips)
-        )
-    )
-
-
-def responses(session: Session, pool_id: int, user_id: int | None = None) -> Sequence[Query]:
-    """Queries that stand answered or skipped: everyone's, or one person's."""
+def responses(session: Session, pool_id: int) -> Sequence[Query]:
+    """Queries that stand answered or skipped."""
     found = select(Query).where(Query.pool_id == pool_id, _RESPONDED).order_by(Query.id)
-    return session.scalars(found if user_id is None else found.filter_by(user_id=user_id)).all()
+    return session.scalars(found).all()
 
 
 def history(
@@ -90,11 +78,6 @@ def history(
     found = select(Query).filter_by(pool_id=pool_id, user_id=user_id)
     found = found.where(_RESPONDED, Query.kind != "ruling", Query.id < (before or 2**31 - 1))
     return session.scalars(found.order_by(Query.id.desc()).limit(limit)).all()
-
-
-def skipped_rows(session: Session, pool_id: int) -> set[int]:
-    skips = select(Query.row).where(Query.pool_id == pool_id, Query.state == "skipped")
-    return set(session.scalars(skips))
 
 
 def actions(database: Database, pool_id: int) -> Iterator[Row[Action, str]]:

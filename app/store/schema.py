@@ -26,6 +26,14 @@ def _pool_id(*, primary_key: bool = False) -> Mapped[int]:
     return mapped_column(ForeignKey("pools.id", ondelete="CASCADE"), primary_key=primary_key)
 
 
+class Server(Base):
+    """On PostgreSQL, the server that owns the database, or owned it until it crashed."""
+
+    __tablename__ = "servers"
+
+    signature: Mapped[str] = mapped_column(primary_key=True)
+
+
 class User(Base):
     __tablename__ = "users"
     __table_args__ = FRESH_IDS
@@ -63,7 +71,7 @@ class Pool(Base):
     error: Mapped[str | None]
     attempts: Mapped[int] = mapped_column(default=0)  # at preparing it
     setup: Mapped[dict[str, Any]]  # options, labels and columns
-    prepared: Mapped[dict[str, Any]] = mapped_column(default=dict)  # what preparation chose
+    prepared: Mapped[dict[str, Any]] = mapped_column(default=dict)  # of its last preparation
     created_at: Mapped[float] = mapped_column(default=time.time)
 
 
@@ -123,7 +131,8 @@ class LogEntry(Base):
 
     pool_id: Mapped[int] = _pool_id(primary_key=True)
     position: Mapped[int] = mapped_column(primary_key=True)
-    kind: Mapped[str]
+    kind: Mapped[str]  # its stored name
+    version: Mapped[int] = mapped_column(server_default="1")  # of that kind's fields
     data: Mapped[dict[str, Any]]
     arrays: Mapped[bytes | None]  # the fields that are arrays, as `.npz`
     at: Mapped[float] = mapped_column(default=time.time)

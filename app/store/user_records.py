@@ -75,6 +75,13 @@ def is_member(database: Database, user_id: int, pool_id: int) -> bool:
         return connection.scalar(_MEMBER, {"user": user_id, "pool": pool_id}) is not None
 
 
+def shut_out(session: Session, pool_id: int, user_ids: Collection[int]) -> set[int]:
+    """Those of these users who are disabled, or are annotators and no members of the pool."""
+    members = select(Member.user_id).where(Member.pool_id == pool_id)
+    barred = User.disabled | ((User.role != "admin") & User.id.not_in(members))
+    return set(session.scalars(select(User.id).where(User.id.in_(user_ids), barred)))
+
+
 def pools_of(session: Session, user_id: int) -> list[int]:
     return sorted(session.scalars(select(Member.pool_id).where(Member.user_id == user_id)))
 

@@ -88,6 +88,7 @@ TABLE = {
     f"POST {POOL}/labels/{{label_id}}/merge": admins(204, json={"into": 1}),
     f"DELETE {POOL}/annotators/{{user_id}}/answers": admins(200),
     f"POST {POOL}/rows": admins(202, **FILE),
+    f"DELETE {POOL}/rows": admins(202, params={"start": 60}),
     f"GET {API}/users": admins(200),
     f"POST {API}/users": admins(201, json={"name": "new"}),
     f"PATCH {API}/users/{{user_id}}": admins(200, json={"role": "admin"}),

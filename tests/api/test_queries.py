@@ -236,16 +236,3 @@ def test_a_contradiction_under_cal_waits_for_the_admin_who_switches_to_dhm(admin
     learner = ok(admin.get(f"/pools/{pool}/learner"))
     assert learner["seen"] == 200 and learner["inferred"] > 0
     assert admin.pool(pool)["labeled"] == 4 + len(asked)
-
-
-def test_requests_that_wait_for_a_busy_pool_hold_up_no_other(service, admin, pool):
-    other = admin.create(FILE, labels=LABELS, strategy="dh")
-    (held,) = admin.take(pool)
-
-    with ThreadPoolExecutor(3) as threads:
-        with service.context.pools[pool].lock:
-            waiting = threads.submit(admin.answer, held, "red"), threads.submit(admin.take, pool, 2)
-            assert len(threads.submit(admin.label, other, TRUTH, 5).result(timeout=60)) == 5
-            assert not any(request.done() for request in waiting)
-        assert ok(waiting[0].result())["state"] == "answered"
-        assert len(waiting[1].result()) == 2

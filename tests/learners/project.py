@@ -62,10 +62,10 @@ class Project:
     def work(self):
         while jobs := self.loop.jobs():
             for job in jobs:
-                self.log += job()()
+                self.log += self.loop.run(job)
 
     def order(self, size):
-        self.log += self.loop.order_audit(size)()()
+        self.log += self.loop.run(self.loop.order_audit(size))
 
     def ask(self, count=1):
         """The rows, once no job is due. `pause` says why there are fewer than `count`."""
@@ -93,4 +93,4 @@ class Project:
         return answered
 
     def export(self, latest=False):
-        return self.loop.labeling(latest)()
+        return self.loop.labeling(latest)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from app.arrays import UNKNOWN
+from app.learners.estimate.evidence import Evidence
 from app.learners.events import (
     Answered,
     AuditStarted,
@@ -18,14 +19,14 @@ from app.learners.events import (
     Skipped,
 )
 from app.learners.history import History
-from app.learners.labeling import Source
+from app.learners.knowledge import Source
 from app.learners.loop import Loop
 from app.learners.simulation import simulate
 from app.learners.strategies.strategy import Pause
 from tests.learners.project import Project, two_groups
 
 
-def fail():
+def fail(*_):
     raise MemoryError
 
 
@@ -47,7 +48,8 @@ def test_a_job_that_fails_comes_due_again_after_the_next_ask(monkeypatch):
         patch.setattr(project.loop.strategy, "guesses", lambda: fail)
         [job] = project.loop.jobs()
     with pytest.raises(MemoryError):
-        job()
+        job.run()
+    project.loop.fail(job)
     assert project.loop.jobs() == []
     project.run()
     assert project.pause is Pause.CERTIFIED
@@ -57,8 +59,10 @@ def test_a_freeze_that_fails_does_not_block_the_pool(monkeypatch):
     project = Project(imported=False)
     project.run(5)
     monkeypatch.setattr(project.loop.strategy, "guesses", lambda: fail)
+    job = project.loop.order_audit(10)
     with pytest.raises(MemoryError):
-        project.order(10)
+        job.run()
+    project.loop.fail(job)
     assert len(project.ask()) == 1
 
 
@@ -66,9 +70,8 @@ def test_a_review_that_a_bulk_label_overtook_is_dropped_and_done_again():
     project = Project(target_error=0.1)
     project.loop.ask(1)
     [job] = project.loop.jobs()
-    finish = job()
     project.apply(BulkLabeled(np.arange(2), 0))
-    assert finish() == []
+    assert project.loop.run(job) == []
     assert len(project.loop.jobs()) == 1
 
 
@@ -77,15 +80,54 @@ def test_an_admin_s_audit_takes_the_place_of_one_that_a_review_would_start():
     project.loop.ask(1)
     [review] = project.loop.jobs()
     order = project.loop.order_audit(10)
-    events = review()() + order()()
+    events = project.loop.run(review) + project.loop.run(order)
     assert [event.size for event in events if isinstance(event, AuditStarted)] == [10]
+
+
+def test_a_review_that_ends_after_an_admin_s_audit_has_begun_starts_no_second_one():
+    project = Project(target_error=0.1)
+    project.loop.ask(1)
+    [review] = project.loop.jobs()
+    project.order(10)
+    assert project.loop.run(review) == []
+    assert [audit.start.size for audit in project.history.audits] == [10]
+
+
+def test_an_ordered_audit_does_not_start_beside_one_that_resumed_meanwhile():
+    project = Project(target_error=0.1)
+    audited = project.run()
+    order = project.loop.order_audit(10)
+    project.apply(*(Answered(row, UNKNOWN) for row in audited))
+    assert project.audit.running
+    assert project.loop.run(order) == []
+    assert [audit.running for audit in project.history.audits] == [True]
+
+
+def test_a_stored_log_with_two_audits_at_once_goes_on_with_the_later_one():
+    project = Project()
+    project.order(10)
+    history = History([*project.log, project.audit.start])
+    assert [audit.status for audit in history.audits] == ["cancelled", "running"]
+
+
+def test_the_strategy_the_estimate_and_the_export_share_one_model(monkeypatch):
+    project = Project(imported=False, strategy="auto")
+    project.apply(BulkLabeled(np.arange(0, 80, 2), 0), BulkLabeled(np.arange(1, 80, 2), 1))
+    project.work()
+    monkeypatch.setattr("app.learners.models.fitting.weigh_members", fail)
+    assert Evidence.of(project.loop.snapshot()).model is project.loop.strategy.model()
+    assert project.export().labels.tolist() == project.truth.tolist()
+    project.order(5)
+    project.answer(*project.ask())
+    with pytest.raises(MemoryError):  # Only new labels call for a new model.
+        project.export()
 
 
 def test_rows_answered_while_the_labeling_is_frozen_are_not_audited():
     project = Project(20)
-    finish = project.loop.order_audit(20)()
+    job = project.loop.order_audit(20)
     project.answer(0, 1)
-    finish()
+    project.loop.run(job)
     assert sorted(project.run()) == list(range(2, 20))
 
 
@@ -146,4 +188,4 @@ def test_after_any_sequence_the_state_equals_a_replay_of_the_log(seed):
         assert (export.sources == Source.HUMAN).sum() == len(answers)
     assert live.audits
     restarted = Loop(project.loop.geometry, project.log, estimates=False)
-    assert np.array_equal(restarted.labeling()().labels, export.labels)
+    assert np.array_equal(restarted.labeling().labels, export.labels)

@@ -74,7 +74,7 @@ def test_deleting_a_pool_ends_its_worker_and_leaves_no_record(service, stalled):
     with service.context.database.session() as session:
         tables = Base.metadata.tables.items()
         filled = [name for name, t in tables if session.scalar(select(func.count()).select_from(t))]
-    assert filled == ["users"]
+    assert set(filled) - {"servers"} == {"users"}
     service.admin.create(FILE, labels=LABELS)
 
 

@@ -2,6 +2,7 @@
 
 import tempfile
 from contextlib import ExitStack
+from copy import deepcopy
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from app.learners.loop import Loop
-from app.services.pools import stored_rows
+from app.store.stored_events import read_log
 from tests.support.client import ok
 from tests.support.databases import empty_database
 from tests.support.samples import LABELS, blobs
@@ -157,24 +158,27 @@ class Project(RuleBasedStateMachine):
     def the_state_equals_a_replay_of_the_log(self):
         self.admin.prepared(self.pool)
         context = self.service.context
-        with context.pools[self.pool].learner() as (_, live), context.database.session() as session:
-            replayed = Loop(live.geometry, stored_rows.read_log(session, self.pool))
-            assert observable(replayed) == observable(live)
+        geometry, live = context.pools[self.pool].read_with_loop(
+            lambda _, loop: (loop.geometry, deepcopy(observable(loop)))
+        )
+        with context.database.session() as session:
+            log = read_log(session, self.pool, end=live[0][0])
+        assert observable(Loop(geometry, log)) == live
 
 
 def observable(loop):
-    history, ledger, labeling = loop.history, loop.history.ledger, loop.labeling()()
+    history, ledger, labeling = loop.history, loop.history.ledger, loop.labeling()
     return (
         (history.position, ledger.answers, ledger.open, ledger.skipped, ledger.disputed),
         ([audit.summary() for audit in history.audits], history.certificate, history.estimates),
         (labeling.labels.tolist(), labeling.sources.tolist(), labeling.confidence.tolist()),
-        loop.strategy.describe() if loop.strategy.replayed else None,
+        (ledger.opinions, loop.strategy.describe(), loop.strategy.wants_refit()),
     )
 
 
-TestProject = pytest.mark.database(Project.TestCase)
+TestProject = pytest.mark.slow(pytest.mark.database(Project.TestCase))
 TestProject.settings = settings(
-    max_examples=3,
+    max_examples=8,
     stateful_step_count=25,
     phases=[Phase.generate],
     suppress_health_check=list(HealthCheck),

@@ -1,7 +1,7 @@
 import pytest
 
 from app.errors import Conflict
-from app.services.context import backup
+from app.services.startup import backup
 from tests.support.samples import LABELS, blobs
 from tests.support.service import Service
 

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from starlette.testclient import TestClient
 
 from app.main import create_app
-from app.services.context import serving
+from app.services.startup import serving
 from app.settings import Settings
 from tests.support.client import ADMIN_TOKEN, Client
 

@@ -48,8 +48,9 @@ class Audit:
         self.status = "running"
         self.reason: str | None = None  # why it no longer follows the pool
         self.target = config.target_error if start.size is None else None
-        self.confidence, self.rows = config.confidence, config.rows
+        self.confidence, self._pool_rows = config.confidence, config.rows
         self.frozen = Frozen(start, ledger)
+        self.rows = int(np.count_nonzero(self.frozen.claimed))  # that the claim is about
         self.sample = Sample(self.frozen, ledger, start.seed)
         weights = self.frozen.weights[self.frozen.weights > 0]
         self.population = len(weights)
@@ -197,8 +198,9 @@ class Audit:
             self._upper = wrong.tobytes(), upper
         left = max(self._upper[1] - self.sample.corrected(), 0)
         most = min(left + self.frozen.unaudited(), self._ledger.unconfirmed)
+        bound = most / max(self.rows, 1)
         return Certificate(
-            most / self.rows, self.confidence, size, errors, False, self.number, most, self.rows
+            bound, self.confidence, size, errors, False, self.number, most, self.rows
         )
 
     def _end(self, status: str) -> None:
@@ -220,16 +222,18 @@ class Audit:
             self.frozen.relabel(config.relabel)
             kept, self._merged = len(set(config.relabel)), True
         self._classes = config.classes
-        if config.rows != self.rows:
-            self._void("Rows were added after the labeling was frozen.")
+        if config.rows != self._pool_rows:
+            change = "added" if config.rows > self._pool_rows else "removed"
+            self.void(f"Rows were {change} after the labeling was frozen.")
         elif config.classes > kept:
-            self._void("A label was added after the labeling was frozen.")
+            self.void("A label was added after the labeling was frozen.")
         elif self.running and self._merged:
-            self._void("Labels were merged during the audit.")
+            self.void("Labels were merged during the audit.")
         elif self.running and self.target is not None and not self.can_test(config):
-            self._void("The target or the confidence changed during the audit.")
+            self.void("The target or the confidence changed during the audit.")
 
-    def _void(self, reason: str) -> None:
+    def void(self, reason: str) -> None:
+        """Stop following the pool. A certificate that the audit gave is stale from now on."""
         self.reason = self.reason or reason
         if self.running:
             self.status = "cancelled"

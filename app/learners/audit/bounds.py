@@ -17,11 +17,6 @@ import numpy as np
 from app.arrays import Bools, Floats, Ints
 
 
-def delta_of(number: int, confidence: float) -> float:
-    """The chance of a false claim that audit `number` may spend. The sum of 0.6 / j² is below 1."""
-    return 0.6 * (1 - confidence) / number**2
-
-
 @cache
 def allowed_wrong(target: float, rows: int) -> int:
     """The most wrong labels within the target, read as a decimal: 0.29 of 100 is 29, not 28."""

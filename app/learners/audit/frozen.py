@@ -6,6 +6,7 @@ from hashlib import sha256
 import numpy as np
 
 from app.arrays import UNKNOWN
+from app.learners.claims import claim_named
 from app.learners.events import Answered, AuditStarted, BulkLabeled, Configured, Event, Imported
 from app.learners.labeling import Guesses, Labeling, settled
 from app.learners.ledger import Ledger, relabeled
@@ -18,8 +19,10 @@ class Frozen:
         self._guesses = Guesses(start.labels, start.confidence)
         self.labels = np.where(ledger.known == UNKNOWN, start.labels, ledger.known)
         self._as_frozen = self.labels
+        self._claim = claim_named(start.claim)
+        self.claimed = self._claim.population(self.labels, start.confidence)
         # Open and skipped rows stay out with the answered ones: their guess may have been shown.
-        self.weights = start.weights.copy()
+        self.weights = start.weights * self.claimed
         self.weights[[*ledger.answers, *ledger.draws]] = 0
         self._find_uncovered()
 
@@ -35,9 +38,16 @@ class Frozen:
         self.labels = relabeled(self.labels, new)
         self._guesses = replace(self._guesses, labels=relabeled(self._guesses.labels, new))
 
+    def loses(self, row: int, answer: int) -> bool:
+        """Whether this answer makes the row count against the claim."""
+        return self._claim.loses(self._ledger.task, int(self.labels[row]), answer)
+
     def unaudited(self, hopeful: bool = False) -> int:
         """Rows that the bound must count as wrong. If `hopeful`, open rows count as answered."""
-        count = self._uncovered_count - len(self._answered) + len(self._ledger.disputed)
+        disputed = sum(
+            row < len(self.claimed) and self.claimed.item(row) for row in self._ledger.disputed
+        )
+        count = self._uncovered_count - len(self._answered) + disputed
         return count - int(self._uncovered[list(self._ledger.open)].sum()) if hopeful else count
 
     def labeling(self) -> Labeling:
@@ -51,6 +61,6 @@ class Frozen:
         """Find the rows that no draw could reach, or whose label is no longer the one audited."""
         given = self._ledger.given()
         moved = np.where(given == UNKNOWN, self._guesses.labels, given) != self.labels
-        self._uncovered = moved | (self.weights == 0)
+        self._uncovered = (moved | (self.weights == 0)) & self.claimed
         self._uncovered_count = int(np.count_nonzero(self._uncovered))
         self._answered = {row for row in self._ledger.answers if self._uncovered[row]}

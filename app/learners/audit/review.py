@@ -2,19 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from app.arrays import UNKNOWN, Bools, Floats, Ints
-from app.learners.audit.bounds import delta_of
+from app.learners.audit.frozen import Frozen
 from app.learners.audit.plan import LIGHTEST, Plan, Planner
 from app.learners.audit.sample import HEAVIEST
 from app.learners.audit.timing import just_cancelled
+from app.learners.claims import GOAL, claim_named
 from app.learners.estimate.evidence import Evidence, Risk
 from app.learners.estimate.trend import USUAL_DECAY, decay
 from app.learners.events import AuditStarted, Estimate
 from app.learners.history import History
 from app.learners.labeling import Guesses
+from app.learners.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from app.learners.models.model import Model
 
 # An audit may start if its expected length is at most this multiple of the budget left.
 STRETCH = 1.25
@@ -32,81 +38,84 @@ class Terms:
     size: int | None = None
     stakes: list[float] = field(default_factory=list)
     expected: int | None = None
+    claim: str = GOAL
 
 
-def fixed_terms(evidence: Evidence, size: int) -> Terms:
+def fixed_terms(pool: Snapshot, size: int, claim: str) -> Terms:
+    """Freeze the labeling for an audit of `size` rows, all equally likely to be drawn."""
+    evidence = Evidence.of(pool)
     weights = np.full(evidence.rows, HEAVIEST, np.uint8)
-    return Terms(evidence.calibrated(evidence.risk()), evidence.inferred, weights, size)
+    guesses = evidence.calibrated(evidence.risk())
+    return Terms(guesses, evidence.inferred, weights, size, claim=claim)
 
 
 def start_of(terms: Terms, history: History, entropy: Callable[[], int] | None) -> AuditStarted:
     config, number = history.config, len(history.audits) + 1
     derived = np.random.SeedSequence(config.seed, spawn_key=(1, number))
-    return AuditStarted(
+    claim = claim_named(terms.claim)
+    start = AuditStarted(
+        claim=terms.claim,
         labels=terms.guesses.labels,
         inferred=terms.inferred,
         confidence=terms.guesses.confidence,
         weights=terms.weights,
         seed=entropy() if entropy else int(derived.generate_state(1)[0]),
-        delta=delta_of(number, config.confidence),
-        size=None if terms.size is None else min(terms.size, history.ledger.unasked),
+        delta=claim.delta(number, config.confidence),
         stakes=terms.stakes,
         expected=terms.expected,
     )
+    if terms.size is None:
+        return start
+    drawable = int(np.count_nonzero(Frozen(start, history.ledger).weights))
+    return replace(start, size=min(terms.size, drawable))
+
+
+class Findings(NamedTuple):
+    estimate: Estimate
+    terms: Terms | None  # of an audit, if one should start
+    model: "Model | None"
 
 
 class Review:
-    def __init__(
-        self,
-        history: History,
-        evidence: Callable[[], Evidence],
-        sketch: Callable[[], Evidence] | None,
-        idle: bool,
-    ) -> None:
-        """Take a snapshot. `idle` says that there is nothing more to learn."""
+    def __init__(self, history: History, pool: Snapshot, idle: bool) -> None:
+        """Copy what is needed of the history. `idle` says that there is nothing more to learn."""
         ledger, allowed = history.ledger, history.allowed_wrong
-        self._history, self._evidence, self._sketch, self._idle = history, evidence, sketch, idle
-        self._position, self._audits = history.position, len(history.audits)
+        self._pool, self._idle = pool, idle
         self._estimates = list(history.estimates)
-        self._said_at = history.said_at
         self._budget_left = history.budget_left
-        self._delta = delta_of(self._audits + 1, history.config.confidence)
+        self._delta = claim_named(GOAL).delta(len(history.audits) + 1, history.config.confidence)
         self._certified, self._cancelled = history.certified, just_cancelled(history)
         self._untried = not any(audit.status == "failed" for audit in history.audits)
         lost = len(ledger.skipped) + len(ledger.disputed)
         self._too_many = None if allowed is None else allowed + 1 - lost
 
-    def is_outdated(self) -> bool:
-        history = self._history
-        if self._idle and history.said_at != self._said_at:
-            return True  # no later review would make up for it
-        started = len(history.audits) != self._audits or history.running_audit is not None
-        return started or max(history.changed_at, history.ended_at) > self._position
-
-    def run(self) -> tuple[Estimate, Terms | None]:
-        """The estimate, and the terms of an audit if one should start. Safe in another thread."""
-        if self._sketch is not None:
-            estimate, terms = self._weigh(self._sketch())
+    def run(self) -> Findings:
+        """This is slow, and safe in any thread."""
+        pool = self._pool
+        if (sketch := Evidence.sketch(pool)) is not None:
+            estimate, terms = self._weigh(sketch)
             if terms is None:
-                return estimate, None
-        return self._weigh(self._evidence())  # Only an audit needs every row's own label.
+                return Findings(estimate, None, sketch.model)
+            pool = replace(pool, model=sketch.model)
+        evidence = Evidence.of(pool)  # Only an audit needs every row's own label.
+        return Findings(*self._weigh(evidence), evidence.model)
 
     def _weigh(self, evidence: Evidence) -> tuple[Estimate, Terms | None]:
-        risk, answers = evidence.risk(), len(evidence.said)
+        risk, answers = evidence.risk(), len(evidence.pool.answers)
         estimate = Estimate(error=risk.error, low=risk.low, high=risk.high, answers=answers)
         if self._certified:
             return replace(estimate, forecast=0), None
         if self._too_many is None or self._too_many <= 0:
             return estimate, None
         unasked = evidence.unasked()
-        guessed = evidence.given[unasked] == UNKNOWN
+        guessed = evidence.pool.given[unasked] == UNKNOWN
         risks = _planning_risks(risk, unasked, guessed, self._too_many)
         planner = Planner(risks, guessed, self._too_many, self._delta)
         if self._idle:
             learning, plan = 0, self._last_plan(planner, risk)
             forecast = None if plan is None else round(plan.length)
         else:
-            labels = int(np.count_nonzero(evidence.known() != UNKNOWN))
+            labels = int(np.count_nonzero(evidence.pool.people.labels != UNKNOWN))
             # The trend is too noisy to time an audit by. It only tempers a distant forecast.
             learning, forecast = planner.forecast(labels, USUAL_DECAY)
             plan = None if learning else planner.plan()

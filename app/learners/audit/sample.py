@@ -62,7 +62,7 @@ class Sample:
         if row not in self.places:
             return
         if isinstance(event, Answered):
-            agrees = row in self._ledger.answers and event.label == self._frozen.labels[row]
+            agrees = row in self._ledger.answers and not self._frozen.loses(row, event.label)
             # With the guess on show, one can repeat a blind agreement but never supply it.
             if event.picked and not (agrees and row in self._agreed):
                 self._lost.add(row)
@@ -80,9 +80,9 @@ class Sample:
 
     def corrected(self) -> int:
         """How many wrong labels the answers have replaced."""
-        answers, labels = self._ledger.answers, self._frozen.labels
+        answers, disputed = self._ledger.answers, self._ledger.disputed
         return sum(
-            row in answers and row not in self._ledger.disputed and answers[row] != int(labels[row])
+            row in answers and row not in disputed and self._frozen.loses(row, answers[row])
             for row in self.places.keys() - self._agreed
         )
 

@@ -1,17 +1,18 @@
-"""A snapshot of the machine's labels, and of all that bears on their error."""
+"""The machine's labels at one moment, with all that bears on their error."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Bools, Floats, Ints
-from app.geometry.geometry import Geometry
-from app.learners.events import Asked
-from app.learners.history import History
-from app.learners.labeling import Guesses
-from app.learners.propagators.propagator import Propagator
+from app.arrays import UNKNOWN, Bools, Floats
+from app.learners.labeling import Guesses, Labeling
+from app.learners.propagators import propagator_named
 from app.learners.registry import load
+from app.learners.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from app.learners.models.model import Model
 
 # Above this, the estimate of the stack's error comes from a sample.
 SKETCH_ABOVE = 25_000
@@ -30,63 +31,52 @@ class Risk:
 
 @dataclass(frozen=True)
 class Evidence:
-    geometry: Geometry
-    seed: int
-    propagator: str
+    pool: Snapshot
     guesses: Guesses  # the machine's labels, inferred ones included
     inferred: Bools
-    given: Ints  # imported and bulk labels
-    said: dict[int, int]  # standing answers by row
-    skipped: frozenset[int]
-    draws: dict[int, Asked]
+    model: "Model | None" = None  # if the guesses are the stack's
 
     @classmethod
-    def snapshot(
-        cls,
-        geometry: Geometry,
-        history: History,
-        propagator: str,
-        guess: Callable[[], Guesses],
-        infer: Callable[[], Ints] | None,
-    ) -> Callable[[], "Evidence"]:
-        """Copy what can change, and return the slow work that adds the machine's labels."""
-        ledger, seed = history.ledger, history.config.seed
-        people = ledger.given(), dict(ledger.answers), frozenset(ledger.skipped), dict(ledger.draws)
-
-        def complete() -> Evidence:
-            guesses, fixed = guess(), infer() if infer else np.full(geometry.rows, UNKNOWN)
-            labels = np.where(fixed == UNKNOWN, guesses.labels, fixed).astype(np.int32)
-            machine = Guesses(labels, guesses.confidence)
-            return cls(geometry, seed, propagator, machine, fixed != UNKNOWN, *people)
-
-        return complete
+    def of(cls, pool: Snapshot) -> Self:
+        """Label every row. This is slow, and safe in any thread."""
+        model = None
+        if pool.own_guesses is not None:
+            guesses = pool.own_guesses()
+        elif pool.propagator == "stack":
+            model, guesses = _by_the_stack(pool, "stack_guesses")
+        else:
+            propagator = propagator_named(pool.propagator)
+            guesses = propagator.propagate(pool.geometry, pool.people.labels, pool.seed)
+        fixed = pool.inferred() if pool.inferred else np.full(pool.geometry.rows, UNKNOWN)
+        labels = np.where(fixed == UNKNOWN, guesses.labels, fixed).astype(np.int32)
+        return cls(pool, Guesses(labels, guesses.confidence), fixed != UNKNOWN, model)
 
     @classmethod
-    def sketch(cls, geometry: Geometry, history: History) -> Callable[[], "Evidence"]:
-        """A snapshot for the stack whose cost hardly grows with the pool. It is good for an
-        estimate and a forecast, and its labels are good for nothing.
+    def sketch(cls, pool: Snapshot) -> Self | None:
+        """The stack's evidence from a sample of a large pool, or None if no sample would do.
+
+        Its cost hardly grows with the pool. It is good for an estimate and a forecast, but its
+        labels do not belong to their rows.
         """
-        known, seed = history.ledger.known.copy(), history.config.seed
-
-        def guess() -> Guesses:
-            sketch: Propagator = load("app.learners.propagators.stack:StackSketch")()
-            return sketch.propagate(geometry, known, seed)
-
-        return cls.snapshot(geometry, history, "stack", guess, None)
+        rows = pool.geometry.rows
+        if pool.propagator != "stack" or pool.inferred is not None or rows <= SKETCH_ABOVE:
+            return None
+        model, guesses = _by_the_stack(pool, "sampled_guesses")
+        return cls(pool, guesses, np.zeros(rows, np.bool_), model)
 
     @property
     def rows(self) -> int:
-        return len(self.given)
-
-    def known(self) -> Ints:
-        known = self.given.copy()
-        known[list(self.said)] = list(self.said.values())
-        return known
+        return self.pool.geometry.rows
 
     def unasked(self) -> Bools:
         unasked = np.ones(self.rows, np.bool_)
-        unasked[[*self.said, *self.draws]] = False
+        unasked[[*self.pool.answers, *self.pool.draws]] = False
         return unasked
+
+    def labeling(self, calibrated: bool = True) -> Labeling:
+        """People's labels, with the machine's in the gaps."""
+        guesses = self.calibrated(self.risk()) if calibrated else self.guesses
+        return self.pool.people.over(guesses, self.inferred)
 
     def risk(self) -> Risk:
         """Slow, and the first call imports the numerical libraries."""
@@ -95,3 +85,10 @@ class Evidence:
 
     def calibrated(self, risk: Risk) -> Guesses:
         return Guesses(self.guesses.labels, (1 - risk.machine).astype(np.float32))
+
+
+def _by_the_stack(pool: Snapshot, guesser: str) -> tuple["Model | None", Guesses]:
+    """The stack's modules are imported only now, so that the server starts without scipy."""
+    given = pool.geometry, pool.people.labels, pool.seed
+    model = load("app.learners.models.fitting:model_for")(*given, pool.model)
+    return model, load(f"app.learners.propagators.stack:{guesser}")(*given, model)

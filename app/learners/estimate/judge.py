@@ -9,7 +9,8 @@ from scipy.special import expit, logit
 from app.arrays import UNKNOWN, Floats, Ints
 from app.geometry.matrices import spans
 from app.learners.estimate.evidence import Evidence
-from app.learners.kernels.mixture import CHUNK_ROWS, fit_mixture
+from app.learners.models.fitting import model_for
+from app.learners.models.model import CHUNK_ROWS, Model
 from app.learners.propagators.samples import other_rows, stratified
 
 TRAINING_ROWS = 2_000
@@ -22,13 +23,13 @@ EASY_POOL, SHRINKAGE = 0.13, 0.6
 
 
 def judge(evidence: Evidence) -> Floats:
-    known, doubt = evidence.known(), 1 - evidence.guesses.confidence.astype(np.float64)
+    known, doubt = evidence.pool.people.labels, 1 - evidence.guesses.confidence.astype(np.float64)
     unlabeled = known == UNKNOWN
     if not unlabeled.any() or np.count_nonzero(np.bincount(known[~unlabeled])) < 2:
         return doubt
-    if evidence.propagator == "stack" and not evidence.inferred.any():
+    if evidence.pool.propagator == "stack" and not evidence.inferred.any():
         return _tempered(doubt, doubt[unlabeled].mean())
-    rng = np.random.default_rng(evidence.seed)
+    rng = np.random.default_rng(evidence.pool.seed)
     judged = other_rows(evidence.rows, np.flatnonzero(~unlabeled), JUDGED_ROWS, rng)
     risks = _risks(evidence, known, judged, rng)
     edges = np.unique(np.quantile(doubt[judged], np.arange(1, BANDS) / BANDS))
@@ -40,23 +41,29 @@ def judge(evidence: Evidence) -> Floats:
 
 
 def _risks(evidence: Evidence, known: Ints, judged: Ints, rng: np.random.Generator) -> Floats:
-    rows = np.flatnonzero(known != UNKNOWN)
-    classes, labels = np.unique(known[rows], return_inverse=True)
-    kept = stratified(labels, TRAINING_ROWS, rng)
-    stack = fit_mixture(evidence.geometry, rows[kept], labels[kept], rng)
+    model = evidence.model or _model(evidence, known, rng)
     best, same = np.empty(len(judged)), np.empty(len(judged))
     for span in spans(len(judged), CHUNK_ROWS):
-        chances = stack.chances(stack.scores(judged[span]))
-        best[span] = chances.max(axis=1)
-        same[span] = (chances * (classes == evidence.guesses.labels[judged[span], None])).sum(
-            axis=1
-        )
+        chances = model.probabilities(evidence.pool.geometry, judged[span])
+        is_guess = model.classes == evidence.guesses.labels[judged[span], None]
+        best[span], same[span] = chances.max(axis=1), (chances * is_guess).sum(axis=1)
     doubt = 1 - best
     tempered = _tempered(doubt, doubt.mean())
     # Another label than the stack's own keeps its share of the doubt.
     return np.where(same == best, tempered, 1 - tempered * same / np.maximum(doubt, 1e-9)).clip(
         0, 1
     )
+
+
+def _model(evidence: Evidence, known: Ints, rng: np.random.Generator) -> Model:
+    """The pool's own model, or a quicker one from some of the labels if there are very many."""
+    pool, rows = evidence.pool, np.flatnonzero(known != UNKNOWN)
+    kept = rows[stratified(np.unique(known[rows], return_inverse=True)[1], TRAINING_ROWS, rng)]
+    some = np.full_like(known, UNKNOWN)
+    some[kept] = known[kept]
+    model = model_for(pool.geometry, some, pool.seed, pool.model)
+    assert model is not None, "the sample keeps every class"
+    return model
 
 
 def _tempered(doubt: Floats, mean: float) -> Floats:

@@ -4,6 +4,7 @@ from math import sqrt
 
 from app.learners.audit.timing import just_cancelled
 from app.learners.history import History
+from app.learners.knowledge import RowState
 
 FIRST_FORECAST = 100  # answers; earlier forecasts are too rough to warn by
 # A forecast is dear from this share of the rows, held within these numbers of answers.
@@ -37,7 +38,7 @@ def _unsettled(history: History, allowed: int) -> str | None:
 
 
 def _skips(history: History, target: float) -> str | None:
-    skipped = len(history.ledger.skipped)
+    skipped = len(history.ledger.rows_in(RowState.SKIPPED))
     asked = skipped + len(history.ledger.answers)
     if not _clearly_above(skipped, asked, target):
         return None

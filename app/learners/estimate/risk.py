@@ -23,20 +23,22 @@ def assess(evidence: Evidence) -> Risk:
     machine = judge(evidence)
     found, expected = _audited_guesses(evidence)
     machine = np.minimum(machine * (found + JUDGE_WEIGHT) / (expected + JUDGE_WEIGHT), 1)
-    guessed = evidence.known() == UNKNOWN
+    guessed = evidence.pool.people.labels == UNKNOWN
     guessed_count = np.count_nonzero(guessed)
     mean = float(machine[guessed].mean()) if guessed_count else 0.0
     checks = _audited_given(evidence)
     given = _given_range(sum(checks), len(checks))
-    given_count = evidence.rows - len(evidence.said) - guessed_count
+    given_count = evidence.rows - len(evidence.pool.answers) - guessed_count
     wrong = guessed_count * _guessed_range(evidence, mean, found) + given_count * given
     return Risk(machine, float(given[0]), bool(checks), *(wrong / evidence.rows).tolist())
 
 
 def _guessed_range(evidence: Evidence, mean: float, found: float) -> Floats:
     """The mean risk of the machine's labels, and the ends of its range."""
-    answers = len(evidence.said)
-    draws = [evidence.draws[row] for row in evidence.said if row in evidence.draws]
+    answers = len(evidence.pool.answers)
+    draws = [
+        evidence.pool.draws[row] for row in evidence.pool.answers if row in evidence.pool.draws
+    ]
     at_random = sum(d.uniform or d.cluster is not None or d.strategy == AUDIT for d in draws)
     picked = (1 - at_random / answers) if answers else 1
     sampling = 1 / (1 + answers * mean * (1 - mean))
@@ -58,20 +60,22 @@ def _given_range(wrong: int, checked: int) -> Floats:
 
 def _audited_guesses(evidence: Evidence) -> tuple[float, float]:
     """The wrong guesses that audits found and had expected, in the later half of all queries."""
-    recent = list(evidence.draws.values())[len(evidence.draws) // 2 :]
-    checks = [d for d in recent if _is_check(evidence, d) and evidence.given[d.row] == UNKNOWN]
-    found = sum(evidence.said.get(draw.row) != draw.prediction for draw in checks)
+    recent = list(evidence.pool.draws.values())[len(evidence.pool.draws) // 2 :]
+    checks = [d for d in recent if _is_check(evidence, d) and evidence.pool.given[d.row] == UNKNOWN]
+    found = sum(evidence.pool.answers.get(draw.row) != draw.prediction for draw in checks)
     return found, sum(1 - (draw.confidence or 0) for draw in checks)
 
 
 def _audited_given(evidence: Evidence) -> list[bool]:
     """For each audited row with an imported or bulk label, whether that was wrong."""
     return [
-        evidence.said.get(row) != draw.prediction
-        for row, draw in evidence.draws.items()
-        if _is_check(evidence, draw) and evidence.given[row] == draw.prediction
+        evidence.pool.answers.get(row) != draw.prediction
+        for row, draw in evidence.pool.draws.items()
+        if _is_check(evidence, draw) and evidence.pool.given[row] == draw.prediction
     ]
 
 
 def _is_check(evidence: Evidence, draw: Asked) -> bool:
-    return draw.strategy == AUDIT and (draw.row in evidence.said or draw.row in evidence.skipped)
+    return draw.strategy == AUDIT and (
+        draw.row in evidence.pool.answers or draw.row in evidence.pool.skipped
+    )

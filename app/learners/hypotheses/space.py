@@ -70,8 +70,12 @@ class VersionSpace(ABC):
     def wants_refit(self) -> bool:
         return False
 
-    def refit(self) -> Callable[[], Callable[[], None]]:
+    def refit(self) -> Callable[[], Any]:
         """As `Strategy.refit`."""
+        raise NotImplementedError
+
+    def adopt(self, result: Any) -> None:
+        """As `Strategy.adopt`."""
         raise NotImplementedError
 
     def chances(self, row: int) -> dict[int, float]:

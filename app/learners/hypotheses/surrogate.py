@@ -4,7 +4,7 @@ To minimize that count is NP-hard. DHM's theorem does not cover this surrogate.
 """
 
 from collections.abc import Callable
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
@@ -22,6 +22,14 @@ REFIT_GROWTH = 1.1
 # Multiplications in one look ahead.
 PIECE_WORK = 60_000_000
 LIKELY_LABELS = 5
+
+
+class Progress(NamedTuple):
+    """How many labels, learned rows and changes there were when a refit began."""
+
+    labels: int
+    learned: int
+    changes: int
 
 
 class Surrogate(VersionSpace):
@@ -62,19 +70,18 @@ class Surrogate(VersionSpace):
     def wants_refit(self) -> bool:
         return self.is_stale() or self._fitted + self._unfitted > REFIT_GROWTH * self._fitted
 
-    def refit(self) -> Callable[[], Callable[[], None]]:
+    def refit(self) -> Callable[[], tuple[Softmax, Progress]]:
         examples, start = self._examples(), self.model.weights.copy()
-        learned, changes = len(self._learned), self._changes
-        fitted = int(np.count_nonzero(self.ledger.known != UNKNOWN))
+        labels = int(np.count_nonzero(self.ledger.known != UNKNOWN))
+        progress = Progress(labels, len(self._learned), self._changes)
+        return lambda: (Softmax.fit(*examples(), start), progress)
 
-        def adopt(model: Softmax) -> None:
-            self.model, self._changes_fitted = model, changes
-            self._fitted, self._unfitted = fitted, 0
-            if not self.is_stale():
-                for row in self._learned[learned:]:
-                    self._update(row)
-
-        return lambda: partial(adopt, Softmax.fit(*examples(), start))
+    def adopt(self, result: tuple[Softmax, Progress]) -> None:
+        self.model, seen = result
+        self._changes_fitted, self._fitted, self._unfitted = seen.changes, seen.labels, 0
+        if not self.is_stale():
+            for row in self._learned[seen.learned :]:
+                self._update(row)
 
     def hypothesis(self) -> Callable[[], Guesses]:
         """A fit from scratch, so that the labeling does not depend on when refits happened."""

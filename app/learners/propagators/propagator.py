@@ -1,6 +1,5 @@
 """What every propagator provides."""
 
-from abc import ABC, abstractmethod
 from typing import ClassVar
 
 import numpy as np
@@ -12,8 +11,11 @@ from app.learners.labeling import Guesses
 from app.learners.shape import Shape
 
 
-class Propagator(ABC):
-    """A pure function from some labels to all: the same input always gives the same guesses."""
+class Propagator:
+    """A pure function from some labels to all: the same input always gives the same guesses.
+
+    A propagator defines `guess`, or else all of `propagate`.
+    """
 
     max_rows: ClassVar[int | None] = None
 
@@ -29,19 +31,23 @@ class Propagator(ABC):
         """Guess every row from `known`, which has a label or UNKNOWN for each."""
         rows = np.flatnonzero(known != UNKNOWN)
         seen, labels = np.unique(known[rows], return_inverse=True)
-        if len(seen) == 0:
-            return Guesses.unknown(geometry.rows)
-        if len(seen) == 1:
-            # Laplace's rule of succession: the chance that the next row has that label too.
-            sure = (len(rows) + 1) / (len(rows) + 2)
-            return Guesses(
-                np.full(geometry.rows, seen[0], np.int32), np.full(geometry.rows, sure, np.float32)
-            )
+        if len(seen) < 2:
+            return guesses_without_rivals(known)
         guesses = self.guess(geometry, rows, labels, np.random.default_rng(seed))
         return Guesses(seen[guesses.labels].astype(np.int32), guesses.confidence.astype(np.float32))
 
-    @abstractmethod
     def guess(
         self, geometry: Geometry, rows: Ints, labels: Ints, rng: np.random.Generator
     ) -> Guesses:
         """Guess every row. `labels` belong to `rows`, and hold each of 0..k-1, with k >= 2."""
+        raise NotImplementedError
+
+
+def guesses_without_rivals(known: Ints) -> Guesses:
+    """Every propagator's guesses while the known labels hold one class, or none."""
+    count = np.count_nonzero(known != UNKNOWN)
+    # Laplace's rule of succession gives the chance that the next row has that label too.
+    sure = (count + 1) / (count + 2) if count else 0
+    return Guesses(
+        np.full(len(known), known.max(), np.int32), np.full(len(known), sure, np.float32)
+    )

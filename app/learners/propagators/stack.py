@@ -2,42 +2,45 @@
 
 import numpy as np
 
-from app.arrays import Ints
+from app.arrays import UNKNOWN, Ints
 from app.geometry.geometry import Geometry
-from app.learners.kernels.mixture import fit_mixture
 from app.learners.labeling import Guesses
+from app.learners.models.fitting import model_for
+from app.learners.models.model import Model
 from app.learners.propagators.poisson import Poisson
-from app.learners.propagators.propagator import Propagator
+from app.learners.propagators.propagator import Propagator, guesses_without_rivals
 from app.learners.propagators.samples import other_rows
 
 # So few labels, a class and in all, cannot weigh the members, and reach farther by the graph.
 FEW_IN_CLASS, FEW = 3, 60
-GRAPH_ROWS = 25_000  # a larger graph would keep an export waiting for seconds
+GRAPH_ROWS = 25_000  # A larger graph would keep an export waiting for seconds.
 SKETCH_ROWS = 12_000
 
 
 class Stack(Propagator):
-    def guess(
-        self, geometry: Geometry, rows: Ints, labels: Ints, rng: np.random.Generator
-    ) -> Guesses:
-        guesses = fit_mixture(geometry, rows, labels, rng).guesses(np.arange(geometry.rows))
-        few = len(rows) <= min(FEW_IN_CLASS * (labels.max() + 1), FEW)
-        if few and geometry.rows <= GRAPH_ROWS:
-            # Poisson learning's own confidences are not calibrated.
-            return Guesses(Poisson().guess(geometry, rows, labels, rng).labels, guesses.confidence)
-        return guesses
+    def propagate(self, geometry: Geometry, known: Ints, seed: int) -> Guesses:
+        return stack_guesses(geometry, known, seed, model_for(geometry, known, seed))
 
 
-class StackSketch(Propagator):
-    """The stack's guesses for a uniform sample, repeated to the pool's length.
+def stack_guesses(geometry: Geometry, known: Ints, seed: int, model: Model | None) -> Guesses:
+    """A guess for every row, from the model of the labels in `known`."""
+    if model is None:
+        return guesses_without_rivals(known)
+    guesses = model.guesses(geometry, np.arange(geometry.rows))
+    few = np.count_nonzero(known != UNKNOWN) <= min(FEW_IN_CLASS * len(model.classes), FEW)
+    if few and geometry.rows <= GRAPH_ROWS:
+        # Poisson learning's own confidences are not calibrated.
+        return Guesses(Poisson().propagate(geometry, known, seed).labels, guesses.confidence)
+    return guesses
+
+
+def sampled_guesses(geometry: Geometry, known: Ints, seed: int, model: Model | None) -> Guesses:
+    """The model's guesses for a uniform sample, repeated to the pool's length.
 
     They do not belong to their rows. They only tell how doubt is spread over the pool.
     """
-
-    def guess(
-        self, geometry: Geometry, rows: Ints, labels: Ints, rng: np.random.Generator
-    ) -> Guesses:
-        model = fit_mixture(geometry, rows, labels, rng)
-        some = model.guesses(other_rows(geometry.rows, rows, SKETCH_ROWS, rng))
-        length = geometry.rows
-        return Guesses(np.resize(some.labels, length), np.resize(some.confidence, length))
+    if model is None:
+        return guesses_without_rivals(known)
+    labeled, rng = np.flatnonzero(known != UNKNOWN), np.random.default_rng(seed)
+    some = model.guesses(geometry, other_rows(geometry.rows, labeled, SKETCH_ROWS, rng))
+    return Guesses(np.resize(some.labels, geometry.rows), np.resize(some.confidence, geometry.rows))

@@ -1,7 +1,7 @@
 """Start from the clusters, move to where the stack is unsure, and never stop exploring."""
 
-from collections.abc import Callable
-from itertools import islice
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,11 @@ import numpy as np
 from app.arrays import UNKNOWN, Bools, Ints
 from app.geometry.geometry import Geometry
 from app.learners.events import Answered, Asked, BulkLabeled, Event, Imported, Skipped
-from app.learners.kernels.mixture import fit_mixture
-from app.learners.kernels.shortlist import Shortlist
+from app.learners.knowledge import Source
 from app.learners.ledger import Ledger
+from app.learners.models.fitting import model_for
+from app.learners.models.model import Model
+from app.learners.models.shortlist import Shortlist
 from app.learners.strategies.frontier import Frontier
 from app.learners.strategies.sampling import draw, sample
 from app.learners.strategies.strategy import Pause, Refit, Strategy
@@ -37,14 +39,25 @@ HELD_ROWS = 300
 LIKELY = 3
 
 
+@dataclass(frozen=True)
+class Fitted:
+    """The result of a refit, with the labels and the count of skips that it began from."""
+
+    known: Ints
+    skips: int
+    shortlist: Shortlist | None
+
+
 class Auto(Strategy):
     propagator = "stack"
+    last_refit_suffices = True
 
     def __init__(self, geometry: Geometry, ledger: Ledger, options: Any, seed: int) -> None:
         super().__init__(geometry, ledger, options, seed)
         self._first = max(FIRST_CLUSTERS, ledger.classes)
         self._size = min(SHORTLIST_ROWS, SHORTLIST_SCORES // max(ledger.classes, 1))
         self._frontier = Frontier(geometry, ledger.available, self._first)
+        self._skips = 0
         self._shortlist: Shortlist | None = None
         self._fitted = 0  # the labels that the last refit saw
         self._take_stock()
@@ -65,9 +78,13 @@ class Auto(Strategy):
                 self._shortlist.hold(row)
             case Answered(row):
                 self._follow(row, corrected=previous != UNKNOWN)
+                if self.ledger.available[row]:
+                    self._frontier.start_over(self.ledger.available)
             case Skipped():
+                self._skips += 1
                 self._news += 1
             case Imported() | BulkLabeled():
+                self._frontier.start_over(self.ledger.available)
                 self._take_stock()
 
     def wants_refit(self) -> bool:
@@ -75,15 +92,34 @@ class Auto(Strategy):
 
     def refit(self) -> Refit:
         known, available = self.ledger.known.copy(), self.ledger.available.copy()
-        held = np.fromiter(islice(self.ledger.open, HELD_ROWS), np.int64)
-        self._fitted, self._news = int(np.count_nonzero(known != UNKNOWN)), 0
-        rng = np.random.default_rng([self.seed, len(self.ledger.draws), self._fitted])
+        held = np.array(sorted(self.ledger.open)[:HELD_ROWS], np.int64)
+        labels = int(np.count_nonzero(known != UNKNOWN))
+        rng = np.random.default_rng([self.seed, len(self.ledger.draws), labels])
+        return partial(self._fit, known, available, held[known[held] == UNKNOWN], self._skips, rng)
 
-        def work() -> Callable[[], None]:
-            shortlist = self._fit(known, available, held[known[held] == UNKNOWN], rng)
-            return lambda: self._adopt(shortlist)
+    def adopt(self, result: Fitted) -> None:
+        """Switch to a new shortlist, and tell it what was asked and answered while it was made."""
+        ledger, shortlist = self.ledger, result.shortlist
+        self._shortlist = shortlist
+        self._fitted = int(np.count_nonzero(result.known != UNKNOWN))
+        changed = np.flatnonzero(result.known != ledger.known)
+        self._news = len(changed) + self._skips - result.skips
+        if shortlist is None:
+            return
+        for row in shortlist.rows[~ledger.available[shortlist.rows]].tolist():
+            if row in ledger.answers:
+                shortlist.learn(row, ledger.answers[row])
+            elif row in ledger.draws:
+                shortlist.hold(row)
+        unlisted = changed[~np.isin(changed, shortlist.rows)]
+        corrected = result.known[unlisted] != UNKNOWN
+        new_class = ~np.isin(ledger.known[unlisted], shortlist.model.classes)
+        self._news += (MISSED_CHANGE - 1) * int(np.count_nonzero(corrected | new_class))
+        if np.any((ledger.sources[changed] != Source.HUMAN) & (ledger.known[changed] != UNKNOWN)):
+            self._news = max(self._news, self._size)  # It cannot follow bulk or imported labels.
 
-        return work
+    def model(self) -> Model | None:
+        return self._shortlist.model if self._shortlist else None
 
     def likely(self, row: int) -> list[int]:
         return self._shortlist.opinion(row, LIKELY)[0] if self._shortlist else []
@@ -91,8 +127,7 @@ class Auto(Strategy):
     def describe(self) -> dict[str, Any]:
         if self._shortlist is None:
             return {"members": {}, "ridge": None}
-        weighing = self._shortlist.model.weighing
-        return {"members": weighing.weights, "ridge": weighing.ridge}
+        return {"members": self._shortlist.model.members, "ridge": self._shortlist.model.ridge}
 
     def _choose(self, rng: np.random.Generator) -> int | None:
         """A row to ask, or None for a uniform draw."""
@@ -125,24 +160,13 @@ class Auto(Strategy):
         self._news = self._size if self._seen or self._fitted else 0
 
     def _fit(
-        self, known: Ints, available: Bools, held: Ints, rng: np.random.Generator
-    ) -> Shortlist | None:
-        rows = np.flatnonzero(known != UNKNOWN)
-        classes, labels = np.unique(known[rows], return_inverse=True)
+        self, known: Ints, available: Bools, held: Ints, skips: int, rng: np.random.Generator
+    ) -> Fitted:
+        """This runs in another thread, so it reads nothing of the strategy that can change."""
         candidates = sample(available, SAMPLE_ROWS, rng)
-        if len(classes) < 2 or len(candidates) == 0:
-            return None
-        model = fit_mixture(self.geometry, rows, labels, rng)
+        model = model_for(self.geometry, known, self.seed) if len(candidates) else None
+        if model is None:
+            return Fitted(known, skips, None)
         scale = np.count_nonzero(available) / len(candidates)
-        return Shortlist.draw(model, classes, candidates, scale, self._size, held, rng)
-
-    def _adopt(self, shortlist: Shortlist | None) -> None:
-        """Switch to a new shortlist, and tell it what was asked and answered while it was made."""
-        self._shortlist = shortlist
-        if shortlist is None:
-            return
-        for row in shortlist.rows[~self.ledger.available[shortlist.rows]].tolist():
-            if row in self.ledger.answers:
-                shortlist.learn(row, self.ledger.answers[row])
-            elif row in self.ledger.draws:
-                shortlist.hold(row)
+        shortlist = Shortlist.draw(model, self.geometry, candidates, scale, self._size, held, rng)
+        return Fitted(known, skips, shortlist)

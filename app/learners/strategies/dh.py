@@ -36,7 +36,6 @@ class DHOptions(StrategyOptions):
 class DH(Strategy):
     Options = DHOptions
     propagator = "majority"
-    replayed = True
     options: DHOptions
 
     def __init__(self, geometry: Geometry, ledger: Ledger, options: DHOptions, seed: int) -> None:
@@ -101,13 +100,11 @@ class DH(Strategy):
         return due and self.options.select == "classifier"
 
     def refit(self) -> Refit:
-        guess, answers = self._spread(), len(self._counted)
+        return partial(_fit_boundary, self.geometry, self._spread(), self.seed, len(self._counted))
 
-        def adopt(boundary: Boundary) -> None:
-            self._boundary, self._fitted = boundary, answers
-            self.pruning.reweigh(self.pruning)
-
-        return lambda: partial(adopt, Boundary.fit(self.geometry, guess().labels, self.seed))
+    def adopt(self, result: tuple[Boundary, int]) -> None:
+        self._boundary, self._fitted = result
+        self.pruning.reweigh(self.pruning)
 
     def guesses(self) -> Callable[[], Guesses] | None:
         # Without a draw at the root some cluster may have no label to inherit. The propagator
@@ -136,3 +133,9 @@ class DH(Strategy):
             "label": vote.label if vote.answers else None,
             "error_estimate": self.tallies.error(node),
         }
+
+
+def _fit_boundary(
+    geometry: Geometry, guess: Callable[[], Guesses], seed: int, answers: int
+) -> tuple[Boundary, int]:
+    return Boundary.fit(geometry, guess().labels, seed), answers

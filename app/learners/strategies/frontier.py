@@ -19,7 +19,12 @@ class Frontier:
         cuts = [_cut(tree, clusters)]
         while len(cuts[-1]) < min(FINEST, tree.rows):
             cuts.append(_cut(tree, 2 * len(cuts[-1])))
-        nodes = np.concatenate(cuts)
+        self._all_nodes = np.concatenate(cuts)
+        self.start_over(available)
+
+    def start_over(self, available: Bools) -> None:
+        """Call this when a row has become available again, since its clusters may be untouched."""
+        tree, nodes = self._geometry.tree, self._all_nodes
         taken = np.concatenate([[0], np.cumsum(~available[tree.order])])
         untouched = taken[tree.start[nodes] + tree.size[nodes]] == taken[tree.start[nodes]]
         self._nodes: list[int] = nodes[untouched][::-1].tolist()

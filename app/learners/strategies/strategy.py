@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from enum import Enum
-from typing import Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -15,9 +15,12 @@ from app.learners.labeling import Guesses
 from app.learners.ledger import Ledger
 from app.learners.shape import Shape
 
-# Slow work on a private snapshot, safe in another thread. It returns a quick function that the
-# loop calls to adopt the result, by which time more events may have been observed.
-Refit: TypeAlias = Callable[[], Callable[[], None]]
+if TYPE_CHECKING:
+    from app.learners.models.model import Model
+
+# Slow work on its own copy of what it needs, so that it is safe in any thread. Its result goes to
+# `Strategy.adopt`, by which time more events may have been observed.
+Refit: TypeAlias = Callable[[], Any]
 
 
 class Pause(Enum):
@@ -43,15 +46,15 @@ class Strategy(ABC):
     """Chooses rows to ask. `propose` and `observe` run inside requests, so they take milliseconds.
 
     A strategy may begin in mid-project: the ledger that it is built on can already hold answers,
-    open rows and imported labels.
+    open rows and imported labels. Only `observe` and `adopt` may change what it will do. A restart
+    repeats those calls from the log, and so arrives at the same state.
     """
 
     Options: ClassVar[type[StrategyOptions]] = StrategyOptions
     # The propagator used unless the admin names another.
     propagator: ClassVar[str]
-    # True if its state shows in the labeling. A restart then repeats every event and refit since
-    # the strategy began. Otherwise a restart builds it afresh on the ledger.
-    replayed: ClassVar[bool] = False
+    # True if `adopt` replaces all that earlier refits left. A restart then repeats only the last.
+    last_refit_suffices: ClassVar[bool] = False
 
     def __init__(self, geometry: Geometry, ledger: Ledger, options: Any, seed: int) -> None:
         self.geometry = geometry
@@ -77,8 +80,16 @@ class Strategy(ABC):
         return False
 
     def refit(self) -> Refit:
-        """Take a snapshot and return the work on it. One refit runs at a time."""
+        """Copy what the work needs, and return the work. One refit runs at a time."""
         raise NotImplementedError
+
+    def adopt(self, result: Any) -> None:
+        """Take over the result of a refit."""
+        raise NotImplementedError
+
+    def model(self) -> "Model | None":
+        """The stack from its last refit, if it fits one, for others to share."""
+        return None
 
     def guesses(self) -> Callable[[], Guesses] | None:
         """Work on a snapshot that stands in for its own propagator, or None to run that one."""

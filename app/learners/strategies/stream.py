@@ -34,7 +34,6 @@ class Selective(Strategy):
     name: ClassVar[str]
     infers: ClassVar[bool] = True
     propagator = "hypothesis"
-    replayed = True
 
     def __init__(self, geometry: Geometry, ledger: Ledger, options: Any, seed: int) -> None:
         super().__init__(geometry, ledger, options, seed)
@@ -114,6 +113,9 @@ class Selective(Strategy):
 
     def refit(self) -> Refit:
         return self.space.refit()
+
+    def adopt(self, result: Any) -> None:
+        self.space.adopt(result)
 
     def guesses(self) -> Callable[[], Guesses]:
         return self.space.hypothesis()

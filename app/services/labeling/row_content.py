@@ -33,6 +33,8 @@ def content_of(
         cells = zip(columns, stored_rows.cells(session, pool_id, definition, row), strict=True)
         fields = [RowField(name=column.name, value=cell) for column, cell in cells if column.shown]
     url = f"{context.settings.root_path}/api/v1/pools/{pool_id}/rows/{row}/image"
+    if definition.undone_appends:  # A browser may have kept the picture that had this number.
+        url += f"?version={definition.undone_appends}"
     pictured = definition.table.has_images or definition.layout.image_shape is not None
     return Content(row=row, fields=fields, image_url=url if pictured else None)
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-import threading
 import time
 import unicodedata
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 from pwdlib import PasswordHash
 
 from app.errors import Conflict, Invalid, NotFound, Unauthorized
+from app.runtime.turns import Turns
 from app.services.context import Context
 from app.store import user_records
 from app.store.database import Database, Session
@@ -23,7 +23,7 @@ INVITE_PATH = "/join/"  # of the page that takes an invite's secret
 TOKEN_USER = "admin-token"
 
 _passwords = PasswordHash.recommended()
-_hashing = threading.Semaphore(2)  # Each hash takes 64 MiB.
+_hashing = Turns(2)  # Each hash takes 64 MiB.
 
 
 @dataclass(frozen=True)
@@ -63,12 +63,11 @@ def log_in(context: Context, name: str, password: str, address: str) -> tuple[Ca
     context.rates.count_login(key := name_key(name), address)
     with context.database.session() as session:
         user = user_records.named(session, key)
-    with _hashing:
-        if user is None or user.password_hash is None:
-            _passwords.hash(password)  # Take as long as for a name that exists.
-            user = None
-        elif not _passwords.verify(password, user.password_hash):
-            user = None
+    if user is None or user.password_hash is None:
+        _hashing.run(_passwords.hash, password)  # Take as long as for a name that exists.
+        user = None
+    elif not _hashing.run(_passwords.verify, password, user.password_hash):
+        user = None
     if user is None or user.disabled:
         raise Unauthorized("The name or the password is wrong. An admin can send you a new link.")
     context.rates.forgive_login(key, address)
@@ -126,8 +125,7 @@ def new_user(session: Session, name: str, role: str) -> User:
 def hash_password(password: str) -> str:
     if len(password) < SHORTEST_PASSWORD:
         raise Invalid(f"The password is too short. Use at least {SHORTEST_PASSWORD} characters.")
-    with _hashing:
-        return _passwords.hash(password)
+    return _hashing.run(_passwords.hash, password)
 
 
 def set_password(session: Session, user: User, hashed: str) -> None:

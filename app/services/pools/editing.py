@@ -1,4 +1,7 @@
-"""Change a pool in mid-project: its options, its labels, its rows. No answer is lost."""
+"""Change a pool's options or labels in mid-project. No answer is lost.
+
+Edits of one pool take turns, so each can work at leisure from the definition that it found.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -7,41 +10,27 @@ from typing import Any
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Ints
+from app.arrays import UNKNOWN
 from app.definition.label_set import Label, LabelSet
 from app.definition.options import FileOptions, PoolOptions, validated
 from app.definition.pool_definition import PoolDefinition, checked_labels, known_labels
+from app.definition.prepared import Superseded
 from app.errors import Invalid
-from app.geometry.inputs import Progress
 from app.learners.events import Imported
 from app.limits import Limits
-from app.runtime.owner import LivePool
+from app.runtime.change import Change
+from app.runtime.owner import PoolOwner
 from app.services.context import Context
-from app.services.labeling.answers import reconcile
 from app.services.pools import stored_rows
-from app.services.pools.uploaded_file import Parsed, Upload, parse
-from app.store import pool_records, query_records
+from app.services.pools.preparation import start_preparation
 from app.tables.known_labels import label_key
 from app.tables.layout import ColumnChoices
 
 
 def change_options(context: Context, pool_id: int, given: Mapping[str, Any]) -> None:
     """A null sets an option back to its default. A pool that failed is prepared again."""
-    pool, limits = context.pools[pool_id], context.settings.limits
-    with pool.editing:
-        before = pool.definition
-        options = _merged(before.options, given)
-        definition = before.but(options=options.model_copy(update={"labels": None}))
-        if options.labels is not None:
-            definition = definition.but(labels=_extended(before.labels, options.labels, limits))
-        if ColumnChoices.model_fields.keys() & given.keys():
-            definition = definition.replanned()
-        imported = None
-        if definition.layout.label_column != before.layout.label_column:
-            blocks = partial(stored_rows.blocks, context.database, pool_id, definition)
-            known = known_labels(definition, definition.table, blocks, limits)
-            imported = Imported(np.arange(len(known), dtype=np.int32), known)
-        _adopt(context, pool, definition, imported)
+    pool = context.pools[pool_id]
+    pool.edits.run(_change_options, context, pool, given)
 
 
 def add_label(context: Context, pool_id: int, name: str, description: str) -> Label:
@@ -64,52 +53,96 @@ def edit_label(
 
 def merge_labels(context: Context, pool_id: int, label_id: int, into: int) -> None:
     pool = context.pools[pool_id]
-    with pool.editing:
+
+    def merge() -> None:
         labels, relabel = pool.definition.labels.with_merged(label_id, into)
-        _adopt(context, pool, pool.definition.but(labels=labels), relabel=relabel)
+        adopt(context, pool, pool.definition.but(labels=labels), relabel=relabel)
+
+    pool.edits.run(merge)
 
 
-def append_rows(context: Context, pool_id: int, upload: Upload, options: FileOptions) -> None:
-    pool = context.pools[pool_id]
-    with pool.editing:
-        first = pool.definition.table.rows
-        parsed, definition, known = context.read_in_worker(
-            partial(_read_more, upload, options, pool.definition, context.settings.limits)
-        )
-        definition.configured()  # Refuse before storing, if a method cannot take so many rows.
-        stored_rows.store_rows(context.database, pool_id, first, parsed)
-        rows = np.flatnonzero(known != UNKNOWN).astype(np.int32)
-        _adopt(
-            context, pool, definition, Imported(first + rows, known[rows]) if len(rows) else None
-        )
-
-
-def _read_more(
-    upload: Upload,
-    options: FileOptions,
+def adopt(
+    context: Context,
+    pool: PoolOwner,
     definition: PoolDefinition,
-    limits: Limits,
-    _progress: Progress,
-) -> tuple[Parsed, PoolDefinition, Ints]:
-    from app.tables.reading import joined
+    imported: Imported | None = None,
+    relabel: list[int] | None = None,
+) -> None:
+    """Make `definition` the pool's, and have the learner and the geometry follow."""
+    definition.configured()  # The first call imports the method, which is too slow for a command.
+    if pool.call(partial(redefine, definition=definition, imported=imported, relabel=relabel)):
+        start_preparation(context, pool)
 
-    parsed = parse(upload, options, limits, like=definition.table)
-    parsed.check_matches(definition.table, definition.vector_dimensions)
-    table = joined(definition.table, parsed.table)
-    if table.rows > limits.max_rows:
-        raise limits.refusal("max_rows", "The pool would have too many rows")
-    grown = definition.but(table=table).replanned()
-    return parsed, grown, known_labels(grown, parsed.table, parsed.blocks, limits)
+
+def redefine(
+    change: Change,
+    definition: PoolDefinition,
+    imported: Imported | None = None,
+    relabel: list[int] | None = None,
+) -> bool:
+    """The command behind every edit. It returns whether the pool has to be prepared anew."""
+    state, config = change.state, change.state.history.config
+    anew = state.status == "failed" or definition.features != state.definition.features
+    if anew:
+        known = state.history.ledger.known if imported is None else imported.labels
+        definition.check_recipe(has_known_labels=bool(np.any(known != UNKNOWN)))
+    wanted = definition.configured(config.preparation + anew, relabel)
+    if anew:
+        _supersede_geometry(change, definition.table.rows)
+    change.set_definition(definition)
+    if wanted != replace(config, relabel=None) or imported is not None:
+        state.rebuild_learner()
+        change.apply(wanted)
+    if imported is not None:
+        change.apply(imported)
+    if relabel is not None:
+        for row in sorted(state.history.ledger.disputed):
+            for event in state.history.ledger.consequences(row):
+                change.apply(event)
+    return anew
+
+
+def _supersede_geometry(change: Change, rows: int) -> None:
+    """Call for a new preparation, and note which rows can be exported until it is done."""
+    state, old = change.state, change.state.prepared.superseded
+    if state.status == "ready":
+        old = Superseded(rows=state.definition.table.rows, events=state.history.position)
+    if old is not None:
+        old = Superseded(rows=min(old.rows, rows), events=old.events)
+        change.set_prepared(state.prepared.model_copy(update={"superseded": old}))
+    change.set_status("preparing")
+    state.geometry = None
+
+
+def _change_options(context: Context, pool: PoolOwner, given: Mapping[str, Any]) -> None:
+    before, limits = pool.definition, context.settings.limits
+    options = _merged(before.options, given)
+    definition = before.but(options=options.model_copy(update={"labels": None}))
+    if options.labels is not None:
+        definition = definition.but(labels=_extended(before.labels, options.labels, limits))
+    if ColumnChoices.model_fields.keys() & given.keys():
+        definition = definition.replanned()
+    if options.columns != before.options.columns:
+        definition = definition.but(before_append=None)  # The old roles no longer fit the options.
+    imported = None
+    if definition.layout.label_column != before.layout.label_column:
+        blocks = partial(stored_rows.blocks, context.database, pool.id, definition)
+        known = known_labels(definition, definition.table, blocks, limits)
+        imported = Imported(np.arange(len(known), dtype=np.int32), known)
+    adopt(context, pool, definition, imported)
 
 
 def _change_labels(
     context: Context, pool_id: int, changed: Callable[[LabelSet], LabelSet]
 ) -> LabelSet:
     pool = context.pools[pool_id]
-    with pool.editing:
+
+    def edit() -> LabelSet:
         labels = changed(pool.definition.labels)
-        _adopt(context, pool, pool.definition.but(labels=labels))
-    return labels
+        adopt(context, pool, pool.definition.but(labels=labels))
+        return labels
+
+    return pool.edits.run(edit)
 
 
 def _merged(old: PoolOptions, given: Mapping[str, Any]) -> PoolOptions:
@@ -137,38 +170,3 @@ def _extended(labels: LabelSet, names: list[str], limits: Limits) -> LabelSet:
                 "or rename or merge this one through /pools/{id}/labels."
             )
     return labels.with_added(given.values())
-
-
-def _adopt(
-    context: Context,
-    pool: LivePool,
-    definition: PoolDefinition,
-    imported: Imported | None = None,
-    relabel: list[int] | None = None,
-) -> None:
-    """Make `definition` the pool's, and have the learner and the geometry follow."""
-    with pool.lock:
-        with pool.change() as change:
-            state, config = change.state, change.state.history.config
-            anew = state.status == "failed" or definition.features != state.definition.features
-            if anew:
-                known = state.history.ledger.known if imported is None else imported.labels
-                definition.check_recipe(has_known_labels=bool(np.any(known != UNKNOWN)))
-            wanted = definition.configured(config.preparation + anew, relabel)
-            record = pool_records.get(change.session, pool.id)
-            record.setup, state.definition = definition.model_dump(mode="json"), definition
-            if wanted != replace(config, relabel=None) or imported is not None:
-                state.drop_loop()
-                change.apply(wanted)
-            if imported is not None:
-                change.apply(imported)
-            if relabel is not None:
-                for row in sorted(state.history.ledger.disputed):
-                    reconcile(change, row, query_records.of_row(change.session, pool.id, row))
-            if anew:
-                record.status = state.status = "preparing"
-                record.error, record.attempts, state.geometry = None, 0, None
-        if anew:
-            context.preparer.start(pool)
-        elif state.status == "ready" and state.loop is None:
-            pool.warm(state)

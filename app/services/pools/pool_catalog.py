@@ -12,22 +12,25 @@ from app.arrays import Ints
 from app.definition.label_set import Label
 from app.definition.options import PoolOptions
 from app.definition.pool_definition import PoolDefinition, first_definition, opening
+from app.definition.prepared import PreparationRecord
 from app.errors import Problem
 from app.geometry.inputs import Progress
 from app.learners.audit.audit import Certificate
 from app.learners.events import Estimate
 from app.learners.history import History
 from app.limits import Limits
-from app.runtime.owner import summarize
+from app.runtime.pool_state import summarize
+from app.runtime.preparer import Stage
 from app.services.context import Context
 from app.services.paging import Page, Window, by_key
 from app.services.people.accounts import Caller
 from app.services.pools import stored_rows
-from app.services.pools.preparation import Stage
+from app.services.pools.preparation import start_preparation
 from app.services.pools.uploaded_file import Parsed, Upload, parse
-from app.store import pool_records, user_records
+from app.store import pool_records
 from app.store.database import Session
 from app.store.schema import Pool, Summary
+from app.store.stored_events import appending
 from app.tables.layout import Layout
 
 logger = logging.getLogger(__name__)
@@ -41,6 +44,11 @@ class ColumnView(BaseModel):
     reason: str | None
 
 
+class Append(BaseModel):
+    start: int  # the first of its rows
+    rows: int
+
+
 class PoolView(BaseModel):
     id: int
     name: str
@@ -49,6 +57,7 @@ class PoolView(BaseModel):
     error: str | None
     warnings: list[str]
     rows: int
+    exportable_rows: int  # fewer than `rows` while new rows are being prepared
     labels: list[Label]
     strategy: str
     labeled: int
@@ -62,6 +71,7 @@ class PoolView(BaseModel):
     notices: list[str]  # those of the warnings that the learner raised
     detected: dict[str, str | int]
     columns: list[ColumnView]
+    last_append: Append | None  # if it can still be undone
 
 
 def create(context: Context, upload: Upload, options: PoolOptions) -> PoolView:
@@ -79,7 +89,7 @@ def create(context: Context, upload: Upload, options: PoolOptions) -> PoolView:
     try:
         stored_rows.store_rows(database, record.id, 0, parsed)
         with database.write() as session:
-            session.connection().execute(*stored_rows.logging(record.id, 0, log))
+            session.connection().execute(*appending(record.id, 0, log))
             session.add(Summary(pool_id=record.id, data=summarize(History(log), [])))
             record = session.get_one(Pool, record.id)
             record.status = "preparing"
@@ -89,9 +99,10 @@ def create(context: Context, upload: Upload, options: PoolOptions) -> PoolView:
         raise
     logger.info("Pool %d was created with %d rows", record.id, definition.table.rows)
     pool = context.pools[record.id]
-    with pool.lock, database.session() as session:
-        context.preparer.start(pool)
-        return _view(context, session, record, admin=True)
+    with database.session() as session:
+        view = _view(context, session, record, admin=True)
+    start_preparation(context, pool)
+    return view
 
 
 def _read(
@@ -105,18 +116,10 @@ def _read(
 
 def delete(context: Context, pool_id: int) -> None:
     pool = context.pools[pool_id]
-    with pool.editing, pool.lock, context.database.write() as session:
-        pool_records.get(session, pool_id).status = pool_records.HIDDEN
-        pool.state = None
+    pool.edits.run(lambda: pool.call(lambda change: change.set_status(pool_records.HIDDEN)))
     context.preparer.stop(pool_id)
     pool_records.erase(context.database, pool_id)
     logger.info("Pool %d was deleted", pool_id)
-
-
-def check_access(context: Context, caller: Caller, pool_id: int) -> None:
-    """To an annotator, a pool of which they are no member does not exist."""
-    if not caller.is_admin and not user_records.is_member(context.database, caller.id, pool_id):
-        raise pool_records.no_such_pool(pool_id)
 
 
 def show(context: Context, caller: Caller, pool_id: int) -> PoolView:
@@ -148,13 +151,14 @@ def _view(context: Context, session: Session, record: Pool, admin: bool) -> Pool
     if (kept := session.get(Summary, record.id)) is None:
         raise pool_records.no_such_pool(record.id)
     definition, summary = PoolDefinition.model_validate(record.setup), kept.data
+    prepared, rows = PreparationRecord.model_validate(record.prepared), definition.table.rows
+    old_rows = prepared.superseded.rows if prepared.superseded else 0
+    start = definition.before_append.table.rows if definition.before_append and admin else None
     progress = context.preparer.stage(record.id)
     if record.status != "preparing":
         progress = Stage(stage=record.status.capitalize(), fraction=record.status == "ready")
     notices = summary["notices"] if admin else []
-    of_file = (
-        definition.table.warnings + definition.layout.warnings + record.prepared.get("warnings", [])
-    )
+    of_file = definition.table.warnings + definition.layout.warnings + prepared.warnings
     return PoolView(
         id=record.id,
         name=definition.options.name or "",
@@ -162,7 +166,8 @@ def _view(context: Context, session: Session, record: Pool, admin: bool) -> Pool
         progress=progress,
         error=record.error if admin else None,
         warnings=notices + of_file if admin else [],
-        rows=definition.table.rows,
+        rows=rows,
+        exportable_rows=rows if record.status == "ready" else old_rows,
         labels=list(definition.labels.labels),
         strategy=definition.options.strategy,
         labeled=summary["labeled"],
@@ -173,8 +178,9 @@ def _view(context: Context, session: Session, record: Pool, admin: bool) -> Pool
         options=definition.options.model_dump(
             exclude={"labels"}, include=None if admin else {"budget", "target_error", "confidence"}
         ),
-        resolved=summary["resolved"] | record.prepared.get("resolved", {}) if admin else {},
+        resolved=summary["resolved"] | prepared.resolved if admin else {},
         notices=notices,
         detected={"format": definition.table.format, **definition.table.detected} if admin else {},
         columns=columns_of(definition.layout) if admin else [],
+        last_append=None if start is None else Append(start=start, rows=rows - start),
     )

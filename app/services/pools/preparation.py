@@ -1,25 +1,32 @@
-"""Prepare pools in the background. A pool's status is the job's record, so a restart resumes."""
+"""Prepare a pool in the background. Its status is the record of the job, so a restart resumes it.
+
+The new arrays are stored beside the old ones, which are erased only once the pool is ready. Until
+then the old rows can still be exported. A full disk is waited out.
+"""
 
 import logging
-import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from types import SimpleNamespace
+from typing import Self, TypeVar
 
 import numpy as np
-from pydantic import BaseModel
 
 from app.arrays import Ints
 from app.definition.pool_definition import PoolDefinition
-from app.errors import NotFound, Problem, on_disk
+from app.definition.prepared import VECTORS, PreparationRecord
+from app.errors import NotFound, Problem, StorageFull, Unavailable, on_disk
 from app.geometry.inputs import Progress
-from app.runtime.owner import LivePool
+from app.runtime.change import Change
+from app.runtime.owner import PoolOwner
+from app.runtime.pool_state import PoolState
+from app.runtime.preparer import PreparationRun
 from app.runtime.worker_processes import Cancelled, WorkerDied, run_in_worker
+from app.services.context import Context
 from app.services.pools import geometry_building, stored_rows
 from app.settings import Settings
 from app.store import array_files, pool_records
@@ -27,156 +34,150 @@ from app.store.database import Database
 
 logger = logging.getLogger(__name__)
 
+Result = TypeVar("Result")
+
 # A pool whose preparation takes the server down must not do so at every start.
 MAX_ATTEMPTS = 5
+# The waits for room on the disk double, from the first of these up to the second.
+WAIT_SECONDS = 0.5, 30
+WAITING_FOR_ROOM = "Waiting for room: the disk is full. It goes on once you free some space"
 
 
-class Stage(BaseModel):
-    stage: str
-    fraction: float  # of this stage
-    seconds_left: float | None = None  # in this stage
+@dataclass(frozen=True)
+class _Order:
+    """What a pool is to be prepared from."""
+
+    pool_id: int
+    number: int
+    definition: PoolDefinition
+    known: Ints
+    old: PreparationRecord
+
+    @classmethod
+    def of(cls, pool_id: int, state: PoolState) -> Self | None:
+        if state.status != "preparing":
+            return None
+        number, known = state.history.config.preparation, state.history.ledger.known.copy()
+        return cls(pool_id, number, state.definition, known, state.prepared)
 
 
-QUEUED = Stage(stage="Waiting for its turn", fraction=0)
+def start_preparation(context: Context, pool: PoolOwner) -> None:
+    """Call this once the pool's status is `preparing`."""
+    context.preparer.start(pool.id, partial(_run, context, pool))
 
 
-@dataclass
-class _Job:
-    # Held while it runs, and shared with the pool's earlier jobs, which write the same arrays.
-    busy: threading.Lock
-    stage: Stage = field(default_factory=lambda: QUEUED)
-    since: float = 0.0
-    cancelled: threading.Event = field(default_factory=threading.Event)
-
-    def report(self, stage: str, fraction: float) -> None:
-        if stage != self.stage.stage:
-            self.since = time.monotonic()
-        spent = time.monotonic() - self.since
-        left = round(spent * (1 - fraction) / fraction) if fraction > 0 and spent > 2 else None
-        self.stage = Stage(stage=stage, fraction=fraction, seconds_left=left)
+def _run(context: Context, pool: PoolOwner, run: PreparationRun) -> None:
+    with suppress(NotFound):  # The pool was deleted.
+        order = _patiently(run, partial(pool.read, partial(_Order.of, pool.id)))
+        if order is None:
+            return
+        outcome = _outcome(context, order, run)
+        if _patiently(run, partial(pool.call, partial(_conclude, order, outcome))):
+            logger.info("Pool %d %s", pool.id, "failed" if isinstance(outcome, str) else "is ready")
+            with suppress(StorageFull, Unavailable):  # or else before the next preparation
+                pool.edits.run(_erase_unused, context, pool)
 
 
-class Preparer:
-    def __init__(self, database: Database, settings: Settings, scratch: Path) -> None:
-        self._database = database
-        self._settings = settings
-        self._scratch = scratch
-        self._jobs: dict[int, _Job] = {}
-        self._threads = ThreadPoolExecutor(settings.preparation_workers, "preparation")
+def _outcome(context: Context, order: _Order, run: PreparationRun) -> PreparationRecord | str:
+    """The record of the preparation, or why it failed."""
+    count_attempt = partial(_count_attempt, context.database, order.pool_id)
+    cause = "The server stopped each time. If it ran out of memory, give it more."
+    try:
+        while _patiently(run, partial(count_attempt, 1)) <= MAX_ATTEMPTS:
+            try:
+                return _patiently(run, partial(_attempt, context, order, run), (StorageFull,))
+            except WorkerDied as death:
+                cause = str(death)
+        return f"Preparation was cut off {MAX_ATTEMPTS} times. {cause}"
+    except Cancelled:
+        with suppress(Problem):
+            count_attempt(-1)
+        raise
+    except Problem as problem:
+        return str(problem)
+    except Exception:
+        run.pause()
+        logger.exception("Preparing pool %d failed", order.pool_id)
+        return "Preparation met an error in fewlabel. The server's log has the details."
 
-    def start(self, pool: LivePool) -> None:
-        """Begin anew. Call with the pool's lock, once its status is `preparing`."""
-        if earlier := self._jobs.get(pool.id):
-            earlier.cancelled.set()
-        job = self._jobs[pool.id] = _Job(earlier.busy if earlier else threading.Lock())
-        self._threads.submit(self._run, pool, job)
 
-    def stop(self, pool_id: int) -> None:
-        """Return once nothing more is written for this pool. Call without the pool's lock."""
-        if job := self._jobs.pop(pool_id, None):
-            job.cancelled.set()
-            with job.busy:
-                pass
-
-    def stage(self, pool_id: int) -> Stage:
-        return job.stage if (job := self._jobs.get(pool_id)) else QUEUED
-
-    def close(self) -> None:
-        for job in list(self._jobs.values()):
-            job.cancelled.set()
-        self._threads.shutdown()
-
-    def _run(self, pool: LivePool, job: _Job) -> None:
-        with job.busy:
-            outcome = self._outcome(pool, job)
-            while not job.cancelled.is_set():
-                try:
-                    self._conclude(pool, job, outcome)
-                    break
-                except Problem as problem:  # a full disk, until someone makes room
-                    job.report(str(problem), 0)
-                    job.cancelled.wait(2)
-
-    def _outcome(self, pool: LivePool, job: _Job) -> dict[str, Any] | str:
-        """What preparation chose, or why it failed."""
-        cause = "The server stopped each time. If it ran out of memory, give it more."
+def _patiently(
+    run: PreparationRun,
+    step: Callable[[], Result],
+    passing: tuple[type[Problem], ...] = (StorageFull, Unavailable),
+) -> Result:
+    """Repeat a step for as long as it meets a trouble of the disk or the database that can pass."""
+    seconds, longest = WAIT_SECONDS
+    while True:
+        run.pause()
         try:
-            while not job.cancelled.is_set() and self._count_attempt(pool.id, 1) <= MAX_ATTEMPTS:
-                try:
-                    return self._attempt(pool, job)
-                except WorkerDied as death:
-                    cause = str(death)
-            return f"Preparation was cut off {MAX_ATTEMPTS} times. {cause}"
-        except Cancelled:
-            with suppress(Problem):
-                self._count_attempt(pool.id, -1)
-            return "Preparation was cancelled."
-        except Problem as problem:
-            return str(problem)
-        except Exception:
-            if not job.cancelled.is_set():
-                logger.exception("Preparing pool %d failed", pool.id)
-            return "Preparation met an error in fewlabel. The server's log has the details."
+            return step()
+        except passing as trouble:
+            run.report(WAITING_FOR_ROOM if isinstance(trouble, StorageFull) else str(trouble), 0)
+        run.pause(seconds)
+        seconds = min(2 * seconds, longest)
 
-    def _count_attempt(self, pool_id: int, step: int) -> int:
-        with self._database.write() as session:
-            record = pool_records.get(session, pool_id)
-            record.attempts = max(0, record.attempts + step)
-        return record.attempts
 
-    def _attempt(self, pool: LivePool, job: _Job) -> dict[str, Any]:
-        with pool.held() as state:
-            definition, known = state.definition, state.history.ledger.known.copy()
-        job.report("Starting", 0)
-        with on_disk(), TemporaryDirectory(dir=self._scratch) as name:
-            work = partial(_prepare, self._settings, pool.id, definition, known, Path(name))
-            chosen = run_in_worker(work, self._scratch, job.report, job.cancelled.is_set)
-            for folder in (stored_rows.GEOMETRY, stored_rows.FEATURIZER):
-                array_files.erase_folder(self._database, pool.id, folder)
-            files = sorted(Path(name).glob("*/*.npy"))
-            for done, file in enumerate(files):
-                if job.cancelled.is_set():
-                    raise Cancelled
-                job.report("Saving", done / len(files))
-                array_files.store_file(self._database, pool.id, file.parent.name, file.stem, file)
-        return chosen
+def _count_attempt(database: Database, pool_id: int, step: int) -> int:
+    with database.write() as session:
+        record = pool_records.get(session, pool_id)
+        record.attempts = max(0, record.attempts + step)
+    return record.attempts
 
-    def _conclude(self, pool: LivePool, job: _Job, outcome: dict[str, Any] | str) -> None:
-        with suppress(NotFound), pool.lock:
-            if job.cancelled.is_set():
-                return
-            with pool.change() as change:
-                record = pool_records.get(change.session, pool.id)
-                if isinstance(outcome, str):
-                    record.status, record.error = "failed", outcome
-                else:
-                    record.status, record.prepared = "ready", outcome
-                change.state.status = record.status
-            logger.info("Pool %d is %s", pool.id, record.status)
-            if record.status == "ready":
-                pool.warm(change.state)
+
+def _attempt(context: Context, order: _Order, run: PreparationRun) -> PreparationRecord:
+    database = context.database
+    run.report("Starting", 0)
+    with on_disk(), TemporaryDirectory(dir=context.scratch) as name:
+        work = partial(_prepare, context.settings, order, Path(name))
+        record = run_in_worker(work, context.scratch, run.report, run.is_cancelled)
+        kept = order.old.folders if order.old.superseded else [VECTORS]
+        _patiently(run, partial(array_files.erase_all_but, database, order.pool_id, kept))
+        files = sorted(Path(name).glob("*/*.npy"))
+        for done, file in enumerate(files):
+            run.report("Saving", done / len(files))
+            place = order.pool_id, file.parent.name, file.stem
+            _patiently(run, partial(array_files.store_file, database, *place, file))
+    return record
+
+
+def _conclude(order: _Order, outcome: PreparationRecord | str, change: Change) -> bool:
+    """Record the outcome, unless an edit has called for another preparation meanwhile."""
+    state = change.state
+    if state.status != "preparing" or state.history.config.preparation != order.number:
+        return False
+    if isinstance(outcome, str):
+        change.set_status("failed", outcome)
+    else:
+        change.set_status("ready")
+        change.set_prepared(outcome)
+        state.rebuild_learner()
+    return True
+
+
+def _erase_unused(context: Context, pool: PoolOwner) -> None:
+    kept = pool.read(lambda state: state.prepared.folders)
+    array_files.erase_all_but(context.database, pool.id, kept)
 
 
 def _prepare(
-    settings: Settings,
-    pool_id: int,
-    definition: PoolDefinition,
-    known: Ints,
-    scratch: Path,
-    progress: Progress,
-) -> dict[str, Any]:
-    """Runs in a worker, which only reads the database and leaves its arrays in `scratch`."""
+    settings: Settings, order: _Order, scratch: Path, progress: Progress
+) -> PreparationRecord:
+    """This runs in a worker, which only reads the database and leaves its arrays in `scratch`."""
     with closing(Database(settings.database)) as database:
-        contents = stored_rows.contents(database, pool_id, definition)
-        result = geometry_building.prepared(definition, contents, known, settings, progress)
+        contents = stored_rows.contents(database, order.pool_id, order.definition)
+        result = geometry_building.prepared(
+            order.definition, contents, order.known, settings, progress
+        )
+    resolved = {"encoder": result.encoder, "representation": result.representation}
+    record = PreparationRecord(number=order.number, resolved=resolved, warnings=result.warnings)
     for folder, named in (
-        (stored_rows.GEOMETRY, result.geometry.to_arrays()),
-        (stored_rows.FEATURIZER, result.featurizer.to_arrays()),
+        (record.geometry_folder, result.geometry.to_arrays()),
+        (record.featurizer_folder, result.featurizer.to_arrays()),
     ):
         (scratch / folder).mkdir()
         for name, array in named.items():
-            np.save(scratch / folder / f"{name}.npy", array, allow_pickle=False)
-    return {
-        "resolved": {"encoder": result.encoder, "representation": result.representation},
-        "warnings": result.warnings,
-    }
+            with (scratch / folder / f"{name}.npy").open("wb") as file:
+                # Given a real file, numpy writes in C and reports a full disk without its errno.
+                np.save(SimpleNamespace(write=file.write), array, allow_pickle=False)
+    return record

@@ -1,54 +1,18 @@
-"""Between the store's records and the objects of the other layers."""
+"""Store a pool's rows, pictures and vectors, and read them back."""
 
-import io
-from collections.abc import Iterable, Iterator
-from dataclasses import fields
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from app.definition.pool_definition import PoolDefinition
-from app.learners import events
-from app.learners.events import Event
+from app.definition.prepared import VECTORS
 from app.services.pools.geometry_building import Contents
 from app.services.pools.uploaded_file import Parsed
-from app.store import array_files, large_writes, pool_records, row_blocks
-from app.store.database import Database, Session, Write
+from app.store import array_files, large_writes, row_blocks
+from app.store.database import Database, Session
 from app.store.schema import RowBlock, RowPicture
 from app.tables.table import Block
-
-# Folders of arrays. Vectors are named by the first row of the file that brought them.
-GEOMETRY, FEATURIZER, VECTORS = "geometry", "featurizer", "vectors"
-
-
-def logging(pool_id: int, start: int, log: Iterable[Event]) -> Write:
-    """What adds events to a pool's log, from position `start` on."""
-    return pool_records.ADD_EVENTS, [
-        {"pool_id": pool_id, "position": position, **_columns(event)}
-        for position, event in enumerate(log, start)
-    ]
-
-
-def _columns(event: Event) -> dict[str, Any]:
-    data: dict[str, Any] = {field.name: getattr(event, field.name) for field in fields(event)}
-    large: dict[str, Any] = {
-        name: data.pop(name) for name in list(data) if isinstance(data[name], np.ndarray)
-    }
-    packed = io.BytesIO()
-    if large:
-        np.savez(packed, allow_pickle=False, **large)
-    return {"kind": type(event).__name__, "data": data, "arrays": packed.getvalue() or None}
-
-
-def read_log(session: Session, pool_id: int, start: int = 0) -> list[Event]:
-    log = []
-    for kind, data, packed in pool_records.log(session, pool_id, start):
-        if packed is not None:
-            with np.load(io.BytesIO(packed), allow_pickle=False) as large:
-                data.update(large)
-        log.append(getattr(events, kind)(**data))
-    return log
 
 
 def store_rows(database: Database, pool_id: int, first: int, parsed: Parsed) -> None:
@@ -66,10 +30,16 @@ def store_rows(database: Database, pool_id: int, first: int, parsed: Parsed) -> 
                 pool_id=pool_id, row=row, media_type=picture.media_type, data=picture.data
             )
 
-    row_blocks.erase_from(database, pool_id, first)  # what an interrupted append left
+    erase_rows(database, pool_id, first)  # what an interrupted append left
     large_writes.insert_all(database, records())
     if parsed.dimensions is not None:
         array_files.store_file(database, pool_id, VECTORS, str(first), parsed.vectors_file)
+
+
+def erase_rows(database: Database, pool_id: int, first: int) -> None:
+    """Erase the stored rows from row `first` on, where a file's rows began."""
+    row_blocks.erase_from(database, pool_id, first)
+    array_files.erase_file(database, pool_id, VECTORS, str(first))
 
 
 def blocks(database: Database, pool_id: int, definition: PoolDefinition) -> Iterator[Block]:

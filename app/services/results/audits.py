@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict
 
 from app.errors import Conflict, NotFound
 from app.learners.audit.audit import Certificate
+from app.learners.events import AuditStarted
+from app.learners.registry import load
 from app.services.context import Context
 from app.services.paging import Page, Window, by_position
 from app.store import pool_records
@@ -32,16 +34,14 @@ class AuditView(BaseModel):
 
 def order(context: Context, pool_id: int, size: int) -> AuditView:
     pool = context.pools[pool_id]
-    with pool.editing:
-        with pool.learner() as (state, loop):
-            job, before = loop.order_audit(size), len(state.history.audits)
-        pool.finish(loop, job)
-        started = _views(context, pool_id)[before:]
-    if not started or started[0].size is None:
+    learner, job = pool.read_with_loop(lambda state, loop: (state.learner, loop.order_audit(size)))
+    started = [event for event in pool.run_job(learner, job) if isinstance(event, AuditStarted)]
+    if not started:
         raise Conflict(
             "The pool changed while its labeling was being frozen. Order the audit again."
         )
-    return started[0]
+    seeds = pool.read(lambda state: [audit.start.seed for audit in state.history.audits])
+    return _views(context, pool_id)[seeds.index(started[0].seed)]
 
 
 def listing(context: Context, pool_id: int, window: Window) -> Page[AuditView]:
@@ -52,19 +52,18 @@ def listing(context: Context, pool_id: int, window: Window) -> Page[AuditView]:
 
 def report(context: Context, audit_id: int) -> AuditView:
     record = _find(context, audit_id)
-    with context.pools[record.pool_id].held() as state:
-        found, names = (
-            state.history.audits[record.number - 1].report(),
-            state.definition.labels.names,
-        )
+    load("scipy.special:betaincinv")  # The report needs it, and a command must not wait for it.
+    found, names = context.pools[record.pool_id].read(
+        lambda s: (s.history.audits[record.number - 1].report(), s.definition.labels.names)
+    )
     found["classes"] = [result | {"label": names[result["label"]]} for result in found["classes"]]
     return _view(record, found)
 
 
 def cancel(context: Context, audit_id: int) -> None:
     record = _find(context, audit_id)
-    with context.pools[record.pool_id].change() as change:
-        change.apply(change.state.history.cancel_audit(record.number))
+    pool = context.pools[record.pool_id]
+    pool.call(lambda change: change.apply(change.state.history.cancel_audit(record.number)))
 
 
 def _find(context: Context, audit_id: int) -> AuditId:
@@ -75,9 +74,12 @@ def _find(context: Context, audit_id: int) -> AuditId:
 
 
 def _views(context: Context, pool_id: int) -> list[AuditView]:
-    with context.pools[pool_id].held() as state, context.database.session() as session:
+    summaries = context.pools[pool_id].read(lambda s: [a.summary() for a in s.history.audits])
+    with context.database.session() as session:
         records = pool_records.audit_ids(session, pool_id)
-        return [_view(records[audit.number], audit.summary()) for audit in state.history.audits]
+    if len(records) < len(summaries):
+        raise pool_records.no_such_pool(pool_id)
+    return [_view(records[summary["number"]], summary) for summary in summaries]
 
 
 def _view(record: AuditId, found: dict[str, Any]) -> AuditView:

@@ -1,15 +1,24 @@
-"""A pool's labeling, computed outside its lock and kept until the log moves on."""
+"""A pool's labeling. It is computed from a snapshot, and kept until the log moves on."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
-import numpy as np
-
-from app.arrays import UNKNOWN
 from app.definition.pool_definition import PoolDefinition
+from app.definition.prepared import PreparationRecord
 from app.geometry.geometry import Geometry
-from app.learners.labeling import Labeling, Source, settled
-from app.runtime.owner import LivePool
+from app.learners.estimate.evidence import Evidence
+from app.learners.events import Configured
+from app.learners.knowledge import Source
+from app.learners.labeling import Labeling, settled
+from app.learners.ledger import relabeled
+from app.learners.loop import Loop
+from app.learners.snapshot import Snapshot
+from app.runtime.change import Change
+from app.runtime.owner import NotReady, PoolOwner, read_loop
+from app.runtime.pool_state import Learner, PoolState
+from app.store.database import Database
+from app.store.stored_events import read_log
 
 SOURCE_NAMES = [source.name.lower() for source in Source]
 # Pages that refresh themselves may take this share of a core for labelings.
@@ -18,12 +27,14 @@ CHEAP_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class LabeledPool:
     """A pool as of one moment."""
 
     definition: PoolDefinition
     geometry: Geometry
     labeling: Labeling
+    withheld: list[int]  # the rows whose label an audit forbids to show
+    learner: Learner  # with which a result that follows from this one can be kept
 
 
 @dataclass(frozen=True)
@@ -33,41 +44,85 @@ class _Kept:
     viewable_until: float
 
 
-def exact(pool: LivePool, latest: bool = False) -> Snapshot:
+def exact(pool: PoolOwner, latest: bool = False) -> LabeledPool:
     """What an export holds now. With `latest`, the refit that a certificate would override."""
-    return _snapshot(pool, latest, lagging=False)
+    return pool.labelings.run(_labeled, pool, latest, lagging=False)
 
 
-def recent(pool: LivePool) -> Snapshot:
+def recent(pool: PoolOwner) -> LabeledPool:
     """For display. People's labels are current; in a large pool the machine's may lag a little."""
-    return _snapshot(pool, latest=False, lagging=True)
+    return pool.labelings.run(_labeled, pool, latest=False, lagging=True)
 
 
-def _snapshot(pool: LivePool, latest: bool, lagging: bool) -> Snapshot:
+def exportable(
+    database: Database, pool: PoolOwner, latest: bool
+) -> tuple[PoolDefinition, Labeling]:
+    """As `exact`. While the pool is prepared anew, or that has failed, it gives the old rows."""
+    try:
+        found = exact(pool, latest)
+    except NotReady:
+        if (old := pool.edits.run(_of_old_rows, database, pool, latest)) is not None:
+            return old
+        found = exact(pool, latest)
+    return found.definition, found.labeling
+
+
+def _labeled(pool: PoolOwner, latest: bool, lagging: bool) -> LabeledPool:
     key = f"labeling {latest}"
-    with pool.labeling:
-        with pool.learner() as (state, loop):
-            definition, cache, revision = state.definition, state.cache, state.revision
-            kept: _Kept | None = cache.get(key)
-            if kept is not None and kept.revision == revision:
-                return Snapshot(definition, loop.geometry, kept.labeling)
-            if kept is not None and lagging and time.monotonic() < kept.viewable_until:
-                updated = _updated(kept.labeling, settled(state.history.ledger))
-                return Snapshot(definition, loop.geometry, updated)
-            work = loop.labeling(latest)
-        start = time.monotonic()
-        labeling = work()
-        spent = time.monotonic() - start
-        until = start + spent / VIEWING_SHARE if spent > CHEAP_SECONDS else start
-        cache[key] = _Kept(labeling, revision, until)
-    return Snapshot(definition, loop.geometry, labeling)
+    found, snapshot, revision = pool.read_with_loop(partial(_look_up, key, latest, lagging))
+    if snapshot is None:
+        return found
+    start = time.monotonic()
+    evidence = Evidence.of(snapshot)
+    labeling = evidence.labeling()
+    spent = time.monotonic() - start
+    until = start + spent / VIEWING_SHARE if spent > CHEAP_SECONDS else start
+
+    def keep(change: Change) -> None:
+        change.state.learner.results[key] = _Kept(labeling, revision, until)
+        if change.state.loop is not None and evidence.model is not None:
+            change.state.loop.model = evidence.model
+
+    pool.deliver(found.learner, keep)
+    return replace(found, labeling=labeling)
 
 
-def _updated(old: Labeling, people: Labeling) -> Labeling:
-    unsaid = people.labels == UNKNOWN
-    taken_back = unsaid & (old.sources > Source.INFERRED)
-    return Labeling(
-        np.where(unsaid, old.labels, people.labels),
-        np.where(unsaid & ~taken_back, old.sources, people.sources),
-        np.where(unsaid & ~taken_back, old.confidence, people.confidence),
-    )
+def _look_up(
+    key: str, latest: bool, lagging: bool, state: PoolState, loop: Loop
+) -> tuple[LabeledPool, Snapshot | None, int]:
+    """The labeled pool, or else one with only people's labels and the snapshot to complete it."""
+    kept: _Kept | None = state.learner.results.get(key)
+    snapshot = None
+    if kept is not None and kept.revision == state.revision:
+        labeling = kept.labeling
+    elif not latest and (certified := loop.certified_labeling()) is not None:
+        labeling = certified
+        state.learner.results[key] = _Kept(labeling, state.revision, 0)
+    elif kept is not None and lagging and time.monotonic() < kept.viewable_until:
+        labeling = kept.labeling.updated(settled(state.history.ledger))
+    else:
+        snapshot = loop.snapshot()
+        labeling = snapshot.people
+    withheld = sorted(state.history.withheld())
+    found = LabeledPool(state.definition, loop.geometry, labeling, withheld, state.learner)
+    return found, snapshot, state.revision
+
+
+def _of_old_rows(
+    database: Database, pool: PoolOwner, latest: bool
+) -> tuple[PoolDefinition, Labeling] | None:
+    """The machine's labels from before the new preparation, under people's labels of now."""
+
+    def copy(state: PoolState) -> tuple[PreparationRecord, PoolDefinition, Labeling]:
+        return state.prepared, state.definition, settled(state.history.ledger)
+
+    prepared, definition, people = pool.read(copy)
+    if (old := prepared.superseded) is None:
+        return None
+    labeling = read_loop(database, pool.id, prepared.geometry_folder, old.events).labeling(latest)
+    with database.session() as session:
+        for event in read_log(session, pool.id)[old.events :]:
+            if isinstance(event, Configured) and event.relabel is not None:
+                labeling = replace(labeling, labels=relabeled(labeling.labels, event.relabel))
+    table = definition.table.model_copy(update={"rows": old.rows})
+    return definition.but(table=table), labeling.first(old.rows).updated(people.first(old.rows))

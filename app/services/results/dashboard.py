@@ -1,17 +1,22 @@
 """What the dashboard draws: the learner's state, the split of rows, the tree and the map."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
 
-from app.arrays import UNKNOWN
+from app.arrays import UNKNOWN, Floats, Ints
 from app.definition.label_set import LabelSet
 from app.learners.clusters import outline
 from app.learners.events import Estimate
+from app.learners.knowledge import RowState
+from app.learners.loop import Loop
+from app.runtime.owner import PoolOwner
+from app.runtime.pool_state import PoolState
 from app.services.context import Context
 from app.services.results import current_labels
-from app.services.results.current_labels import SOURCE_NAMES
+from app.services.results.current_labels import SOURCE_NAMES, LabeledPool
 
 MAP_ROWS = 1_500
 
@@ -52,8 +57,9 @@ class Map(BaseModel):
 
 
 def learner(context: Context, pool_id: int) -> dict[str, Any]:
-    with context.pools[pool_id].learner() as (state, loop):
-        described, definition = loop.strategy.describe(), state.definition
+    described, definition = context.pools[pool_id].read_with_loop(
+        lambda state, loop: (loop.strategy.describe(), state.definition)
+    )
     if "clusters" in described:
         clusters = [_named(cluster, definition.labels) for cluster in described["clusters"]]
         described = described | {"clusters": clusters}
@@ -76,55 +82,52 @@ def overview(context: Context, pool_id: int) -> Overview:
         for number, by_source in enumerate(counts, start=UNKNOWN)
         if number != UNKNOWN or any(by_source)
     ]
-    with pool.held() as state:
+
+    def with_counts(state: PoolState) -> Overview:
         ledger = state.history.ledger
         return Overview(
             classes=classes,
-            estimates=state.history.estimates,
-            open=len(ledger.open),
-            skipped=len(ledger.skipped),
-            conflicts=len(ledger.disputed),
+            estimates=list(state.history.estimates),
+            open=len(ledger.rows_in(RowState.OPEN)),
+            skipped=len(ledger.rows_in(RowState.SKIPPED)),
+            conflicts=len(ledger.rows_in(RowState.DISPUTED)),
         )
+
+    return pool.read(with_counts)
 
 
 def tree(context: Context, pool_id: int) -> ClusterTree:
-    pool = context.pools[pool_id]
-    while True:
+    pool, nodes = context.pools[pool_id], None
+    while nodes is None:
         snapshot = current_labels.recent(pool)
-        with pool.learner() as (state, loop):
-            if state.definition is snapshot.definition:
-                pruning = [
-                    cluster["node"] for cluster in loop.strategy.describe().get("clusters", [])
-                ]
-                ledger, labels = state.history.ledger, snapshot.labeling.labels
-                nodes = outline(loop.geometry.tree, ledger, labels, pruning)
-                break
-    return ClusterTree(
-        nodes=[
-            Cluster(**node, label_id=_id(snapshot.definition.labels, node["label"]))
-            for node in nodes
-        ]
-    )
+        nodes = pool.read_with_loop(partial(_outline, snapshot))
+    labels = snapshot.definition.labels
+    return ClusterTree(nodes=[Cluster(**n, label_id=_id(labels, n["label"])) for n in nodes])
 
 
 def flat(context: Context, pool_id: int) -> Map:
-    from app.geometry.flat_map import flat_map
-
     pool = context.pools[pool_id]
     snapshot = current_labels.recent(pool)
-    with pool.held() as state:
-        cache = state.cache
-    with pool.mapping:
-        if cache.get("map of") is not snapshot.geometry:
-            cache["map"] = flat_map(
-                snapshot.geometry, MAP_ROWS, snapshot.definition.options.seed or 0
-            )
-            cache["map of"] = snapshot.geometry
-        rows, places = cache["map"]
+    rows, places = pool.maps.run(_places, pool, snapshot)
     x, y = places.astype(np.float64).round(3).T.tolist()
-    numbers = snapshot.labeling.labels[rows].tolist()
-    ids = [_id(snapshot.definition.labels, number) for number in numbers]
+    shown = np.where(np.isin(rows, snapshot.withheld), UNKNOWN, snapshot.labeling.labels[rows])
+    ids = [_id(snapshot.definition.labels, number) for number in shown.tolist()]
     return Map(rows=rows.tolist(), x=x, y=y, label_ids=ids)
+
+
+def _outline(snapshot: LabeledPool, state: PoolState, loop: Loop) -> list[dict[str, Any]] | None:
+    """The tree's largest nodes, or None if the labeling is of an earlier learner."""
+    if state.learner is not snapshot.learner:
+        return None
+    pruning = [cluster["node"] for cluster in loop.strategy.describe().get("clusters", [])]
+    return outline(loop.geometry.tree, state.history.ledger, snapshot.labeling.labels, pruning)
+
+
+def _places(pool: PoolOwner, snapshot: LabeledPool) -> tuple[Ints, Floats]:
+    from app.geometry.flat_map import flat_map
+
+    seed = snapshot.definition.options.seed or 0
+    return pool.kept(snapshot.learner, "map", lambda: flat_map(snapshot.geometry, MAP_ROWS, seed))
 
 
 def _id(labels: LabelSet, number: int | None) -> int | None:

@@ -1,23 +1,26 @@
-"""Find rows, and label many at once."""
+"""Find a pool's rows by their text, label, source, confidence or cluster."""
 
+from functools import partial
+from hashlib import blake2b
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field, StringConstraints
 
-from app.arrays import UNKNOWN, Bools, Ints
+from app.arrays import Bools, Ints
 from app.definition.fields import Strict, Whole
-from app.errors import Invalid
-from app.learners.events import BulkLabeled
-from app.runtime.owner import LivePool
+from app.definition.pool_definition import PoolDefinition
+from app.errors import Conflict, Invalid
+from app.runtime.change import Change
+from app.runtime.owner import PoolOwner
 from app.services.context import Context
-from app.services.labeling.answers import record
 from app.services.labeling.row_content import Content, check_row, content_of
 from app.services.paging import Page, Window, by_position
-from app.services.people.accounts import Caller
 from app.services.pools import stored_rows
 from app.services.results import current_labels
-from app.services.results.current_labels import SOURCE_NAMES, Snapshot
+from app.services.results.current_labels import SOURCE_NAMES, LabeledPool
+
+KEPT_SELECTIONS = 32
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -40,20 +43,21 @@ class RowView(Content):
     label_id: int | None
     source: str
     confidence: float | None
-    # A running audit awaits this row's answer, so the machine's label is withheld.
+    # An audit asked this row and has no answer yet, so the machine's label is withheld.
     withheld: bool
 
 
 class Rows(Page[RowView]):
     total: int
+    selection: str  # It names exactly the rows that matched, for a bulk label.
 
 
 def search(context: Context, pool_id: int, wanted: RowSearch) -> Rows:
     pool = context.pools[pool_id]
     snapshot = current_labels.recent(pool)
     definition, labeling = snapshot.definition, snapshot.labeling
-    withheld = _withheld(pool, definition.table.rows)
-    rows = _matching(context, pool, snapshot, wanted, withheld)
+    matches, withheld = _matching(context, pool, snapshot, wanted), set(snapshot.withheld)
+    rows, selection = np.flatnonzero(matches), _remember(pool, snapshot, matches)
     if wanted.like is not None:
         check_row(definition, wanted.like)
         points = snapshot.geometry.points
@@ -66,62 +70,61 @@ def search(context: Context, pool_id: int, wanted: RowSearch) -> Rows:
     items = []
     with context.database.session() as session:
         for row in rows[part].tolist():
-            label = None if withheld[row] else definition.labels.at(labeling.labels.item(row))
+            label = None if row in withheld else definition.labels.at(labeling.labels.item(row))
             items.append(
                 RowView(
                     **dict(content_of(context, session, pool_id, definition, row)),
                     label_id=label.id if label else None,
                     source=SOURCE_NAMES[labeling.sources[row]],
                     confidence=round(labeling.confidence.item(row), 4) if label else None,
-                    withheld=withheld.item(row),
+                    withheld=row in withheld,
                 )
             )
-    return Rows(items=items, next_cursor=cursor, total=len(rows))
+    return Rows(items=items, next_cursor=cursor, total=len(rows), selection=selection)
 
 
-def label_in_bulk(
-    context: Context,
-    caller: Caller,
-    pool_id: int,
-    chosen: list[int] | RowFilter,
-    given: str | int | None,
-) -> int:
-    """Give rows a bulk label, or take it off with None. Individual answers stay above it."""
-    pool = context.pools[pool_id]
-    if isinstance(chosen, RowFilter):
-        snapshot = current_labels.recent(pool)
-        rows = _matching(
-            context, pool, snapshot, chosen, _withheld(pool, snapshot.definition.table.rows)
+def selected(context: Context, pool: PoolOwner, wanted: RowFilter, selection: str | None) -> Ints:
+    """The rows that a search named `selection`, or without one the rows that match now."""
+    packed = pool.read(lambda state: state.selections.get(selection or ""))
+    if packed is not None:
+        return np.flatnonzero(np.unpackbits(packed))
+    snapshot = current_labels.recent(pool)
+    matches = _matching(context, pool, snapshot, wanted)
+    if selection not in (None, _name_of(snapshot, np.packbits(matches))):
+        raise Conflict(
+            "These are no longer the rows that match, and nothing was changed. Search again."
         )
-    else:
-        check_row(pool.definition, max(chosen, default=0))
-        rows = np.unique(np.array(chosen, np.int32))
-    with pool.change() as change:
-        labels = change.state.definition.labels
-        number = UNKNOWN if given is None else labels.number(given)
-        if len(rows):
-            change.apply(BulkLabeled(rows.astype(np.int32), number))
-            record(change, caller, "bulk", None, labels.at(number), f"{len(rows)} rows")
-    return len(rows)
+    return np.flatnonzero(matches)
 
 
-def _withheld(pool: LivePool, rows: int) -> Bools:
-    withheld = np.zeros(rows, np.bool_)
-    with pool.held() as state:
-        history = state.history
-        unanswered = history.ledger.open | history.ledger.skipped
-        withheld[[row for row in unanswered if row < rows and history.auditing(row)]] = True
-    return withheld
+def _remember(pool: PoolOwner, snapshot: LabeledPool, matches: Bools) -> str:
+    """Keep the rows that a search found, so that a bulk label can go to exactly those."""
+    packed = np.packbits(matches)
+    name = _name_of(snapshot, packed)
+
+    def keep(change: Change) -> None:
+        selections = change.state.selections
+        selections.pop(name, None)
+        selections[name] = packed
+        if len(selections) > KEPT_SELECTIONS:
+            del selections[next(iter(selections))]
+
+    pool.deliver(snapshot.learner, keep)
+    return name
 
 
-def _matching(
-    context: Context, pool: LivePool, snapshot: Snapshot, wanted: RowFilter, withheld: Bools
-) -> Ints:
+def _name_of(snapshot: LabeledPool, packed: Ints) -> str:
+    content = f"{snapshot.definition.undone_appends} ".encode() + packed.tobytes()
+    return blake2b(content, digest_size=12).hexdigest()
+
+
+def _matching(context: Context, pool: PoolOwner, snapshot: LabeledPool, wanted: RowFilter) -> Bools:
     labeling, tree = snapshot.labeling, snapshot.geometry.tree
     confidence = labeling.confidence
     keep = (confidence >= wanted.min_confidence) & (confidence <= wanted.max_confidence)
     if wanted.label_id is not None:
-        keep &= (labeling.labels == snapshot.definition.labels.number(wanted.label_id)) & ~withheld
+        keep &= labeling.labels == snapshot.definition.labels.number(wanted.label_id)
+        keep[snapshot.withheld] = False
     if wanted.source is not None:
         keep &= labeling.sources == SOURCE_NAMES.index(wanted.source)
     if wanted.cluster is not None:
@@ -129,21 +132,16 @@ def _matching(
             raise Invalid(f"There is no cluster {wanted.cluster}. Read the pool's tree again.")
         keep &= np.isin(np.arange(tree.rows), tree.rows_under(wanted.cluster), kind="table")
     if wanted.q:
-        keep &= _containing(context, pool, snapshot, wanted.q)
-    return np.flatnonzero(keep)
+        # The last search is kept, since its further pages follow.
+        scan = partial(_containing, context, pool.id, snapshot.definition, wanted.q)
+        keep &= pool.kept(snapshot.learner, "search", scan, version=wanted.q)
+    return keep
 
 
-def _containing(context: Context, pool: LivePool, snapshot: Snapshot, text: str) -> Bools:
-    """Which rows hold the text. The last search is kept, since its pages follow."""
-    table = snapshot.definition.table
-    with pool.held() as state:
-        cache = state.cache
-    kept: tuple[str, Bools] | None = cache.get("search")
-    if kept is not None and kept[0] == text and len(kept[1]) == table.rows:
-        return kept[1]
+def _containing(context: Context, pool_id: int, definition: PoolDefinition, text: str) -> Bools:
+    table = definition.table
     found, first = np.zeros(table.rows, np.bool_), 0
-    for block in stored_rows.blocks(context.database, pool.id, snapshot.definition):
+    for block in stored_rows.blocks(context.database, pool_id, definition):
         found[[first + index for index in block.matching(text, len(table.columns))]] = True
         first += block.count
-    cache["search"] = text, found
     return found

@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 from scipy.stats import hypergeom
 
-from app.learners.audit.bounds import Bets, allowed_wrong, delta_of, fixed_upper
+from app.learners.audit.bounds import Bets, allowed_wrong, fixed_upper
+from app.learners.claims.pool_error import PoolError
 
 
 def test_all_audits_together_spend_less_than_delta():
-    assert delta_of(1, 0.95) == pytest.approx(0.03)
-    assert 0.049 < sum(delta_of(number, 0.95) for number in range(1, 100_000)) < 0.05
+    assert PoolError().delta(1, 0.95) == pytest.approx(0.03)
+    assert 0.049 < sum(PoolError().delta(number, 0.95) for number in range(1, 100_000)) < 0.05
 
 
 @pytest.mark.parametrize(

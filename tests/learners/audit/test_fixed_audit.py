@@ -10,7 +10,7 @@ from scipy.stats import binomtest, chisquare, hypergeom
 from app.arrays import UNKNOWN
 from app.errors import Conflict, Invalid, NotFound
 from app.learners.events import Answered, BulkLabeled, Disputed, Reopened, Skipped
-from app.learners.labeling import Source
+from app.learners.knowledge import Source
 from app.learners.strategies.strategy import Pause
 from tests.learners.project import Project
 
@@ -84,9 +84,9 @@ def test_the_seed_is_drawn_after_the_freeze_and_decides_the_order():
     orders, seeds = [], [1, 2, 1]
     for left in (2, 1, 0):
         project = Project(entropy=seeds.pop)
-        finish = project.loop.order_audit(20)()
+        terms = (job := project.loop.order_audit(20)).run()
         assert len(seeds) == left + 1
-        finish()
+        project.loop.finish(job, terms)
         orders.append(project.ask(20))
     assert orders[0] == orders[2] != orders[1]
 
@@ -305,7 +305,7 @@ def test_an_audit_that_cannot_start_is_refused_at_once():
         project.order(31)
     job = project.loop.order_audit(30)
     assert project.loop.ask(1).pause is Pause.COMPUTING
-    for step in (job(), lambda: None):
+    for step in (lambda: project.loop.run(job), lambda: None):
         with pytest.raises(Conflict, match="already running"):
             project.order(5)
         step()

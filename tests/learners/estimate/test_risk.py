@@ -36,8 +36,13 @@ def learned(strategy="random", propagator="stack", answers=200):
     return Loop(geometry, simulate(geometry, [config], truth).log)
 
 
+def with_guesses(loop, propagator, guesses):
+    pool = replace(loop.snapshot(), propagator=propagator)
+    return Evidence(pool, guesses, np.zeros(len(guesses.labels), bool))
+
+
 def risk_of(loop):
-    return loop.evidence()().risk()
+    return Evidence.of(loop.snapshot()).risk()
 
 
 @pytest.mark.parametrize(
@@ -46,16 +51,16 @@ def risk_of(loop):
 class TestWhoeverChoseAndLabeledTheRows:
     def test_the_range_covers_the_true_error_and_says_something(self, how):
         loop = learned(*how)
-        error, risk = np.mean(loop.labeling()().labels != overlapping()[1]), risk_of(loop)
+        error, risk = np.mean(loop.labeling().labels != overlapping()[1]), risk_of(loop)
         assert error / 5 < risk.low < error < risk.high < 3 * error
 
     def test_sorting_by_confidence_finds_the_wrong_labels(self, how):
-        export = learned(*how).labeling()()
+        export = learned(*how).labeling()
         wrong = (export.labels != overlapping()[1])[np.argsort(export.confidence)]
         assert wrong[: ROWS // 10].mean() > 2.5 * wrong.mean()
 
     def test_confidences_match_the_share_of_right_labels(self, how):
-        export = learned(*how).labeling()()
+        export = learned(*how).labeling()
         right = export.labels == overlapping()[1]
         for band in np.array_split(np.argsort(export.confidence), 3):
             assert export.confidence[band].mean() == pytest.approx(right[band].mean(), abs=0.1)
@@ -63,7 +68,7 @@ class TestWhoeverChoseAndLabeledTheRows:
 
 def test_the_estimate_is_the_mean_doubt_of_the_export_and_an_answer_has_none():
     loop = learned()
-    confidence = loop.labeling()().confidence
+    confidence = loop.labeling().confidence
     assert np.mean(1 - confidence) == pytest.approx(risk_of(loop).error, rel=1e-4)
     assert np.all(confidence[list(loop.history.ledger.answers)] == 1)
 
@@ -75,7 +80,7 @@ def test_the_range_narrows_as_random_answers_add_up():
 
 def test_a_propagator_that_is_sure_and_wrong_is_not_believed():
     sure = Guesses(np.zeros(ROWS, np.int32), np.ones(ROWS, np.float32))
-    risk = replace(learned().evidence()(), propagator="nearest", guesses=sure).risk()
+    risk = with_guesses(learned(), "nearest", sure).risk()
     assert risk.low < 2 / 3 * (ROWS - 200) / ROWS < risk.high
 
 
@@ -89,11 +94,11 @@ def test_rows_beyond_the_judged_sample_take_the_risk_of_rows_like_them(monkeypat
 
 
 def test_a_large_pool_is_estimated_from_a_sample_and_audited_with_its_own_labels(monkeypatch):
-    monkeypatch.setattr("app.learners.loop.SKETCH_ABOVE", ROWS - 1)
+    monkeypatch.setattr("app.learners.estimate.evidence.SKETCH_ABOVE", ROWS - 1)
     monkeypatch.setattr("app.learners.propagators.stack.SKETCH_ROWS", 500)
     geometry, truth = overlapping()
     loop = learned()
-    sketch = Evidence.sketch(geometry, loop.history)()
+    sketch = Evidence.sketch(loop.snapshot())
     assert len(np.unique(sketch.guesses.confidence)) <= 500
     assert sketch.risk().error == pytest.approx(risk_of(loop).error, rel=0.15)
 
@@ -144,8 +149,8 @@ def test_errors_that_an_audit_finds_raise_the_risk_of_the_other_guesses():
         project.apply(*(Answered(row, row % 2) for row in range(1, 5)))
         project.order(60)
         project.run(60)
-        evidence = project.loop.evidence()()
+        evidence = Evidence.of(project.loop.snapshot())
         flat = Guesses(evidence.guesses.labels, np.full(400, 0.9, np.float32))
-        machine = replace(evidence, propagator="stack", guesses=flat).risk().machine
-        risks.append(machine[evidence.known() == UNKNOWN].mean())
+        machine = with_guesses(project.loop, "stack", flat).risk().machine
+        risks.append(machine[project.history.ledger.known == UNKNOWN].mean())
     assert risks[0] < 0.1 < risks[1]

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from sklearn.datasets import make_moons
 
 from app.geometry.prepare import geometry_of
-from app.learners.kernels import mixture
+from app.learners.models import fitting
 from tests.learners.propagators.pools import knowing, propagate
 from tests.learners.strategies.pools import bare
 
@@ -62,8 +62,8 @@ def test_far_outliers_and_their_copies_do_no_harm():
 class TestWithMoreLabelsThanTheFitTakes:
     @pytest.fixture(autouse=True)
     def small_limits(self, monkeypatch):
-        monkeypatch.setattr(mixture, "MAX_CENTERS", 40)
-        monkeypatch.setattr(mixture, "MAX_LABELS", 150)
+        monkeypatch.setattr(fitting, "MAX_CENTERS", 40)
+        monkeypatch.setattr(fitting, "MAX_LABELS", 150)
 
     def test_every_class_is_kept_however_rare(self):
         truth = np.maximum(np.arange(1024) // 2 - 481, 0)  # class 0, then 30 pairs

@@ -30,7 +30,7 @@ def off_boundary(rows):
 
 
 def error(pool):
-    return np.mean(pool.loop.labeling()().labels != pool.truth)
+    return np.mean(pool.loop.labeling().labels != pool.truth)
 
 
 def chosen(pool):
@@ -114,7 +114,7 @@ def test_answers_given_during_a_refit_are_not_lost_by_it():
     other = pool.strategy.likely(row)[1]
     work = pool.strategy.refit()
     pool.apply(Answered(row, other))
-    work()()
+    pool.strategy.adopt(work())
     assert pool.strategy.likely(row)[0] == other
 
 

@@ -6,7 +6,7 @@ from scipy.optimize import linprog
 
 from app.errors import Invalid
 from app.learners.events import Answered
-from app.learners.labeling import Source
+from app.learners.knowledge import Source
 from app.learners.shape import Shape
 from app.learners.strategies.cal import CAL, CALOptions
 from app.learners.strategies.strategy import Pause

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from app.arrays import UNKNOWN
 from app.geometry.prepare import geometry_of
 from app.learners.events import Answered, Asked, BulkLabeled, Imported, Reopened, Skipped
-from app.learners.labeling import Source
+from app.learners.knowledge import Source
 from app.learners.strategies import STRATEGIES, strategy_named
 from app.learners.strategies.strategy import Pause
 from tests.learners.strategies.pools import Pool
@@ -141,9 +141,9 @@ def busy_project(start, seed):
                 pool.apply(BulkLabeled(np.array([0, 2, 4]), int(rng.choice([0, UNKNOWN]))))
             case _:
                 pool.answer(row)
-        late += [job() for job in pool.loop.jobs()]
+        late += pool.loop.jobs()
         if late and rng.random() < 0.5:
-            pool.log += late.pop()()
+            pool.log += pool.loop.run(late.pop())
     return pool
 
 
@@ -152,12 +152,21 @@ def test_a_restart_gives_the_same_labeling_and_state(start, seed):
     pool = busy_project(start, seed)
     labeling, state = pool.export(), json.dumps(pool.describe(), allow_nan=False)
     step = pool.strategy.propose(np.random.default_rng(0))
+    due = pool.strategy.wants_refit()
     pool.restart()
     for field in ("labels", "sources", "confidence"):
         assert np.array_equal(getattr(pool.export(), field), getattr(labeling, field))
-    if pool.strategy.replayed:
-        assert json.dumps(pool.describe()) == state
-        assert pool.strategy.propose(np.random.default_rng(0)) == step
+    assert json.dumps(pool.describe()) == state
+    assert pool.strategy.propose(np.random.default_rng(0)) == step
+    assert pool.strategy.wants_refit() == due
+
+
+def test_after_restarts_it_asks_the_rows_that_it_would_have_asked(start):
+    steady, restarted = start(), start()
+    for count in (7, 19, 9):
+        assert restarted.run(count) == steady.run(count)
+        restarted.restart()
+    assert np.array_equal(restarted.export().confidence, steady.export().confidence)
 
 
 def test_likely_labels_are_distinct_classes(start):

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from app.arrays import UNKNOWN
 from app.errors import Invalid
 from app.learners.events import Answered, Asked, Imported, Noted
-from app.learners.labeling import Source
+from app.learners.knowledge import Source
 from app.learners.shape import Shape
 from app.learners.strategies.dhm import DHM, DHMOptions
 from app.learners.strategies.strategy import Pause
@@ -171,7 +171,7 @@ def test_answers_that_arrive_during_a_refit_are_not_lost():
     (job,) = pool.loop.jobs()
     (row,) = pool.loop.ask(1).rows
     pool.answer(row)
-    job()()
+    pool.loop.run(job)
     twin = gaussians()
     twin.run(2)
     assert np.array_equal(pool.strategy.space.model.weights, twin.strategy.space.model.weights)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from app.learners.events import Answered, Asked
-from app.learners.labeling import Source
+from app.learners.knowledge import Source
 from tests.learners.strategies.pools import Pool, bare
 
 

@@ -9,7 +9,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from app.services.context import backup
+from app.services.startup import backup
 from tests.store.test_migrate import kept
 from tests.support.client import ok, records
 from tests.support.samples import LABELS, as_csv, blobs

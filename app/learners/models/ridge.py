@@ -6,7 +6,8 @@ import numpy as np
 
 from app.arrays import Floats, Ints
 from app.geometry.matrices import spans
-from app.learners.kernels.kernel import Basis
+from app.learners.models.kernel import Basis
+from app.learners.models.views import Features
 
 DIRECT_ROWS = 32
 CHUNK_ROWS = 2048
@@ -51,13 +52,15 @@ def fit_exactly(gram: Floats, targets: Floats, ridge: float) -> Fit:
     return Fit(coefficients, targets - coefficients / precision[:, None])
 
 
-def fit_low_rank(basis: Basis, rows: Ints, labels: Ints, classes: int, ridge: float) -> Fit:
+def fit_low_rank(
+    basis: Basis, pool: Features, rows: Ints, labels: Ints, classes: int, ridge: float
+) -> Fit:
     """Nyström's method: the centers are the first few of `rows`, and time is linear in the rest."""
-    gram, count = basis.gram(), len(basis.centers)
+    gram, count = basis.gram(), basis.size
     to_features = whitener(gram, JITTER).T
     scatter, moments = np.zeros((count, count)), np.zeros((count, classes), np.float32)
     for span in spans(len(rows), CHUNK_ROWS):
-        features = basis.at(rows[span]) @ to_features
+        features = basis.at(pool, rows[span]) @ to_features
         scatter += features.T @ features
         moments += features.T @ one_hot(labels[span], classes)
     white = whitener(scatter, ridge).astype(np.float32)

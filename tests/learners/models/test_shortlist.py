@@ -2,30 +2,32 @@ import numpy as np
 import pytest
 
 from app.arrays import UNKNOWN
-from app.learners.kernels.mixture import fit_mixture
-from app.learners.kernels.shortlist import Shortlist
+from app.learners.models.fitting import model_for
+from app.learners.models.shortlist import Shortlist
 from tests.learners.strategies.pools import bare
 
 POINTS = np.random.default_rng(0).normal(size=(256, 2))
+POOL = bare(POINTS)
 LABELED, LISTED = np.arange(20), np.arange(20, 200)
 TRUTH = (POINTS[:, 0] > 0).astype(int)
 
 
 @pytest.fixture(scope="module")
 def model():
-    return fit_mixture(bare(POINTS), LABELED, TRUTH[LABELED], np.random.default_rng(0))
+    return model_for(POOL, np.where(np.isin(np.arange(256), LABELED), TRUTH, UNKNOWN), 0)
 
 
 @pytest.fixture
 def shortlist(model):
-    return Shortlist(model, np.arange(2), LISTED, np.ones(len(LISTED)))
+    return Shortlist(model, POOL, LISTED, np.ones(len(LISTED)))
 
 
 def assert_equals_a_full_fit(shortlist, answers):
     model, basis = shortlist.model, shortlist.model.basis
     rows, labels = np.array([*LABELED, *answers]), np.array([*TRUTH[LABELED], *answers.values()])
-    likeness = type(basis)(basis.views, basis.kernel, rows).at(np.arange(256)).astype(np.float64)
-    noisy = likeness[rows] + model.weighing.ridge * np.eye(len(rows))
+    full = basis.around(POOL, rows, basis.views, basis.kernel)
+    likeness = full.at(POOL, np.arange(256)).astype(np.float64)
+    noisy = likeness[rows] + model.ridge * np.eye(len(rows))
     scores = likeness @ np.linalg.solve(noisy, np.eye(labels.max() + 1)[labels])
     found = [shortlist.opinion(row, 1)[1] for row in LISTED.tolist()]
     np.testing.assert_allclose(found, 1 - model.calibration.risk(scores[LISTED]), atol=0.01)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from app.learners.kernels.calibration import Calibration, margins
+from app.learners.models.calibration import Calibration, margins
 
 
 def test_the_margin_is_the_gap_between_the_two_best_scores():

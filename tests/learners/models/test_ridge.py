@@ -1,17 +1,19 @@
 import numpy as np
 import pytest
 
-from app.learners.kernels import ridge
-from app.learners.kernels.kernel import Basis, Term
-from app.learners.kernels.ridge import JITTER, fit_exactly, fit_low_rank, one_hot, whitener
+from app.learners.models import ridge
+from app.learners.models.kernel import Basis, Term
+from app.learners.models.ridge import JITTER, fit_exactly, fit_low_rank, one_hot, whitener
+from tests.learners.models.features import unchanged
 
 POINTS = np.random.default_rng(0).normal(size=(150, 3)).astype(np.float32)
+POOL, VIEWS = unchanged(points=POINTS)
 LABELS = POINTS.argmax(axis=1)
 TARGETS = one_hot(LABELS, 3)
 
 
 def basis(centers):
-    return Basis({"points": POINTS.__getitem__}, {Term("points", 0.5): 1.0}, np.arange(centers))
+    return Basis.around(POOL, np.arange(centers), VIEWS, {Term("points", 0.5): 1.0})
 
 
 @pytest.mark.parametrize("size", [1, 32, 33, 150])
@@ -39,14 +41,14 @@ def test_held_out_scores_equal_a_fit_without_the_row():
 def test_the_low_rank_fit_and_its_held_out_scores_solve_the_normal_equations(monkeypatch):
     monkeypatch.setattr(ridge, "CHUNK_ROWS", 64)
     few = basis(20)
-    likeness = few.at(np.arange(150)).astype(np.float64)
+    likeness = few.at(POOL, np.arange(150)).astype(np.float64)
     penalty = 0.1 * (likeness[:20] + JITTER * np.eye(20))
 
     def solved(rows):
         seen = likeness[rows]
         return np.linalg.solve(seen.T @ seen + penalty, seen.T @ TARGETS[rows])
 
-    fit = fit_low_rank(few, np.arange(150), LABELS, 3, 0.1)
+    fit = fit_low_rank(few, POOL, np.arange(150), LABELS, 3, 0.1)
     expected = likeness @ solved(np.arange(150))
     np.testing.assert_allclose(likeness @ fit.coefficients, expected, atol=2e-3)
     np.testing.assert_allclose(

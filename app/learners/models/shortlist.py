@@ -7,10 +7,11 @@ some hundred rows, one more answer moves their scores by a rank-one step, whatev
 from typing import Self
 
 import numpy as np
-from scipy.linalg.blas import sgemm
+from scipy.linalg.blas import sger
 
 from app.arrays import UNKNOWN, Bools, Floats, Ints
-from app.learners.kernels.mixture import Mixture
+from app.learners.models.model import Model
+from app.learners.models.views import Features
 
 # What moving the other rows' scores is worth, against putting the asked row itself right.
 REACH = 1.5
@@ -19,21 +20,22 @@ RISK_POWER = 1.5
 
 
 class Shortlist:
-    def __init__(self, model: Mixture, classes: Ints, rows: Ints, weights: Floats) -> None:
-        """`classes` are the labels of the model's columns. Each row stands for `weights` rows."""
-        self.model, self.rows = model, rows
+    """Its state follows from the rows held and learned, in their order, and from nothing else."""
+
+    def __init__(self, model: Model, pool: Features, rows: Ints, weights: Floats) -> None:
+        """Each of `rows` stands for so many `weights` of the pool's rows."""
+        self.model, self.rows, self._pool = model, rows, pool
         self._weights = weights.astype(np.float32)
-        self._columns = {label: column for column, label in enumerate(classes.tolist())}
+        self._columns = {label: column for column, label in enumerate(model.classes.tolist())}
         self._places = {row: place for place, row in enumerate(rows.tolist())}
-        self._scores = model.scores(rows)
-        self._covariance = model.covariance(rows)
+        self._scores = model.scores(pool, rows)
+        self._covariance = model.covariance(pool, rows)
         self._squares = np.empty_like(self._covariance)
         # Rows are held in steps. With L the Cholesky factor of the held rows' noisy covariance,
         # these are L⁻¹, and L⁻¹ times their covariance with all rows.
         self._white = np.zeros_like(self._covariance)
         self._factors = np.zeros_like(self._covariance)
         self._steps: dict[int, int] = {}
-        self._counted = 0  # the steps that `_covariance` has taken in
         # By step: the row's scores when it was held, and the answer that stands in their place.
         self._expected: list[Floats] = []
         self._answers: list[int] = []
@@ -41,8 +43,8 @@ class Shortlist:
     @classmethod
     def draw(
         cls,
-        model: Mixture,
-        classes: Ints,
+        model: Model,
+        pool: Features,
         sample: Ints,
         scale: float,
         size: int,
@@ -52,12 +54,12 @@ class Shortlist:
         """Draw `size` of `sample` in proportion to their risk, by priority sampling (Duffield,
         Lund and Thorup, 2007). A row of the sample stands for `scale` rows; `held` are open.
         """
-        risk = np.maximum(1 - model.guesses(sample).confidence, 1e-6)
+        risk = np.maximum(1 - model.guesses(pool, sample).confidence, 1e-6)
         priority = risk / (1 - rng.random(len(risk)))
         kept = np.argsort(-priority)[:size]
         weights = scale * np.maximum(1, priority[kept[-1]] / risk[kept])
         shortlist = cls(
-            model, classes, np.append(sample[kept], held), np.append(weights, np.zeros(len(held)))
+            model, pool, np.append(sample[kept], held), np.append(weights, np.zeros(len(held)))
         )
         for row in held.tolist():
             shortlist.hold(row)
@@ -70,12 +72,15 @@ class Shortlist:
         if row not in self._places or row in self._steps:
             return
         place, step = self._places[row], len(self._steps)
-        recent = self._factors[self._counted : step]
-        column = self._covariance[place] - recent[:, place] @ recent
-        spread = np.sqrt(max(column[place], 0) + self.model.weighing.ridge)
+        column = self._covariance[place]
+        spread = np.sqrt(max(column[place], 0) + self.model.ridge)
         self._white[step, :step] = self._factors[:step, place] @ self._white[:step, :step] / -spread
         self._white[step, step] = 1 / spread
         self._factors[step] = column / spread
+        # Subtract the factor's outer product in place. The matrix is symmetric, and BLAS wants it
+        # by columns.
+        factor = self._factors[step]
+        self._covariance = sger(-1, factor, factor, a=self._covariance.T, overwrite_a=1).T
         self._steps[row] = step
         self._expected.append(self._scores[place].copy())
         self._answers.append(UNKNOWN)
@@ -99,23 +104,21 @@ class Shortlist:
         free = available[self.rows]
         if not free.any():
             return None
-        recent = self._factors[self._counted : len(self._steps)]
-        # Less recentᵀ recent, in place. The matrix is symmetric, and BLAS wants it by columns.
-        self._covariance = sgemm(-1, recent, recent, 1, self._covariance.T, 1, overwrite_c=1).T
-        self._counted = len(self._steps)
         risk = self.model.calibration.risk(self._scores) * free
         squares = np.square(self._covariance, out=self._squares)
         np.fill_diagonal(squares, 0)
         # An answer at j moves row i by covariance[i, j] / noisy[j] of its own surprise.
-        noisy = np.maximum(self._covariance.diagonal(), 0) + self.model.weighing.ridge
+        noisy = np.maximum(self._covariance.diagonal(), 0) + self.model.ridge
         reach = squares @ (risk * self._weights) / np.square(noisy)
         gain = risk**RISK_POWER * (1 + REACH * reach)
         return int(self.rows[np.where(free, gain, -1).argmax()])
 
     def opinion(self, row: int, count: int) -> tuple[list[int], float]:
         """Any row's `count` likeliest labels, best first, and the confidence in the first."""
-        listed = row in self._places
-        scores = self._scores[[self._places[row]]] if listed else self.model.scores(np.array([row]))
+        if row in self._places:
+            scores = self._scores[[self._places[row]]]
+        else:
+            scores = self.model.scores(self._pool, np.array([row]))
         labels = list(self._columns)
         ranked = [labels[column] for column in np.argsort(-scores[0], kind="stable")[:count]]
         return ranked, 1 - float(self.model.calibration.risk(scores)[0])

@@ -1,14 +1,14 @@
 """The stack's members, and how the labels weigh them: stacked regression (Breiman, 1996)."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import nnls
 
 from app.arrays import Floats, Ints
-from app.learners.kernels.kernel import Basis, Kernel, Term, View, blend
-from app.learners.kernels.ridge import fit_exactly, one_hot
+from app.learners.models.kernel import Basis, Kernel, Term, blend
+from app.learners.models.ridge import fit_exactly, one_hot
+from app.learners.models.views import Features, View
 
 _GRAPH = Term("embedding", 0.7, peaked=True)
 MAIN: Kernel = {Term("points", 1.0): 0.4, Term("smoothed", 1.0): 0.4, _GRAPH: 0.2}
@@ -36,28 +36,28 @@ PRIOR_ROWS = 2
 LEAST_WEIGHT = 0.08
 
 
-@dataclass(frozen=True)
-class Weighing:
-    weights: dict[str, float]  # by member; they sum to 1
-    ridge: float
-
-    @property
-    def kernel(self) -> Kernel:
-        return blend((weight, MEMBERS[name]) for name, weight in self.weights.items())
+def kernel_of(members: Mapping[str, float]) -> Kernel:
+    """The kernel of a stack whose members have these weights."""
+    return blend((weight, MEMBERS[name]) for name, weight in members.items())
 
 
-def weigh(views: Mapping[str, View], rows: Ints, labels: Ints) -> Weighing:
-    """Mix the members' leave-one-out scores by non-negative least squares."""
+def weigh_members(
+    pool: Features, views: Mapping[str, View], rows: Ints, labels: Ints
+) -> tuple[dict[str, float], float]:
+    """The members' weights, which sum to 1, and the ridge that suits them.
+
+    The weights mix the members' leave-one-out scores by non-negative least squares.
+    """
     seen, labels = np.unique(labels, return_inverse=True)
     targets = one_hot(labels, len(seen)) - 1 / len(seen)
     names = [name for name, kernel in MEMBERS.items() if all(term.view in views for term in kernel)]
-    trials = [_best_ridge(Basis(views, MEMBERS[name], rows).gram(), targets) for name in names]
-    ridges, held_out = zip(*trials, strict=True)
+    grams = (Basis.around(pool, rows, views, MEMBERS[name]).gram() for name in names)
+    ridges, held_out = zip(*(_best_ridge(gram, targets) for gram in grams), strict=True)
     votes = len(rows) * _least_squares(np.array(held_out, np.float64), targets.ravel())
     votes[names.index("main")] += PRIOR_ROWS * len(seen)
     votes[votes < LEAST_WEIGHT * votes.sum()] = 0
     weights = votes / votes.sum()
-    return Weighing(
+    return (
         {name: float(weight) for name, weight in zip(names, weights, strict=True) if weight},
         float(np.exp(weights @ np.log(ridges))),
     )

@@ -1,1 +1,0 @@
-"""The kernel machine behind the `stack` propagator and the `auto` strategy."""

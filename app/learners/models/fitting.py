@@ -1,0 +1,102 @@
+"""Fit the stack to a pool's labels. Whoever needs a model gets it from `model_for`."""
+
+from hashlib import blake2b
+
+import numpy as np
+
+from app.arrays import UNKNOWN, Floats, Ints
+from app.geometry.geometry import Geometry
+from app.geometry.tree import Tree
+from app.learners.models.calibration import Calibration
+from app.learners.models.kernel import Basis
+from app.learners.models.members import MAIN, kernel_of, weigh_members
+from app.learners.models.model import Model
+from app.learners.models.ridge import fit_exactly, fit_low_rank, one_hot
+from app.learners.models.views import View, discriminant_views, unsupervised_views
+from app.learners.propagators.samples import rank_in_class
+
+# Up to so many labels the fit is exact. Beyond, so many are the centers of a low-rank one.
+MAX_CENTERS = 3_000
+MAX_LABELS = 30_000
+# The members are tried on half the labels, within these bounds.
+TRIAL_ROWS = (400, 1_500)
+SAMPLE_ROWS = 2_000
+PILOT_RIDGE = 0.1
+
+
+def model_for(
+    geometry: Geometry, known: Ints, seed: int, latest: Model | None = None
+) -> Model | None:
+    """The model of these labels, or None if they hold fewer than two classes.
+
+    `known` has a label or UNKNOWN for each row. The result depends on nothing but the pool, the
+    labels and the seed, so the pool's `latest` model is given back if it was fitted on the same.
+    """
+    if latest is not None and latest.fitted_on == digest(known, seed):
+        return latest
+    rows = np.flatnonzero(known != UNKNOWN)
+    classes, labels = np.unique(known[rows], return_inverse=True)
+    if len(classes) < 2:
+        return None
+    rng = np.random.default_rng(seed)
+    kept = _by_priority(geometry.tree, rows, labels, rng)[:MAX_LABELS]
+    rows, labels = rows[kept], labels[kept]
+    centers, center_labels = rows[:MAX_CENTERS], labels[:MAX_CENTERS]
+    targets = one_hot(center_labels, len(classes))
+    views = _views(geometry, centers, targets, rng)
+    trial = _trial(labels, rng)
+    members, ridge = weigh_members(geometry, views, rows[trial], labels[trial])
+    basis = Basis.around(geometry, centers, views, kernel_of(members))
+    if len(rows) <= MAX_CENTERS:
+        fit = fit_exactly(basis.gram(), targets, ridge)
+    else:
+        fit = fit_low_rank(basis, geometry, rows, labels, len(classes), ridge)
+    calibration = Calibration.fit(fit.held_out, center_labels)
+    return Model(digest(known, seed), classes, members, ridge, basis, fit.coefficients, calibration)
+
+
+def digest(known: Ints, seed: int) -> str:
+    rows = np.flatnonzero(known != UNKNOWN)
+    return blake2b(
+        np.concatenate([[seed], rows, known[rows]]).tobytes(), digest_size=16
+    ).hexdigest()
+
+
+def _by_priority(tree: Tree, rows: Ints, labels: Ints, rng: np.random.Generator) -> Ints:
+    """A random order of the labels that begins with one of each class, and then favors rare
+    classes and thinly labeled regions, so that a fit which stops early loses neither.
+    """
+    places = tree.start[rows]
+    order = np.argsort(places)
+    gaps = np.diff(places[order], prepend=-1, append=tree.rows)
+    region = np.empty(len(rows))
+    region[order] = (gaps[:-1] + gaps[1:]) / (2 * tree.rows)
+    counts = np.bincount(labels)
+    share = np.maximum(region, 1 / (len(counts) * counts[labels]))
+    turn = rng.random(len(rows)) / np.maximum(share, 1 / len(rows))
+    turn[rank_in_class(labels, rng) == 0] = 0
+    return np.argsort(turn, kind="stable")
+
+
+def _views(
+    geometry: Geometry, centers: Ints, targets: Floats, rng: np.random.Generator
+) -> dict[str, View]:
+    sample = rng.choice(geometry.rows, min(SAMPLE_ROWS, geometry.rows), replace=False)
+    views = unsupervised_views(geometry, sample)
+    # Two classes differ in one direction. The wide member finds it, and stretching it as well
+    # would let each left-out label vouch for itself.
+    if targets.shape[1] == 2:
+        return views
+    pilot = Basis.around(geometry, centers, views, MAIN)
+    coefficients = fit_exactly(pilot.gram(), targets, PILOT_RIDGE).coefficients
+    scores = pilot.at(geometry, sample) @ coefficients
+    return views | discriminant_views(geometry, sample, scores.argmax(axis=1), len(centers))
+
+
+def _trial(labels: Ints, rng: np.random.Generator) -> Ints:
+    """The labels on which members are compared. Leaving one out tells nothing unless its class
+    has others, so of very many classes only some take part.
+    """
+    size = np.clip(len(labels) // 2, *TRIAL_ROWS)
+    taking_part = rng.permutation(labels.max() + 1)[: size // 4]
+    return rng.permutation(np.flatnonzero(np.isin(labels, taking_part)))[:size]

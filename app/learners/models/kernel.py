@@ -1,0 +1,123 @@
+"""Kernels: sums of simple terms, each of which compares rows in one view of the pool."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from app.arrays import Floats, Ints, Sparse
+from app.geometry.matrices import spans
+from app.learners.models.views import Features, View
+
+# Likenesses worked out at once: few enough to stay in the processor's cache.
+CHUNK_CELLS = 2**18
+# Likeness stops falling at exp(-FARTHEST), well before the slow arithmetic of subnormal numbers.
+FARTHEST = 20
+# Added under a square root, which would magnify the rounding of distances near 0.
+BLUNTING = 1e-3
+
+
+class Term(NamedTuple):
+    """exp(-rate d²) for the distance d in a view, or exp(-rate d) if it is `peaked`."""
+
+    view: str
+    rate: float
+    peaked: bool = False
+
+    def likeness(self, squared: Floats) -> Floats:
+        values = np.clip(squared, 0, (FARTHEST / self.rate) ** (2 if self.peaked else 1))
+        if self.peaked:
+            values += BLUNTING
+            np.sqrt(values, out=values)
+        values *= -self.rate
+        return np.exp(values, out=values)
+
+
+# The weight of each term. They sum to 1.
+Kernel: TypeAlias = Mapping[Term, float]
+
+
+def blend(parts: Iterable[tuple[float, Kernel]]) -> Kernel:
+    """The weighted sum of kernels."""
+    total: dict[Term, float] = defaultdict(float)
+    for share, kernel in parts:
+        for term, weight in kernel.items():
+            total[term] += share * weight
+    return {term: weight for term, weight in total.items() if weight > 0}
+
+
+@dataclass(frozen=True)
+class Basis:
+    """A kernel's likeness of any rows to some fixed ones, its centers."""
+
+    kernel: Kernel
+    # Both have an entry for each view that the kernel uses.
+    views: Mapping[str, View]
+    centers: Mapping[str, Floats | Sparse]  # their coordinates
+
+    @classmethod
+    def around(
+        cls, features: Features, rows: Ints, views: Mapping[str, View], kernel: Kernel
+    ) -> Self:
+        """The basis whose centers are these rows."""
+        used = {term.view: views[term.view] for term in kernel}
+        centers = {name: view.coordinates(features, rows) for name, view in used.items()}
+        return cls(kernel, used, centers)
+
+    @property
+    def size(self) -> int:
+        return int(next(iter(self.centers.values())).shape[0])
+
+    def at(self, features: Features, rows: Ints) -> Floats:
+        """The likeness of each of these rows to each center."""
+        total = np.zeros((len(rows), self.size), np.float32)
+        for span in self._spans(len(rows)):
+            for name, view in self.views.items():
+                self._add(total[span], name, view.coordinates(features, rows[span]))
+        return total
+
+    def gram(self) -> Floats:
+        """The likeness of the centers to each other."""
+        total = np.zeros((self.size, self.size), np.float32)
+        for span in self._spans(self.size):
+            for name, centers in self.centers.items():
+                self._add(total[span], name, centers[span])
+        return total
+
+    def _spans(self, rows: int) -> Iterable[slice]:
+        return spans(rows, max(CHUNK_CELLS // self.size, 256))
+
+    def _add(self, total: Floats, view: str, places: Any) -> None:
+        """Add the terms of one view to `total`, for rows with these coordinates in it."""
+        if sparse.issparse(places):
+            squared = (places @ self._factors[view]).toarray() + 2
+        else:
+            squared = np.column_stack([places, *_squares_and_ones(places)]) @ self._factors[view]
+        for term, weight in self.kernel.items():
+            if term.view == view:
+                values = term.likeness(squared)
+                values *= weight
+                total += values
+
+    @cached_property
+    def _factors(self) -> dict[str, Any]:
+        return {name: _distance_factor(centers) for name, centers in self.centers.items()}
+
+
+def _distance_factor(centers: Floats | Sparse) -> Floats | Sparse:
+    """With |x - c|² = (x, |x|², 1) · (-2c, 1, |c|²), one matrix product gives all distances.
+
+    Sparse rows have length 1, so their factor needs only the first part.
+    """
+    if sparse.issparse(centers):
+        return sparse.csr_array(-2 * centers.T)
+    squares, ones = _squares_and_ones(centers)
+    return np.column_stack([-2 * centers, ones, squares]).T.copy()
+
+
+def _squares_and_ones(places: Floats) -> tuple[Floats, Floats]:
+    return np.einsum("ij,ij->i", places, places), np.ones(len(places), np.float32)

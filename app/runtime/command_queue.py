@@ -1,0 +1,128 @@
+"""One queue of commands for a pool, which one thread at a time works through.
+
+The commands that are waiting are applied in order and committed together, and only then is each
+answered. If anything goes wrong after the state has changed, the state is thrown away and read
+again from the database. So nobody ever sees a state that is not on disk.
+"""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias, TypeVar
+
+from app.errors import Problem, Unavailable
+from app.runtime.change import Change
+from app.runtime.pool_state import PoolState
+from app.store import pool_records
+from app.store.database import Database
+
+Result = TypeVar("Result")
+# A command takes milliseconds, waits for nothing and has no effect outside its `Change`, since it
+# may be run a second time. It refuses by raising a `Problem` before it changes anything. What it
+# returns must not be a part of the state that a later command could change.
+Command: TypeAlias = Callable[[Change], Result]
+
+# After this long a group is committed, even if more commands are waiting.
+GROUP_SECONDS = 0.025
+
+
+@dataclass
+class _Entry:
+    command: Command[Any]
+    reply: Future[Any] = field(default_factory=Future)
+    result: Any = None
+    refusal: Problem | None = None
+
+
+class CommandQueue:
+    def __init__(
+        self,
+        pool_id: int,
+        database: Database,
+        threads: Executor,
+        follow: Callable[[PoolState | None], None],
+    ) -> None:
+        """`follow` is called with the state after each commit, and with None when it is dropped."""
+        self._pool_id, self._database = pool_id, database
+        self._threads, self._follow = threads, follow
+        self._state: PoolState | None = None
+        self._waiting: deque[_Entry] = deque()
+        self._working = False
+        self._lock = threading.Lock()  # It guards `_working`, and is never held for long.
+
+    def submit(self, command: Command[Result]) -> Future[Result]:
+        entry = _Entry(command)
+        with self._lock:
+            if not self._working:
+                try:
+                    self._threads.submit(self._work)
+                except RuntimeError:
+                    raise Unavailable("The server is stopping. Try again shortly.") from None
+                self._working = True
+            self._waiting.append(entry)
+        return entry.reply
+
+    def unload_if(self, is_idle: Callable[[PoolState], bool]) -> None:
+        with self._lock:
+            if not self._working and self._state is not None and is_idle(self._state):
+                self._drop()
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                self._working = bool(self._waiting)
+                if not self._working:
+                    return
+            self._run_group()
+
+    def _run_group(self) -> None:
+        group = [self._waiting.popleft()]
+        try:
+            state = self._state = self._state or PoolState.read(self._database, self._pool_id)
+            change = Change(self._pool_id, state, self._database)
+            if not self._apply(group, change):
+                return
+            change.commit()
+            if state.status == pool_records.HIDDEN:
+                self._drop()
+            else:
+                self._follow(state)
+        except Exception as error:
+            self._drop()
+            for entry in group:
+                entry.reply.set_exception(error)
+            return
+        for entry in group:
+            if entry.refusal is None:
+                entry.reply.set_result(entry.result)
+            else:
+                entry.reply.set_exception(entry.refusal)
+
+    def _apply(self, group: list[_Entry], change: Change) -> bool:
+        """Apply the group's one command, and add others to it. False if the state was spoiled."""
+        end = time.monotonic() + GROUP_SECONDS
+        while True:
+            entry, before = group[-1], (change.steps, change.state.history.position)
+            try:
+                entry.result, entry.refusal = entry.command(change), None
+                change.settle()
+            except Exception as error:
+                unchanged = before == (change.steps, change.state.history.position)
+                if not (unchanged and isinstance(error, Problem)):
+                    # The earlier commands did nothing wrong, so they get a new start.
+                    self._drop()
+                    self._waiting.extendleft(reversed(group[:-1]))
+                    entry.reply.set_exception(error)
+                    return False
+                entry.refusal = error
+            deleted = change.state.status == pool_records.HIDDEN
+            if deleted or not self._waiting or time.monotonic() > end:
+                return True
+            group.append(self._waiting.popleft())
+
+    def _drop(self) -> None:
+        self._state = None
+        self._follow(None)

@@ -1,0 +1,81 @@
+"""All that the server holds in memory of one pool. Only the pool's owner may touch it."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from app.arrays import Array
+from app.definition.pool_definition import PoolDefinition
+from app.definition.prepared import PreparationRecord
+from app.geometry.geometry import Geometry
+from app.learners.events import Event
+from app.learners.history import History
+from app.learners.loop import Loop
+from app.runtime.query_book import QueryBook
+from app.store import pool_records, query_records
+from app.store.database import Database
+from app.store.schema import Summary
+from app.store.stored_events import read_log
+
+
+@dataclass(eq=False)
+class Learner:
+    """One lifetime of a pool's loop, which ends with any change that the loop cannot follow.
+
+    Slow work carries the learner that it was begun for. Its result is dropped if that has ended.
+    """
+
+    loop: Loop | None = None  # None until it is built
+    wanted: bool = False  # whether to build it after the next commit
+    missed: list[Event] | None = None  # While it is being built, the events since that began.
+    results: dict[str, Any] = field(default_factory=dict)  # kept for the next reader
+
+
+@dataclass
+class PoolState:
+    definition: PoolDefinition
+    status: str
+    prepared: PreparationRecord
+    # The history goes on while there is no loop, so that no answer has to wait for one.
+    history: History
+    queries: QueryBook
+    summary: dict[str, Any]  # as stored
+    audit_ids: int  # how many of the audits have an id
+    learner: Learner = field(default_factory=Learner)
+    geometry: Geometry | None = None  # It outlasts a learner, until the pool is prepared anew.
+    revision: int = 0  # It rises with each event that can change the labeling.
+    at_work: dict[int, float] = field(default_factory=dict)  # when each person last asked for rows
+    selections: dict[str, Array] = field(default_factory=dict)  # rows that searches found, as bits
+
+    @classmethod
+    def read(cls, database: Database, pool_id: int) -> Self:
+        with database.session() as session:
+            record = pool_records.get(session, pool_id)
+            return cls(
+                PoolDefinition.model_validate(record.setup),
+                record.status,
+                PreparationRecord.model_validate(record.prepared),
+                History(read_log(session, pool_id)),
+                QueryBook(query_records.of_pool(session, pool_id)),
+                session.get_one(Summary, pool_id).data,
+                len(pool_records.audit_ids(session, pool_id)),
+            )
+
+    @property
+    def loop(self) -> Loop | None:
+        return self.learner.loop
+
+    def rebuild_learner(self) -> None:
+        """End the learner. The next is built from the log, as soon as the pool is ready."""
+        self.learner = Learner(wanted=True)
+
+
+def summarize(history: History, notices: list[str]) -> dict[str, Any]:
+    """The part of the pool object that comes from the log."""
+    config = history.config
+    return {
+        "labeled": len(history.ledger.answers),
+        "estimate": history.estimate and asdict(history.estimate),
+        "certificate": history.certificate and asdict(history.certificate),
+        "notices": notices,
+        "resolved": {"propagator": config.propagator, "strategy_options": config.strategy_options},
+    }

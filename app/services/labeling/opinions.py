@@ -1,0 +1,76 @@
+"""From people's queries to the opinions that the learner is told of, and the answer log."""
+
+import random
+import time
+
+from app.arrays import UNKNOWN
+from app.definition.label_set import Label
+from app.learners.events import OpinionsChanged
+from app.learners.knowledge import Opinion
+from app.runtime.change import Change
+from app.services.people.accounts import Caller
+from app.store.query_records import QueryRecord
+
+
+def revise(
+    change: Change,
+    query: QueryRecord,
+    state: str,
+    label: Label | None = None,
+    note: str | None = None,
+) -> QueryRecord:
+    """Save a query's next revision. A correction keeps the time of the first answer."""
+    if state != query.state:
+        responded = state in ("answered", "skipped")
+        query = query._replace(answered_at=time.time() if responded else None)
+    label_id, revision = label.id if label else None, query.revision + 1
+    return change.save(query._replace(state=state, label_id=label_id, note=note, revision=revision))
+
+
+def tell_learner(change: Change, row: int, picked: bool = False) -> None:
+    """Log what people now say of a row, and what follows from it.
+
+    `picked` says that a ruling was made with the machine's label in view.
+    """
+    state, ledger = change.state, change.state.history.ledger
+    responses = [query for query in state.queries.of_row(row) if query.answered_at is not None]
+    responses.sort(key=lambda query: query.answered_at or 0)
+    opinions = tuple(_opinion(change, query) for query in responses)
+    if opinions != ledger.opinions.get(row, ()):
+        change.apply(OpinionsChanged(row, opinions))
+    for event in ledger.consequences(row, picked):
+        change.apply(event)
+    _mark_for_second_opinion(change, row)
+
+
+def record(
+    change: Change,
+    caller: Caller,
+    action: str,
+    row: int | None,
+    label: Label | None = None,
+    note: str | None = None,
+) -> None:
+    """Add a line to the answer log."""
+    change.add_action(caller.id, action, row, label.name if label else None, note)
+
+
+def _opinion(change: Change, query: QueryRecord) -> Opinion:
+    answer = UNKNOWN
+    if query.label_id is not None:
+        position = change.state.definition.labels.by_id[query.label_id]
+        answer = change.state.history.ledger.task.answer_of([position])
+    return Opinion(query.user_id, answer, query.kind == "ruling")
+
+
+def _mark_for_second_opinion(change: Change, row: int) -> None:
+    options, of_row = change.state.definition.options, change.state.queries.of_row(row)
+    answered = [query for query in of_row if query.state == "answered"]
+    # This goes by the row and not by chance, so that an undo or a restart does not draw again.
+    shared = (
+        options.overlap > 0 and random.Random(f"{options.seed} {row}").random() < options.overlap
+    )
+    for query in of_row:
+        wanted = shared and query.kind != "ruling" and answered == [query]
+        if wanted != query.wants_second:
+            change.save(query._replace(wants_second=wanted))

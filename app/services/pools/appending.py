@@ -1,0 +1,93 @@
+"""Add a file's rows to a pool, and take them away again."""
+
+from functools import partial
+
+import numpy as np
+
+from app.arrays import UNKNOWN, Ints
+from app.definition.options import FileOptions
+from app.definition.pool_definition import BeforeAppend, PoolDefinition, known_labels
+from app.errors import Conflict
+from app.geometry.inputs import Progress
+from app.learners.events import Imported
+from app.limits import Limits
+from app.runtime.change import Change
+from app.runtime.owner import PoolOwner
+from app.services.context import Context
+from app.services.pools import stored_rows
+from app.services.pools.editing import adopt, redefine
+from app.services.pools.preparation import start_preparation
+from app.services.pools.uploaded_file import Parsed, Upload, parse
+
+
+def append_rows(context: Context, pool_id: int, upload: Upload, options: FileOptions) -> None:
+    pool = context.pools[pool_id]
+    pool.edits.run(_append, context, pool, upload, options)
+
+
+def undo_append(context: Context, pool_id: int, start: int) -> None:
+    """Remove the rows of the last append, which the caller names by the first of them."""
+    pool = context.pools[pool_id]
+
+    def undo() -> None:
+        pool.call(partial(_remove_rows, start=start))
+        start_preparation(context, pool)
+        stored_rows.erase_rows(context.database, pool.id, start)
+
+    pool.edits.run(undo)
+
+
+def _append(context: Context, pool: PoolOwner, upload: Upload, options: FileOptions) -> None:
+    before = pool.definition
+    first = before.table.rows
+    parsed, grown, known = context.read_in_worker(
+        partial(_read_more, upload, options, before, context.settings.limits)
+    )
+    grown.configured()  # Refuse before storing, if a method cannot take so many rows.
+    stored_rows.store_rows(context.database, pool.id, first, parsed)
+    rows = np.flatnonzero(known != UNKNOWN).astype(np.int32)
+    grown = grown.but(before_append=BeforeAppend(table=before.table, layout=before.layout))
+    adopt(context, pool, grown, Imported(first + rows, known[rows]) if len(rows) else None)
+
+
+def _read_more(
+    upload: Upload,
+    options: FileOptions,
+    definition: PoolDefinition,
+    limits: Limits,
+    _progress: Progress,
+) -> tuple[Parsed, PoolDefinition, Ints]:
+    from app.tables.reading import joined
+
+    parsed = parse(upload, options, limits, like=definition.table)
+    parsed.check_matches(definition.table, definition.vector_dimensions)
+    table = joined(definition.table, parsed.table)
+    if table.rows > limits.max_rows:
+        raise limits.refusal("max_rows", "The pool would have too many rows")
+    grown = definition.but(table=table).replanned()
+    return parsed, grown, known_labels(grown, parsed.table, parsed.blocks, limits)
+
+
+def _remove_rows(change: Change, start: int) -> None:
+    state, before = change.state, change.state.definition.before_append
+    if before is None or before.table.rows != start:
+        raise Conflict(
+            f"No append that can be undone began at row {start:,}. Only the last one can, and only "
+            "while the columns keep their roles. Read the pool's `last_append`."
+        )
+    asked = [query for query in state.queries if query.row >= start]
+    if any(query.revision for query in asked) or np.any(
+        state.history.ledger.bulk[start:] != UNKNOWN
+    ):
+        raise Conflict(
+            "People have already answered, skipped or labeled some of the added rows, and their "
+            "work would be lost. The rows stay."
+        )
+    count = state.definition.undone_appends + 1
+    restored = state.definition.but(
+        table=before.table, layout=before.layout, before_append=None, undone_appends=count
+    )
+    redefine(change, restored)
+    state.selections.clear()
+    for query in asked:  # Their row numbers may come to mean other rows.
+        change.save(query._replace(state="withdrawn"))
