@@ -29,11 +29,14 @@ def overlapping():
 
 @cache
 def learned(strategy="random", propagator="stack", answers=200):
+    """With `auto`, the estimate varies threefold by seed, so the middle of five runs is taken."""
     geometry, truth = overlapping()
-    config = Configured(
-        rows=ROWS, classes=3, seed=0, strategy=strategy, propagator=propagator, budget=answers
-    )
-    return Loop(geometry, simulate(geometry, [config], truth).log)
+    settings = {"strategy": strategy, "propagator": propagator, "budget": answers}
+    loops = []
+    for seed in range(5 if strategy == "auto" else 1):
+        config = Configured(rows=ROWS, classes=3, seed=seed, **settings)
+        loops.append(Loop(geometry, simulate(geometry, [config], truth).log))
+    return sorted(loops, key=lambda loop: risk_of(loop).error)[len(loops) // 2]
 
 
 def with_guesses(loop, propagator, guesses):
