@@ -41,6 +41,8 @@ services:
   worker:
     <<: *fewlabel
     command: dask worker tcp://scheduler:8786 --nthreads 1 --no-dashboard
+    # The workers run the pretrained models, which the server's volume keeps in /data/models.
+    volumes: ["data:/data"]
     healthcheck: { disable: true }
     deploy: { replicas: 2 }
 

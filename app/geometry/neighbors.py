@@ -1,27 +1,34 @@
-"""Nearest neighbors: exact among few rows, and cell by cell among many."""
+"""Find nearest neighbors: exactly among few rows, and one cell of space at a time among many."""
 
 import math
 from functools import partial
 from typing import NamedTuple
 
-import faiss
 import numpy as np
 
 from app.arrays import Floats, Ints
 from app.geometry.matrices import groups, sample_rows, spans
 from app.geometry.parallel import HERE, Workers
 
+try:
+    from app.geometry import faiss_search as search
+except ImportError:
+    from app.geometry import sklearn_search as search  # type: ignore[no-redef]
+
 EXACT_ROWS = 20_000
 QUERIES_PER_BLOCK = 2_000
-# A row is a candidate in its nearest cells: in as many as the pool can afford, within these bounds.
+# Each row is a candidate neighbor in several of its nearest cells. Their number lies between these
+# bounds, and is chosen so that all rows together are candidates about CANDIDACIES times.
 CELLS_PER_ROW = 12, 48
 CANDIDACIES = 4_000_000
 CELLS_PER_BLOCK = 4
 SPARE_CANDIDATES = 2_000
+K_MEANS_ROUNDS = 4
+SAMPLE_PER_CENTER = 32
 
 
 class Neighbors(NamedTuple):
-    """Per query, nearest first. Where there are too few, the row is -1."""
+    """Each query's neighbors, nearest first. If there are too few, the missing rows are -1."""
 
     rows: Ints
     squared_distances: Floats
@@ -30,22 +37,17 @@ class Neighbors(NamedTuple):
 def exact_neighbors(queries: Floats, candidates: Floats, count: int) -> Neighbors:
     # Distances come from dot products, which lose small differences far from the origin.
     center = queries.mean(axis=0)
-    distances, rows = faiss.knn(queries - center, candidates - center, count)
+    found = min(count, len(candidates))
+    rows, distances = search.nearest_rows(queries - center, candidates - center, found)
+    if found < count:
+        missing = (0, 0), (0, count - found)
+        rows, distances = np.pad(rows, missing, constant_values=-1), np.pad(distances, missing)
     return Neighbors(rows.astype(np.int32), distances)
 
 
 def cell_centers(points: Floats, count: int, seed: int) -> Floats:
-    """A few rounds of k-means on a sample."""
-    means = faiss.Kmeans(
-        points.shape[1],
-        count,
-        niter=4,
-        seed=seed % 2**31,
-        min_points_per_centroid=1,
-        max_points_per_centroid=32,
-    )
-    means.train(points)
-    return np.asarray(means.centroids)
+    """Place `count` centers among the points, by a few rounds of k-means on a sample."""
+    return search.k_means(points, count, K_MEANS_ROUNDS, SAMPLE_PER_CENTER * count, seed)
 
 
 def nearest(
@@ -56,8 +58,9 @@ def nearest(
     workers: Workers = HERE,
     stage: str = "Finding neighbors",
 ) -> Neighbors:
-    """The `count` candidates nearest to each query."""
-    blocks: list[list[tuple[Ints, Ints]]]  # of queries, each with its candidates
+    """Find the `count` candidates that are nearest to each query."""
+    # A block is a list of groups of queries, each with the candidates that it is compared to.
+    blocks: list[list[tuple[Ints, Ints]]]
     if len(candidates) <= EXACT_ROWS:
         everyone = np.arange(len(candidates))
         numbers = np.arange(len(queries))
@@ -72,7 +75,7 @@ def nearest(
     for block, result in zip(blocks, results, strict=True):
         for (asking, near), (places, distances) in zip(block, result, strict=True):
             found.rows[asking] = np.where(places < 0, -1, near[places])
-            found.squared_distances[asking] = np.where(places < 0, 0, distances)
+            found.squared_distances[asking] = distances
     return found
 
 
@@ -81,10 +84,10 @@ def _search(count: int, pairs: list[tuple[Floats, Floats]]) -> list[Neighbors]:
 
 
 def _cells(queries: Floats, candidates: Floats, count: int, seed: int) -> list[tuple[Ints, Ints]]:
-    """Per cell of space, the queries inside it and the candidates in or near it.
+    """Cut space into cells, and return the queries inside each and the candidates in or near it.
 
-    This is an inverted file turned around: each cell is one matrix product that needs no index,
-    so it can run on any machine.
+    Searching a cell is then one matrix product. It needs no shared index, so it can run on any
+    machine of a cluster.
     """
     centers = cell_centers(candidates, 2 * math.isqrt(len(candidates)), seed)
     reach = min(int(np.clip(CANDIDACIES // len(candidates), *CELLS_PER_ROW)), len(centers))
@@ -92,7 +95,7 @@ def _cells(queries: Floats, candidates: Floats, count: int, seed: int) -> list[t
     homes = near_cells if queries is candidates else exact_neighbors(queries, centers, 1).rows
     inside = groups(homes[:, 0], len(centers))
     near = [places // reach for places in groups(near_cells.ravel(), len(centers))]
-    # The cell of an outlier may be near too few rows.
+    # The cell of an outlier may be near too few rows, and then it gets some random ones as well.
     spare = sample_rows(len(candidates), SPARE_CANDIDATES, seed)
     return [
         (asking, rows if len(rows) >= count else np.union1d(rows, spare))

@@ -1,4 +1,4 @@
-"""Text as vectors of a neural sentence encoder, run by ONNX Runtime."""
+"""Run a pretrained sentence model on texts, with ONNX Runtime."""
 
 import os
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from typing import Any
 
-import faiss
+import joblib
 import numpy as np
 
 from app.arrays import Floats
@@ -15,7 +15,8 @@ from app.geometry.parallel import HERE, Workers
 from app.geometry.pretrained import loading, model_file
 
 MAX_TOKENS = 128
-MAX_CHARACTERS = 10 * MAX_TOKENS  # cut first, so that a long text costs no more to tokenize
+# A text is cut to this length first, so that a long one is no slower to tokenize.
+MAX_CHARACTERS = 10 * MAX_TOKENS
 TEXTS_PER_BLOCK = 512
 TOKENS_PER_BATCH = 256
 # The 8-bit weights are over twice as quick, and nearly as accurate.
@@ -23,7 +24,7 @@ WEIGHT_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
 
 def encode_texts(texts: Sequence[str], model: str, workers: Workers = HERE) -> Floats:
-    """Unit vectors, in half precision. Equal texts are encoded once."""
+    """Return a unit vector for each text, in half precision. Equal texts are encoded once."""
     places: dict[str, int] = {}
     place_of = [places.setdefault(text.strip()[:MAX_CHARACTERS], len(places)) for text in texts]
     distinct = list(places)
@@ -35,22 +36,23 @@ def encode_texts(texts: Sequence[str], model: str, workers: Workers = HERE) -> F
 def _encode(model: str, texts: list[str]) -> Floats:
     tokenizer, session = load_model(model)
     tokens = [encoding.ids for encoding in tokenizer.encode_batch(texts)]
-    # Batches of like length waste little on padding, and small ones stay in the cache.
+    # Texts of similar length need little padding, and a small batch fits in the processor's cache.
     order = sorted(range(len(texts)), key=lambda text: -len(tokens[text]))
     batches, done = [], 0
     while done < len(order):
         size = TOKENS_PER_BATCH // len(tokens[order[done]])
         batches.append([tokens[text] for text in order[done : done + size]])
         done += size
-    # A batch to a thread scales with the cores, and gives the same result on any number of them.
+    # Each batch runs on one thread, so all cores are used and the result is the same on any number.
     with ThreadPoolExecutor(_threads()) as threads:
         states = list(threads.map(partial(_mean_state, session), batches))
     return unit_rows(np.vstack(states))[np.argsort(order)].astype(np.float16)
 
 
 def _threads() -> int:
-    """As many as the numerical libraries use, which follow OMP_NUM_THREADS and the CPU set."""
-    return int(faiss.omp_get_max_threads())
+    """Use as many threads as OMP_NUM_THREADS allows, or else one for each usable core."""
+    allowed = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return max(1, int(allowed) if allowed.isdecimal() else joblib.cpu_count())
 
 
 def _mean_state(session: Any, tokens: list[list[int]]) -> Floats:
@@ -71,11 +73,11 @@ def _mean_state(session: Any, tokens: list[list[int]]) -> Floats:
 
 @lru_cache(maxsize=1)
 def load_model(model: str) -> tuple[Any, Any]:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     with loading("text", model):
         import onnxruntime
         from tokenizers import Tokenizer
 
+        onnxruntime.disable_telemetry_events()  # Builds for Windows need this call as well.
         tokenizer = Tokenizer.from_file(str(model_file(model, ["tokenizer.json"])))
         tokenizer.no_padding()
         tokenizer.enable_truncation(MAX_TOKENS)

@@ -1,6 +1,5 @@
-"""Ward's hierarchical clustering, in memory linear in the rows."""
+"""Ward's hierarchical clustering, for pools of any size."""
 
-import fastcluster
 import numpy as np
 
 from app.arrays import Floats, Ints
@@ -9,6 +8,12 @@ from app.geometry.matrices import groups
 from app.geometry.neighbors import cell_centers, exact_neighbors
 from app.geometry.tree import Tree
 
+try:
+    from fastcluster import linkage_vector as linkage
+except ImportError:
+    # scipy builds the same tree as quickly, but holds all distances: 1.2 GB at EXACT_ROWS.
+    from scipy.cluster.hierarchy import linkage
+
 EXACT_ROWS = 12_000
 ANCHORS = 3_000
 EXACT_ROWS_IN_CELL = 1_000
@@ -16,8 +21,10 @@ ROWS_PER_INNER_ANCHOR = 100
 
 
 def ward_tree(points: Floats, seed: int, progress: Progress = no_progress) -> Tree:
-    """Exact for a small pool. A large one is cut into cells around k-means anchors: each cell gets
-    a tree of its own, and Ward joins the anchors.
+    """Build the tree, which is exactly Ward's for a small pool.
+
+    A large pool is cut into cells around k-means centers, called anchors. Each cell gets a tree of
+    its own, and Ward's method then joins the cells.
     """
     rng = np.random.default_rng(seed)
     merges: list[Ints] = [np.empty((0, 2), np.int32)]
@@ -50,14 +57,14 @@ def ward_tree(points: Floats, seed: int, progress: Progress = no_progress) -> Tr
 
 
 def _ward_merges(points: Floats, rng: np.random.Generator) -> Ints:
-    # Ties, as among copies of a row, would chain into a tree as deep as they are many.
-    # A faint random coordinate breaks them evenly.
+    # Equal distances, as among copies of a row, would make a tree as deep as there are copies.
+    # A faint random coordinate breaks such ties evenly.
     jittered = np.column_stack([points, 1e-6 * rng.random(len(points))])
-    return np.asarray(fastcluster.linkage_vector(jittered, "ward")[:, :2], np.int32)
+    return np.asarray(linkage(jittered, "ward")[:, :2], np.int32)
 
 
 def _cells(points: Floats, anchors: int, seed: int) -> list[Ints]:
-    """At least two groups of rows."""
+    """Cut the rows into at least two groups."""
     centered = points - points.mean(axis=0)
     homes = exact_neighbors(centered, cell_centers(centered, anchors, seed), 1).rows[:, 0]
     cells = [cell for cell in groups(homes, anchors) if len(cell)]

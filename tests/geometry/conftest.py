@@ -1,5 +1,16 @@
+import sys
+from importlib import import_module
+
 import numpy as np
 import pytest
+
+from app.geometry import neighbors
+
+
+@pytest.fixture(params=["faiss_search"] * (sys.platform != "darwin") + ["sklearn_search"])
+def either_search(request, monkeypatch):
+    """Runs a test with faiss, and again with what stands in for it on a Mac."""
+    monkeypatch.setattr(neighbors, "search", import_module(f"app.geometry.{request.param}"))
 
 
 @pytest.fixture

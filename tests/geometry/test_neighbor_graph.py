@@ -1,9 +1,12 @@
 import numpy as np
+import pytest
 from scipy.spatial.distance import cdist
 
 from app.geometry import neighbors
 from app.geometry.neighbor_graph import neighbor_graph, smooth
 from app.geometry.neighbors import nearest
+
+pytestmark = pytest.mark.usefixtures("either_search")
 
 
 def test_neighbors_among_few_rows_are_exact(rng):

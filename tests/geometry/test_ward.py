@@ -7,8 +7,10 @@ from app.geometry.tree import Tree
 from app.geometry.ward import ward_tree
 
 
-@pytest.fixture(params=["exact", "anchors"])
-def method(request, monkeypatch):
+@pytest.fixture(params=["exact", "exact by scipy", "anchors"])
+def method(request, monkeypatch, either_search):
+    if request.param == "exact by scipy":
+        monkeypatch.setattr(ward, "linkage", linkage)
     if request.param == "anchors":
         for name, value in (("EXACT_ROWS", 50), ("ANCHORS", 8), ("EXACT_ROWS_IN_CELL", 40)):
             monkeypatch.setattr(ward, name, value)

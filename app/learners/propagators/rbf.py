@@ -4,7 +4,6 @@ Williams and Seeger, "Using the Nyström method to speed up kernel machines" (20
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import faiss
 import numpy as np
 
 from app.arrays import Floats, Ints
@@ -21,7 +20,10 @@ UNLABELED_LANDMARKS = 500
 
 
 def squared_distances(points: Floats, others: Floats) -> Floats:
-    squared: Floats = faiss.pairwise_distances(points, others)
+    points, others = np.asarray(points, np.float32), np.asarray(others, np.float32)
+    squared: Floats = points @ (-2 * others).T
+    squared += np.einsum("ij,ij->i", points, points)[:, None]
+    squared += np.einsum("ij,ij->i", others, others)
     return np.maximum(squared, 0, out=squared)
 
 
