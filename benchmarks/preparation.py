@@ -23,7 +23,7 @@ from scipy.cluster.hierarchy import linkage
 from app.arrays import UNKNOWN, Floats, Ints
 from app.geometry import neighbors, sentences, spectral, ward
 from app.geometry.featurizer import Featurizer
-from app.geometry.inputs import REPRESENTATIONS, TEXT_MODEL, Inputs, Recipe
+from app.geometry.inputs import REPRESENTATIONS, Inputs, Recipe
 from app.geometry.neighbor_graph import other_neighbors
 from app.geometry.prepare import prepare
 from benchmarks.datasets import Dataset, read
@@ -46,7 +46,7 @@ def prepared(inputs: Inputs, truth: Ints, known: Ints | None = None, **choices: 
 
 
 def features(inputs: Inputs) -> Floats:
-    return Featurizer.unfitted("", "", seed=0).transform(inputs)
+    return Featurizer.unfitted(Recipe()).transform(inputs)
 
 
 def cost_of(work: Callable[[], object]) -> list[str]:
@@ -136,9 +136,10 @@ def text(data: Path) -> None:
         inputs, truth = Inputs(count, texts=(inputs.texts or [])[:count]), truth[:count]
         for encoder, weights in (("8-bit", "model_quantized"), ("32-bit", "model"), ("tf-idf", "")):
             sentences.load_model.cache_clear()
+            recipe = Recipe("neural" if weights else "tfidf")
             with patch.object(sentences, "WEIGHT_FILES", [f"onnx/{weights}.onnx"]):
                 started = time.process_time()
-                points = Featurizer.unfitted(TEXT_MODEL if weights else "", "", 0).transform(inputs)
+                points = Featurizer.unfitted(recipe).transform(inputs)
                 speed = inputs.rows / (time.process_time() - started)
             nearest = other_neighbors(points, 1, seed=0).rows[:, 0]
             rows.append([name, encoder, f"{speed:,.0f}", f"{np.mean(truth[nearest] != truth):.1%}"])

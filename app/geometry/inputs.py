@@ -1,4 +1,4 @@
-"""What preparation is given: a pool's values, and the user's choices."""
+"""What preparation is given: a pool's values and the user's choices."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -6,29 +6,47 @@ from typing import TypeAlias
 
 from app.arrays import Floats
 from app.errors import Invalid
+from app.geometry import encoders
+from app.geometry.encoders import Kind
 
-ENCODERS = ("auto", "tfidf", "pixels", "neural")
+ENCODERS = encoders.encoder_options()
 REPRESENTATIONS = ("auto", "raw", "pca", "spectral", "isomap", "lle", "guided")
 TEXT_MODEL = "Xenova/all-MiniLM-L6-v2"
 IMAGE_MODEL = "facebook/dinov2-small"
 
-# Called with a stage in plain words, and the share of that stage that is done.
+# It is called with the name of a stage, in plain words, and the share of that stage that is done.
 Progress: TypeAlias = Callable[[str, float], None]
 
 
 def no_progress(stage: str, done: float) -> None:
-    """For callers who do not watch."""
+    """Ignore a report of progress."""
 
 
 @dataclass(frozen=True)
 class Inputs:
     rows: int
-    numeric: Floats | None = None  # [rows, columns], with NaN for gaps
-    pixels: bool = False  # the numeric columns are a picture
-    categories: Sequence[Sequence[str]] = ()  # per column
+    numeric: Floats | None = None  # Its shape is [rows, columns], and a gap is NaN.
+    pixels: bool = False  # Whether the numeric columns are a picture.
+    categories: Sequence[Sequence[str]] = ()  # One sequence of values for each column.
     texts: Sequence[str] | None = None
-    images: Callable[[], Iterable[bytes]] | None = None  # encoded files, in row order
-    vectors: Floats | None = None  # the user's own; they replace all other features
+    images: Callable[[], Iterable[bytes]] | None = None  # It yields one file for each row.
+    vectors: Floats | None = None  # The user's own vectors replace all other features.
+
+    @property
+    def numeric_columns(self) -> int:
+        return 0 if self.numeric is None else self.numeric.shape[1]
+
+    @property
+    def kinds(self) -> list[Kind]:
+        """The kinds of input that the features come from, in the order in which they are joined."""
+        if self.vectors is not None:
+            return ["vectors"]
+        present: dict[Kind, bool] = {
+            "text": self.texts is not None,
+            "images": self.images is not None,
+            "table": self.numeric_columns + len(self.categories) > 0,
+        }
+        return [kind for kind, is_present in present.items() if is_present]
 
 
 @dataclass(frozen=True)
@@ -53,28 +71,37 @@ def check_recipe(
 ) -> None:
     """Refuse choices that cannot work on such a pool, before any work is done."""
     for option, value, allowed in (
-        ("encoder", recipe.encoder, ENCODERS),
+        ("encoder", recipe.encoder, encoders.encoder_options()),
         ("representation", recipe.representation, REPRESENTATIONS),
     ):
         if value not in allowed:
             raise Invalid(f"There is no {option} {value!r}. Choose one of: {', '.join(allowed)}.")
     if rows < 1:
         raise Invalid("The pool has no rows. Upload a file with at least one.")
-    if has_vectors and recipe.encoder != "auto":
-        raise Invalid(
-            f"Your vectors replace the encoder, so encoder={recipe.encoder} would do nothing. "
-            "Leave out either the vectors or the encoder."
-        )
-    needs = {
-        "tfidf": (has_text, "a text column"),
-        "pixels": (has_images or not has_text, "images"),
-        "neural": (has_text or has_images, "a text column or a zip of images"),
-    }
-    present, what = needs.get(recipe.encoder, (True, ""))
-    if not present:
-        raise Invalid(f"encoder={recipe.encoder} needs {what}. Use encoder=auto for this pool.")
+    if recipe.encoder != "auto":
+        _check_encoder(recipe.encoder, has_text, has_images, has_vectors)
     if recipe.representation == "guided" and not has_known_labels:
         raise Invalid(
             "representation=guided needs some known labels. Name a label_column that has them, "
             "or use representation=auto."
         )
+
+
+def _check_encoder(option: str, has_text: bool, has_images: bool, has_vectors: bool) -> None:
+    """Refuse a value of the `encoder` option that selects no encoder for this pool's input."""
+    kinds = {entry.reads for entry in encoders.ENCODERS.values() if entry.option == option}
+    if has_vectors and "vectors" not in kinds:
+        raise Invalid(
+            f"Your vectors replace the encoder, so encoder={option} would do nothing. "
+            "Leave out either the vectors or the encoder."
+        )
+    inputs: dict[Kind, tuple[bool, str]] = {
+        "text": (has_text, "a text column"),
+        "images": (has_images, "a zip of images"),
+        "table": (not has_text, "a table without a text column"),
+        "vectors": (has_vectors, "your own vectors"),
+    }
+    wanted = [inputs[kind] for kind in inputs if kind in kinds]
+    if not any(is_present for is_present, _ in wanted):
+        what = " or ".join(name for _, name in wanted)
+        raise Invalid(f"encoder={option} needs {what}. Use encoder=auto for this pool.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.arrays import UNKNOWN, Floats, Ints
-from app.geometry.encoders import encode
+from app.geometry.encoder_choice import encode
 from app.geometry.featurizer import Featurizer
 from app.geometry.geometry import Geometry
 from app.geometry.inputs import Inputs, Progress, Recipe, check_recipe, no_progress

@@ -3,14 +3,14 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from app.geometry.featurizer import Featurizer
-from app.geometry.inputs import Inputs
+from app.geometry.inputs import Inputs, Recipe
 
 
 def points_of(*numeric, categories=(), **others):
     matrix = np.column_stack(numeric).astype("f4") if numeric else None
     rows = len((numeric or categories)[0])
     inputs = Inputs(rows, matrix, categories=categories, **others)
-    return Featurizer.unfitted("", "", seed=0).transform(inputs)
+    return Featurizer.unfitted(Recipe()).transform(inputs)
 
 
 def test_columns_in_different_units_become_their_z_scores(rng):

@@ -1,4 +1,8 @@
+import gzip
 import io
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,11 +12,10 @@ from app.geometry.featurizer import Featurizer
 from app.geometry.geometry import Geometry
 from app.geometry.inputs import Inputs, Recipe
 from app.geometry.prepare import prepare
+from tests.geometry.samples import stored, two_groups
+from tests.support.samples import blobs
 
-
-def stored(arrays):
-    np.savez(file := io.BytesIO(), allow_pickle=False, **arrays)
-    return dict(np.load(io.BytesIO(file.getvalue())))
+RELEASE = Path(__file__).parents[1] / "store" / "releases" / "0.1.0.db.gz"
 
 
 def mixed(rows):
@@ -57,3 +60,35 @@ def test_a_stored_geometry_comes_back_the_same():
         assert np.array_equal(getattr(back, name).toarray(), getattr(geometry, name).toarray())
     for name, array in vars(geometry.tree).items():
         assert np.array_equal(getattr(back.tree, name), array)
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    """Reads a folder of arrays from the database that version 0.1.0 wrote."""
+    file = tmp_path_factory.mktemp("release") / "fewlabel.db"
+    file.write_bytes(gzip.decompress(RELEASE.read_bytes()))
+    with closing(sqlite3.connect(file)) as database:
+        query = "SELECT name, data FROM arrays WHERE pool_id = ? AND folder = ?"
+        yield lambda *folder: {
+            name: np.load(io.BytesIO(data)) for name, data in database.execute(query, folder)
+        }
+
+
+def test_the_featurizers_and_geometries_of_version_0_1_0_still_agree(released):
+    file, truth = blobs(60, known=3)
+    numeric = np.loadtxt(io.BytesIO(file), "f4", delimiter=",", skiprows=1, usecols=(0, 1))
+    texts = [f"{label} things, take {at}" for at, label in enumerate(truth)]
+    for pool, inputs in ((1, Inputs(60, numeric)), (2, Inputs(60, texts=texts))):
+        points = Featurizer.from_arrays(released(pool, "featurizer")).transform(inputs)
+        expected = Geometry.from_arrays(released(pool, "geometry")).points[:60]
+        assert np.allclose(points, expected, atol=1e-5)
+
+
+@pytest.mark.slow
+def test_a_featurizer_of_version_0_1_0_that_names_a_model_goes_on_using_it():
+    inputs = two_groups("text", range(6))
+    pool = prepare(inputs, Recipe("neural"))
+    arrays = pool.featurizer.to_arrays()
+    fitted = [f"text.{name}" for name in ("mean", "axes", "unit", "size", "offset", "factor")]
+    old = {name: arrays[name] for name in ("text_model", "image_model", "seed", "shape", *fitted)}
+    assert np.array_equal(Featurizer.from_arrays(old).transform(inputs), pool.geometry.points)

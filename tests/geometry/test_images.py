@@ -1,4 +1,3 @@
-import io
 import sys
 
 import numpy as np
@@ -7,16 +6,13 @@ from PIL import ExifTags, Image
 from sklearn.datasets import load_sample_images
 
 from app.errors import Invalid, Unavailable
-from app.geometry.images import load_model, square_pixels
+from app.geometry.encoders import images
+from app.geometry.encoders.images import square_pixels
 from app.geometry.inputs import Inputs, Recipe
 from app.geometry.prepare import prepare
+from tests.geometry.samples import most_alike, saved
 
 RAMP = np.tile(np.arange(0, 256, 16, dtype=np.uint8), (16, 1))
-
-
-def saved(image, format="PNG", **options):
-    image.save(file := io.BytesIO(), format, **options)
-    return file.getvalue()
 
 
 def pool_of(files):
@@ -56,18 +52,18 @@ def test_a_damaged_image_is_named():
 
 def test_without_torch_auto_uses_pixels_and_neural_fails(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    load_model.cache_clear()
+    monkeypatch.setattr(images, "load_model", images.load_model.__wrapped__)  # It has no cache.
     ramps = (RAMP, RAMP.T, RAMP + 5, RAMP.T + 5)
     inputs = pool_of([saved(Image.fromarray(ramp)) for ramp in ramps])
     pool = prepare(inputs, Recipe())
-    alike = pool.geometry.points @ pool.geometry.points.T - 9 * np.eye(4)
-    assert alike.argmax(axis=1).tolist() == [2, 3, 0, 1]
+    assert most_alike(pool.geometry.points) == [2, 3, 0, 1]
     assert pool.encoder == "pixels"
     assert "`vision` extra" in pool.warnings[0]
     with pytest.raises(Unavailable, match="`vision` extra"):
         prepare(inputs, Recipe("neural"))
 
 
+@pytest.mark.slow
 def test_dinov2_knows_a_photo_in_grey_and_mirrored():
     photos = [Image.fromarray(photo) for photo in load_sample_images().images]
     changed = [photo.convert("L").transpose(Image.Transpose.FLIP_LEFT_RIGHT) for photo in photos]

@@ -41,6 +41,7 @@ def cluster(tmp_path_factory):
         yield address, processes
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_local_result_until_its_last_worker_dies(cluster, monkeypatch):
     address, processes = cluster
     monkeypatch.setattr(sentences, "TEXTS_PER_BLOCK", 10)

@@ -124,7 +124,7 @@ def test_digits_fall_into_their_classes_with_progress_and_a_map(cut_error):
         (numbers([1]), Recipe(representation="umap"), "Choose one of: auto, raw"),
         (numbers([1]), Recipe("tfidf"), "needs a text column"),
         (numbers([1]), Recipe("neural"), "needs a text column or a zip"),
-        (Inputs(1, texts=["a"]), Recipe("pixels"), "needs images"),
+        (Inputs(1, texts=["a"]), Recipe("pixels"), "needs a zip of images"),
         (Inputs(1, texts=["a"], vectors=np.ones((1, 2))), Recipe("tfidf"), "vectors replace"),
         (numbers([1]), Recipe(representation="guided"), "needs some known labels"),
         (Inputs(0), Recipe(), "no rows"),

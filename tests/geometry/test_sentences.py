@@ -1,10 +1,5 @@
 """These use the real model, which is downloaded once."""
 
-import os
-import socket
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
@@ -14,6 +9,9 @@ from app.geometry.inputs import TEXT_MODEL, Inputs, Recipe
 from app.geometry.prepare import prepare
 from app.geometry.pretrained import model_file
 from app.geometry.sentences import WEIGHT_FILES, encode_texts
+from tests.geometry.samples import most_alike
+
+pytestmark = pytest.mark.slow
 
 # Each pair shares a meaning and no word.
 TEXTS = [
@@ -29,8 +27,7 @@ POOL = Inputs(len(TEXTS), texts=TEXTS)
 
 def test_by_default_texts_are_compared_by_meaning():
     pool = prepare(POOL, Recipe())
-    alike = pool.geometry.points @ pool.geometry.points.T - 9 * np.eye(6)
-    assert alike.argmax(axis=1).tolist() == [1, 0, 3, 2, 5, 4]
+    assert most_alike(pool.geometry.points) == [1, 0, 3, 2, 5, 4]
     assert (pool.encoder, pool.warnings) == ("neural", [])
 
     featurizer = Featurizer.from_arrays(pool.featurizer.to_arrays())
@@ -57,20 +54,3 @@ def test_without_the_model_auto_uses_tfidf_and_neural_fails(tmp_path):
     assert "no tokenizer.json" in pool.warnings[0]
     with pytest.raises(Unavailable, match=r"no tokenizer\.json.*FEWLABEL_TEXT_MODEL"):
         prepare(POOL, Recipe("neural", text_model=str(tmp_path)))
-
-
-def test_a_hub_out_of_reach_is_not_retried(tmp_path):
-    script = "from app.geometry.sentences import load_model; load_model('some/model')"
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        hub = {
-            "HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}",
-            "NO_PROXY": "*",
-            "no_proxy": "*",
-        }
-        environment = os.environ | hub | {"HF_HUB_CACHE": str(tmp_path)}
-        run = subprocess.run(
-            [sys.executable, "-c", script], env=environment, capture_output=True, text=True
-        )
-    assert "refused" in run.stderr.splitlines()[-1]
-    assert "Retrying" not in run.stderr

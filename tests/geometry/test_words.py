@@ -1,9 +1,9 @@
-import numpy as np
 import pytest
 
 from app.geometry.inputs import Inputs, Recipe
 from app.geometry.prepare import prepare
 from app.geometry.words import word_counts, words_of
+from tests.geometry.samples import most_alike
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,6 @@ def test_words_that_texts_share_are_counted():
 )
 def test_other_scripts_go_to_tfidf_and_group_by_topic(texts):
     pool = prepare(Inputs(4, texts=texts), Recipe())
-    alike = pool.geometry.points @ pool.geometry.points.T - 9 * np.eye(4)
-    assert alike.argmax(axis=1).tolist() == [1, 0, 3, 2]
+    assert most_alike(pool.geometry.points) == [1, 0, 3, 2]
     assert pool.encoder == "tfidf"
     assert "multilingual" in pool.warnings[0]

@@ -1,29 +1,76 @@
-"""Numeric and categorical columns as features, on scales that make distances meaningful."""
+"""The encoders for a table, which put numbers and categories on scales that can be compared."""
 
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from app.arrays import Array, Floats, Ints
+from app.geometry.encoders.encoder import SIGNAL_VARIANCE, Encoder, Encoding, VectorsOf
+from app.geometry.fitted_parts import FittedParts
+from app.geometry.inputs import Inputs
+from app.geometry.parallel import Workers
 
 WIDE_COLUMNS = 50
 ONE_HOT_VALUES = 48
 CODED_VALUES = 10_000
 CODE_WIDTH = 16
+# A text or an image weighs as much as this many columns, and never less than the whole table.
+COLUMNS_PER_TEXT = 8
+
+
+class ColumnEncoder(Encoder):
+    """Scales the numeric columns, and gives each value of a category column a code."""
+
+    numbers_are_pixels: ClassVar[bool] = False
+
+    def encode(self, inputs: Inputs, parts: FittedParts, workers: Workers) -> Encoding:
+        workers.progress("Scaling the columns", 0.0)
+        sources: list[VectorsOf] = []
+        is_signal = False
+        if (numeric := inputs.numeric) is not None and inputs.numeric_columns:
+            sample = parts.sample(*numeric.shape)
+            pixels = inputs.pixels or self.numbers_are_pixels
+            numbers = parts.fit_once(
+                "numbers", Numbers, lambda: Numbers.fit(numeric[sample], pixels)
+            )
+            sources.append(lambda rows: numbers.transform(numeric[rows]))
+            is_signal = numbers.is_signal
+        sources += [_coded(*column, parts) for column in enumerate(inputs.categories)]
+        return Encoding(
+            lambda rows: np.hstack([source(rows) for source in sources]),
+            unit=is_signal,
+            variance=SIGNAL_VARIANCE if is_signal else 1.0,
+            weight=min(1.0, (inputs.numeric_columns + len(inputs.categories)) / COLUMNS_PER_TEXT),
+        )
+
+
+class PixelColumnEncoder(ColumnEncoder):
+    """Treats the numeric columns as the pixels of a picture, which all share one scale."""
+
+    numbers_are_pixels = True
+
+
+def _coded(number: int, values: Sequence[str], parts: FittedParts) -> VectorsOf:
+    sample = [values[row] for row in parts.sample(len(values)).tolist()]
+    category = parts.fit_once(
+        f"category{number}", Category, lambda: Category.fit(sample, parts.seed + number)
+    )
+    places = category.places(values)
+    return lambda rows: category.codes[places[rows]]
 
 
 @dataclass(frozen=True)
 class Numbers:
-    """Each field has one entry per column."""
+    """How the numeric columns are scaled. Each field has one entry for each column."""
 
-    center: Floats  # fills the gaps
-    knee: Floats  # beyond this distance from the center, values grow by their logarithm
+    center: Floats  # The median, which also fills the gaps.
+    knee: Floats  # Beyond this distance from the center, values grow only by their logarithm.
     scale: Floats
-    gap_weight: Floats  # above 0 if being missing is a feature of its own
+    gap_weight: Floats  # It is above 0 if a missing value counts as a feature of its own.
 
     @classmethod
     def fit(cls, sample: Floats, pixels: bool) -> Self:
@@ -72,7 +119,11 @@ def _share_a_unit(ranges: Floats, spreads: Floats) -> bool:
 
 
 def _knee(column: Floats, center: float) -> float:
-    """Early for a heavy tail, as of prices. Else so late (5 sigma) that only outliers pass it."""
+    """Choose the distance from the center at which a column starts to be compressed.
+
+    A column with a heavy tail, such as prices, is compressed early. Any other column is compressed
+    only from about five standard deviations on, which only outliers reach.
+    """
     distances = np.abs(column[column != center] - center)
     if len(distances) == 0:
         return max(abs(center), 1.0)
@@ -82,12 +133,15 @@ def _knee(column: Floats, center: float) -> float:
 
 @dataclass(frozen=True)
 class Category:
-    """One column. Its commonest values are one-hot. Rarer ones get short random codes, which keep
-    equal values together at any cardinality. Values seen once or never are all zeros.
+    """The codes for the values of one category column.
+
+    The commonest values are one-hot. Rarer ones get short random codes, which keep equal values
+    together however many values there are. A value that was never seen gets all zeros, and so does
+    a value that was seen only once in a column with many values.
     """
 
-    keys: Array  # hashes of the values
-    codes: Floats  # one row per key, and a last one for all other values
+    keys: Array  # The hashes of the values.
+    codes: Floats  # There is one row for each key, and a last one for all other values.
 
     @classmethod
     def fit(cls, sample: Sequence[str], seed: int) -> Self:
@@ -102,13 +156,13 @@ class Category:
         return cls(np.array(keys, np.int64), codes)
 
     def places(self, values: Sequence[str]) -> Ints:
-        """The row of `codes` for each value."""
+        """Return the row of `codes` that belongs to each value."""
         place_of = {key: place for place, key in enumerate(self.keys.tolist())}
         return np.array([place_of.get(key, -1) for key in _keys(values)], np.int16)
 
 
 def _keys(values: Sequence[str]) -> list[int]:
-    """Equal for values that differ in case or padding only."""
+    """Hash the values. Values that differ only in case or in padding get the same hash."""
 
     def key(value: str) -> int:
         plain = value.strip().casefold().encode(errors="replace")
