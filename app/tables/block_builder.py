@@ -1,19 +1,32 @@
 """Turns a reader's records into blocks and profiles, within the limits."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 from app.errors import Invalid
 from app.tables.column_names import Finder, column_names
+from app.tables.formats.typed_cells import typed_cells
+from app.tables.nested_fields import (
+    MOST_IN_A_COLUMN,
+    MOST_IN_A_TABLE,
+    Disagreement,
+    Gathered,
+    fields_of,
+    is_nested,
+)
 from app.tables.profiles import Profiler
 from app.tables.source import Record, Source
-from app.tables.table import ABSENT, BLOCK_BYTES, BLOCK_ROWS, Block, Table
+from app.tables.table import ABSENT, BLOCK_BYTES, BLOCK_ROWS, LITERAL, Block, NestedField, Table
 from app.tables.wording import listed, quoted
 
 # Columns are profiled in batches, so that a value that repeats is looked at once.
 _BATCH_BYTES = 2**22
 _BATCH_ROWS = 2**13
+# Each column costs time in each batch, so a wide table's batches are allowed more memory.
+_WIDE_BATCH_BYTES = 2**25
+EMPTY_CELL_BYTES = 3
 _TOTAL = re.compile(r"\s*(?:(?:grand )?totals?|sum|summe|gesamt|totale|合计|合計):?\s*", re.I)
 
 
@@ -36,37 +49,63 @@ class Arrangement:
         self.headers = list(like.headers) if like else []
         self.places: list[int] = []
         self.moves = False
+        self.fields = dict(like.fields) if like else {}
+        self.filled_fields: set[int] = set()  # the fields that this file has
         self._finder = Finder(like.columns if like else [])
+        self._named = {header.strip(): at for at, header in enumerate(self.headers)}
+        self._field_counts = Counter(nested.parent for nested in self.fields.values())
 
     def update(self) -> None:
         """Places the columns that the source has found since the last call."""
         source, known = self.source, len(self.places)
         if self.like and source.detected.get("header_row") == 0:
             self.places = self._by_position(self.like)
+            self.moves = self.places != list(range(len(self.places)))
             return
         names = column_names(source.headers)[known:] if self.like else source.headers[known:]
         finder, taken = self._finder, set(self.places)
         spelled = {finder.exact[name] for name in names if name in finder.exact}
         for name, header in zip(names, source.headers[known:], strict=True):
             place = finder.get(name)
+            if place is None and self._named.get(name) in self.fields:
+                place = self._named[name]
             if place is None or place in taken or (place in spelled and name not in finder.exact):
-                place = len(self.headers)
-                self.headers.append(header)
+                place = self._add(header)
+            # A file's own column may bear a field's name. It then has to be exported.
+            self.fields.pop(place, None)
             self.moves |= place != len(self.places)
             self.places.append(place)
             taken.add(place)
-        source.check_columns(len(self.headers))
+        source.check_columns(len(self.headers) - len(self.fields))
+
+    def place_field(self, path: str, parent: int, is_list: bool) -> int | None:
+        """The column for a nested field, or None if there are too many fields already."""
+        if (place := self._named.get(path)) is None:
+            if (
+                len(self.fields) >= MOST_IN_A_TABLE
+                or self._field_counts[parent] >= MOST_IN_A_COLUMN
+            ):
+                return None
+            place = self._add(path)
+            self.fields[place] = NestedField(parent=parent, is_list=is_list)
+            self._field_counts[parent] += 1
+        self.filled_fields.add(place)
+        return place
+
+    def _add(self, header: str) -> int:
+        self._named.setdefault(header.strip(), len(self.headers))
+        self.headers.append(header)
+        return len(self.headers) - 1
 
     def _by_position(self, like: Table) -> list[int]:
-        width = len(self.source.headers)
-        if width == len(like.columns):
-            return list(range(width))
+        width, columns = len(self.source.headers), like.file_columns
+        if width == len(columns):
+            return columns
         if self.source.format == "text" and (place := self._finder.get("text")) is not None:
-            self.moves = place != 0
             return [place]
         raise Invalid(
             f"The file has no header, and a width of {width:,} where the pool has "
-            f"{len(like.columns):,}. Give it the pool's columns: {listed(like.columns)}."
+            f"{len(columns):,}. Give it the pool's: {listed([like.columns[at] for at in columns])}."
         )
 
 
@@ -77,7 +116,9 @@ class Intake:
         self.profilers: list[Profiler] = []
         self._bytes = 0
         self._batch: list[list[str]] = []
+        self._batch_types: list[str] = []
         self._batch_start = 0
+        self.copies_fields = arrangement.like is None or arrangement.like.has_fields
 
     def take(self, records: Iterable[Record]) -> None:
         source, arrangement = self.source, self.arrangement
@@ -89,7 +130,7 @@ class Intake:
             number, cells, letters = last
             if len(arrangement.places) < len(source.headers):
                 arrangement.update()
-            length = len("".join(cells))
+            length = len(text := "".join(cells))
             if length > longest:
                 self._check_cells(number, cells)
             if cells == source.headers and len(cells) > 1:
@@ -100,9 +141,11 @@ class Intake:
                 )
             if arrangement.moves:
                 cells, letters = placed(arrangement.places, cells, letters)
+            if letters and '{"' in text and self.copies_fields:
+                cells, letters = self._with_fields(number, cells, letters)
             rows.append(cells)
             types.append(letters)
-            size += length + 3 * len(cells)
+            size += length + EMPTY_CELL_BYTES * len(cells)
             if len(rows) == BLOCK_ROWS or size >= BLOCK_BYTES:
                 self._store(rows, types, size)
                 rows, types, size = [], [], 0
@@ -114,6 +157,27 @@ class Intake:
                 f"{source.place(last[0])} looks like a row of totals, and was kept as a row. "
                 "If it is not data, remove it."
             )
+
+    def _with_fields(self, number: int, cells: list[str], letters: str) -> tuple[list[str], str]:
+        """The row with a copy of each nested field in that field's own column."""
+        source, arrangement = self.source, self.arrangement
+        found: dict[int, object] = {}
+        for parent, (cell, letter) in enumerate(zip(cells, letters, strict=False)):
+            if letter != LITERAL or not is_nested(cell):
+                continue
+            for path, value in fields_of(arrangement.headers[parent].strip(), cell).items():
+                place = arrangement.place_field(path, parent, isinstance(value, Gathered))
+                if value is Disagreement:
+                    source.warn_once(
+                        "disagreements",
+                        f"Rows whose annotations disagree have no label under {quoted(path)}.",
+                    )
+                elif place is not None and letters[place : place + 1] in ("", ABSENT):
+                    found[place] = value
+        copies, kinds = typed_cells(found.values(), source, number)
+        return placed(
+            [*range(len(cells)), *found], cells + copies, letters.ljust(len(cells), ABSENT) + kinds
+        )
 
     def _check_cells(self, number: int, cells: list[str]) -> None:
         source = self.source
@@ -129,13 +193,22 @@ class Intake:
         self.source.check_unpacked(self._bytes)
         self.source.keep(Block.of_text(rows, types))
         self._batch += rows
-        if len(self._batch) >= _BATCH_ROWS or self._bytes - self._batch_start >= _BATCH_BYTES:
+        self._batch_types += types
+        most = _BATCH_BYTES if len(self._batch) >= BLOCK_ROWS else _WIDE_BATCH_BYTES
+        if len(self._batch) >= _BATCH_ROWS or self._bytes - self._batch_start >= most:
             self._profile()
 
     def _profile(self) -> None:
         missing = len(self.arrangement.headers) - len(self.profilers)
         self.profilers += [Profiler() for _ in range(missing)]
         columns = zip_longest(*self._batch, fillvalue="")
-        for profiler, cells in zip(self.profilers, columns, strict=False):
+        for at, (profiler, cells) in enumerate(zip(self.profilers, columns, strict=False)):
             profiler.add(cells)
-        self._batch, self._batch_start = [], self._bytes
+            clues = profiler.profile.clues
+            if "open_point" in clues and "point" not in clues:
+                # A cell that is a number in its file has a decimal point, whatever its text has.
+                for cell, letters in zip(cells, self._batch_types, strict=True):
+                    if letters[at : at + 1] == LITERAL and "." in cell:
+                        clues["point"] = cell
+                        break
+        self._batch, self._batch_types, self._batch_start = [], [], self._bytes

@@ -9,6 +9,7 @@ EXPORT_COLUMNS = ("final_label", "label_source", "label_confidence")
 # Each is matched against the last word of a name.
 _IDENTIFIER = re.compile(r"id|uuid|guid|uid|pk|index|idx|key|row|rowid|nr|no")
 _LABEL = re.compile(r"labels?|class|target|truth|gold|y|category|digit|outcome|answer|intent")
+_DATE = re.compile(r"date|datetime|timestamp|day|datum|fecha|created|updated|dob|birthday")
 _TEXT = re.compile(
     r"text|title|body|message|content|comment|review|description|sentence|question|subject|tweet"
 )
@@ -20,9 +21,13 @@ def name_key(name: str) -> str:
     return unicodedata.normalize("NFC", " ".join(visible.split()).casefold())
 
 
+def words_of(name: str) -> list[str]:
+    """The words of a name such as old_label or ticketId, in lower case."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
 def _last_word(name: str) -> str:
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
-    return words[-1].lower() if words else ""
+    return "".join(words_of(name)[-1:])
 
 
 def names_an_identifier(name: str) -> bool:
@@ -35,6 +40,10 @@ def names_a_label(name: str) -> bool:
 
 def names_a_text(name: str) -> bool:
     return bool(_TEXT.fullmatch(_last_word(name)))
+
+
+def names_a_date(name: str) -> bool:
+    return bool(_DATE.fullmatch(_last_word(name)))
 
 
 def is_usual_name(cell: str) -> bool:

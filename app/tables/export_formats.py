@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from json.encoder import encode_basestring
 
@@ -27,14 +27,18 @@ class Finals:
     confidence: Floats
 
 
-def _with_finals(
-    blocks: Iterable[Block], finals: Finals, names: list[str], sources: list[str], empty: str
-) -> Iterator[tuple[Block, list[list[str]]]]:
-    """Each block with its rows' three last cells, which are `empty` for a row with no label."""
+def with_finals(
+    finals: Finals, names: list[str], sources: list[str], empty: str
+) -> Callable[[Block], list[list[str]]]:
+    """A function that gives the three last cells of each row, for one block after the other.
+
+    Those of a row with no label are `empty`.
+    """
     start = 0
-    for block in blocks:
-        rows = slice(start, start + block.count)
-        start += block.count
+
+    def ends(block: Block) -> list[list[str]]:
+        nonlocal start
+        rows = slice(start, start := start + block.count)
         confidences = np.nan_to_num(finals.confidence[rows].astype(np.float64)).clip(0, 1).round(4)
         triples = zip(
             finals.labels[rows].tolist(),
@@ -42,15 +46,24 @@ def _with_finals(
             confidences.tolist(),
             strict=True,
         )
-        yield (
-            block,
-            [
-                [empty] * 3
-                if label == UNKNOWN
-                else [names[label], sources[source], repr(confidence)]
-                for label, source, confidence in triples
-            ],
-        )
+        return [
+            [empty] * 3 if label == UNKNOWN else [names[label], sources[source], repr(confidence)]
+            for label, source, confidence in triples
+        ]
+
+    return ends
+
+
+def file_rows(table: Table, block: Block) -> tuple[list[list[str]], list[str]]:
+    """The block's rows and their type letters, without the copies of nested fields."""
+    width = len(table.columns)
+    rows, types = block.typed_rows(width)
+    types = [letters and letters[:width].ljust(width, ABSENT) for letters in types]
+    if table.fields:
+        own = table.file_columns
+        rows = [[row[at] for at in own] for row in rows]
+        types = [letters and "".join(letters[at] for at in own) for letters in types]
+    return rows, types
 
 
 def _csv(rows: Iterable[Iterable[str]]) -> bytes:
@@ -63,31 +76,35 @@ def export_csv(
     table: Table, blocks: Iterable[Block], finals: Finals, verbatim: bool
 ) -> Iterator[bytes]:
     spell = str if verbatim else guarded
-    yield _csv([map(spell, [*export_names(table.headers), *EXPORT_COLUMNS])])
-    names = [spell(name) for name in finals.names]
-    for block, ends in _with_finals(blocks, finals, names, list(finals.source_names), ""):
-        rows = block.rows(len(table.columns))
+    headers = export_names([table.headers[at] for at in table.file_columns])
+    yield _csv([map(spell, [*headers, *EXPORT_COLUMNS])])
+    ends = with_finals(finals, list(map(spell, finals.names)), list(finals.source_names), "")
+    for block in blocks:
+        rows, _ = file_rows(table, block)
         if not verbatim and not block.is_matrix:
             rows = [list(map(guarded, row)) for row in rows]
-        yield _csv(row + end for row, end in zip(rows, ends, strict=True))
+        yield _csv(row + end for row, end in zip(rows, ends(block), strict=True))
 
 
 def _json_keys(table: Table) -> list[str]:
     """The file's own names, unless some repeat, which an object's keys cannot."""
-    names = table.headers if len(set(table.headers)) == len(table.headers) else table.columns
+    names = [table.headers[at] for at in table.file_columns]
+    if len(set(names)) < len(names):
+        names = [table.columns[at] for at in table.file_columns]
     return [encode_basestring(name) + ": " for name in (*export_names(names), *EXPORT_COLUMNS)]
 
 
 def export_jsonl(table: Table, blocks: Iterable[Block], finals: Finals) -> Iterator[bytes]:
     """Cells of JSON, Parquet, XLSX and `.npy` files keep their types; all others are strings."""
-    keys, width = _json_keys(table), len(table.columns)
+    keys, width = _json_keys(table), len(table.file_columns)
     names = list(map(encode_basestring, finals.names))
     sources = list(map(encode_basestring, finals.source_names))
-    for block, ends in _with_finals(blocks, finals, names, sources, "null"):
-        rows, types = block.typed_rows(width)
+    ends = with_finals(finals, names, sources, "null")
+    for block in blocks:
+        rows, types = file_rows(table, block)
         lines = []
-        for row, letters, end in zip(rows, types or [""] * len(rows), ends, strict=True):
-            letters = letters[:width].ljust(width, ABSENT) if letters else STRING * width
+        for row, letters, end in zip(rows, types or [""] * len(rows), ends(block), strict=True):
+            letters = letters or STRING * width
             members = [
                 key
                 + (

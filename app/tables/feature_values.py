@@ -5,18 +5,19 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import repeat
 
 import numpy as np
 
 from app.arrays import Floats
 from app.errors import Invalid
-from app.tables.column_names import Finder
-from app.tables.conventions import Conventions
+from app.tables.column_names import Finder, name_key
+from app.tables.column_warnings import value_warnings
 from app.tables.dates import read_date
 from app.tables.known_labels import value_key
-from app.tables.layout import Column, Layout, value_warnings
+from app.tables.layout import Column, Layout
 from app.tables.numerals import USUAL_GAPS, plain_numbers, read_number
-from app.tables.table import Block, Table
+from app.tables.table import BLOCK_ROWS, Block, Part, Table, numbered_by_file
 from app.tables.wording import listed
 
 _BATCH_BYTES = 2**22
@@ -34,21 +35,14 @@ class FeatureValues:
 
 def feature_values(blocks: Iterable[Block], layout: Layout) -> FeatureValues:
     features = [(at, each) for at, each in enumerate(layout.columns) if each.role == "feature"]
-    return _values(blocks, features, len(layout.columns))
+    return _values(blocks, features, len(layout.columns), layout.parts)
 
 
 def values_for_prediction(blocks: Iterable[Block], table: Table, layout: Layout) -> FeatureValues:
     """The values of a new file, which may order its columns and spell its numbers another way."""
-    conventions, features = Conventions.of(table), []
-    for at, column in zip(_places(table, layout), layout.features, strict=True):
-        profile = table.profiles[at]
-        spelling = {
-            "decimal_comma": conventions.decimal_comma(profile, column.decimal_comma),
-            "day_first": conventions.day_first(profile, column.day_first),
-        }
-        features.append((at, column.model_copy(update=spelling)))
-    values = _values(blocks, features, len(table.columns))
-    values.warnings = value_warnings(table, features)
+    features = list(zip(_places(table, layout), layout.features, strict=True))
+    values = _values(blocks, features, len(table.columns), table.parts)
+    values.warnings = value_warnings(table, [(at, column.kind) for at, column in features])
     return values
 
 
@@ -65,7 +59,7 @@ def _places(table: Table, layout: Layout) -> list[int]:
             f"from {len(features):,}. Give it the columns {listed([f.name for f in features])}."
         )
     finder = Finder(table.columns)
-    places = {column.name: finder.get(column.name) for column in features}
+    places = {column.name: _place(finder, table, column.name) for column in features}
     if missing := [name for name, at in places.items() if at is None]:
         raise Invalid(
             f"The file lacks {listed(missing)}, which the pool learns from. "
@@ -74,8 +68,16 @@ def _places(table: Table, layout: Layout) -> list[int]:
     return [at for at in places.values() if at is not None]
 
 
+def _place(finder: Finder, table: Table, name: str) -> int | None:
+    """A flat file's `text` stands for a nested one's `data.text`, and the other way around."""
+    if (at := finder.get(name)) is not None:
+        return at
+    ends = [at for at in table.fields if name_key(table.columns[at]).endswith(f".{name_key(name)}")]
+    return ends[0] if len(ends) == 1 else finder.get(name.rpartition(".")[2])
+
+
 def _values(
-    blocks: Iterable[Block], features: list[tuple[int, Column]], width: int
+    blocks: Iterable[Block], features: list[tuple[int, Column]], width: int, parts: list[Part]
 ) -> FeatureValues:
     numbers = [(at, column) for at, column in features if column.is_number]
     categories: dict[int, list[str]] = {at: [] for at, each in features if each.kind == "category"}
@@ -84,7 +86,7 @@ def _values(
     # A bytearray grows in place, so the numbers are never held twice.
     numeric, texts, count = bytearray(), [], 0
     category = lru_cache(maxsize=2**16)(lambda cell: value_key(_plain(cell)))
-    for batch in _batches(blocks):
+    for part, batch in _batches(blocks, parts):
         size = sum(block.count for block in batch)
         count += size
         if not features:
@@ -96,11 +98,13 @@ def _values(
                 continue
         columns = list(zip(*(row for block in batch for row in block.rows(width)), strict=True))
         if numbers:
-            numeric += np.stack([_numbers(columns[at], each) for at, each in numbers], 1).tobytes()
+            commas, days = set(part.decimal_comma), set(part.day_first)
+            read = [_numbers(columns[at], each, at in commas, at in days) for at, each in numbers]
+            numeric += np.stack(read, 1).tobytes()
         for at, cells in categories.items():
             cells += map(category, columns[at])
-        for parts in zip(*(columns[at] for at in text_places), strict=True):
-            texts.append(_plain("\n".join(filter(None, map(str.strip, parts)))))
+        for pieces in zip(*(columns[at] for at in text_places), strict=True):
+            texts.append(_plain("\n".join(filter(None, map(str.strip, pieces)))))
     return FeatureValues(
         rows=count,
         numeric=np.frombuffer(numeric, np.float32).reshape(count, len(numbers))
@@ -116,44 +120,47 @@ def _plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text)
 
 
-def _batches(blocks: Iterable[Block]) -> Iterator[list[Block]]:
-    """Runs of text blocks, so that a wide table's columns are long; each matrix on its own."""
+def _batches(blocks: Iterable[Block], parts: list[Part]) -> Iterator[tuple[Part, list[Block]]]:
+    """Runs of one file's text blocks, so that a wide table's columns are long, or one matrix."""
     batch: list[Block] = []
-    size = 0
-    for block in blocks:
-        if batch and (block.is_matrix or batch[0].is_matrix or size > _BATCH_BYTES):
-            yield batch
-            batch, size = [], 0
+    size = rows = file = 0
+    for number, block in numbered_by_file(blocks, parts):
+        is_full = size > (_BATCH_BYTES if rows >= BLOCK_ROWS else 4 * _BATCH_BYTES)
+        if batch and (block.is_matrix or batch[0].is_matrix or is_full or number != file):
+            yield parts[file], batch
+            batch, size, rows = [], 0, 0
         batch.append(block)
-        size += len(block.payload)
+        size, rows, file = size + len(block.payload), rows + block.count, number
     if batch:
-        yield batch
+        yield parts[file], batch
 
 
-def _numbers(cells: Sequence[str], column: Column) -> Floats:
+def _numbers(cells: Sequence[str], column: Column, decimal_comma: bool, day_first: bool) -> Floats:
     distinct = list(dict.fromkeys(cells).keys() - _GAPS)
     if column.kind == "date":
-        values = [read_date(cell, column.day_first) for cell in distinct]
-    elif not column.decimal_comma and (plain := plain_numbers(distinct)) is not None:
+        values = [read_date(cell, day_first) for cell in distinct]
+    elif not decimal_comma and (plain := plain_numbers(distinct)) is not None:
         values = plain.tolist()
     else:
-        values = [read_number(cell, column.decimal_comma) for cell in distinct]
-    known = dict.fromkeys(_GAPS, np.nan) | dict(zip(distinct, values, strict=True))
-    numbers = np.fromiter(map(known.__getitem__, cells), np.float64, len(cells))
+        values = [read_number(cell, decimal_comma) for cell in distinct]
+    known = dict(zip(distinct, values, strict=True))
+    numbers = np.fromiter(map(known.get, cells, repeat(np.nan)), np.float64, len(cells))
     # Programs mark a missing number with the largest that they have.
     numbers[np.abs(numbers) > np.finfo(np.float32).max] = np.nan
     return numbers.astype(np.float32)
 
 
-def pixel_png(cells: Sequence[str], layout: Layout) -> bytes:
+def pixel_png(cells: Sequence[str], layout: Layout, row: int = 0) -> bytes:
     """A row as a picture, from black at the pool's lowest value to white at its highest."""
     from PIL import Image  # not needed at start-up
 
     assert layout.image_shape is not None and layout.pixel_range is not None
     low, high = layout.pixel_range
     places = layout.pixel_columns
-    values = _numbers([cells[at] for at in places], layout.columns[places[0]]).astype(np.float64)
-    levels = np.nan_to_num((values - low) / (high - low or 1)).clip(0, 1)
+    part = next(part for part in reversed(layout.parts) if part.start <= row)
+    comma = places[0] in part.decimal_comma
+    values = _numbers([cells[at] for at in places], layout.columns[places[0]], comma, False)
+    levels = np.nan_to_num((values.astype(np.float64) - low) / (high - low or 1)).clip(0, 1)
     pixels = np.rint(255 * levels).astype(np.uint8).reshape(layout.image_shape)
     buffer = io.BytesIO()
     Image.fromarray(pixels).save(buffer, "PNG")

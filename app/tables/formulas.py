@@ -12,3 +12,8 @@ def is_formula(cell: str) -> bool:
 
 def guarded(cell: str) -> str:
     return "'" + cell if is_formula(cell) else cell
+
+
+def unguarded(cell: str) -> str:
+    """The cell as it was before a CSV export guarded it."""
+    return cell[1:] if cell.startswith("'") and is_formula(cell[1:]) else cell

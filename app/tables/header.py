@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from app.errors import Invalid
-from app.tables import dates, numerals
+from app.tables import numerals
+from app.tables.cell_looks import filled, is_sentence, is_value
 from app.tables.column_names import is_usual_name, name_key, placeholder
+from app.tables.extra_headers import is_unit, without_extra_headers
 from app.tables.source import Record, Source
 from app.tables.wording import counted, listed
 
@@ -18,22 +20,9 @@ _SAMPLE_COLUMNS = 60
 Rows = Sequence[Sequence[str]]
 
 
-def is_value(cell: str) -> bool:
-    """Whether the cell is a number or a date."""
-    return numerals.readings(cell) != (None, None) or dates.readings(cell) != (None, None)
-
-
-def is_sentence(cell: str) -> bool:
-    return len(cell.split()) >= 4 or (len(cell) > 12 and cell.rstrip()[-1:] in ".!?。！？")
-
-
 def usual_width(rows: Rows) -> int:
     widths = Counter(map(len, rows))
     return max(widths, key=lambda width: (widths[width], width))
-
-
-def _filled(row: Sequence[str]) -> list[str]:
-    return [cell for cell in row if cell.strip()]
 
 
 def _counts_up(row: Sequence[str]) -> bool:
@@ -41,21 +30,25 @@ def _counts_up(row: Sequence[str]) -> bool:
     cells = [cell.strip() for cell in row[:_SAMPLE_COLUMNS] if is_value(cell)]
     if len(cells) < 2 or not all(cell.isdecimal() and len(cell) <= 4 for cell in cells):
         return False
-    is_whole_row = cells[0] == "0" and _filled(row)[0] == "0"
+    is_whole_row = cells[0] == "0" and filled(row)[0] == "0"
     is_consecutive = all(int(b) - int(a) == 1 for a, b in pairwise(cells))
     return is_consecutive and (is_whole_row or 1900 <= int(cells[0]) <= 2100)
+
+
+def _is_expected(row: Sequence[str], expected: Sequence[str]) -> bool:
+    return bool(expected) and not set(map(name_key, row)).isdisjoint(map(name_key, expected))
 
 
 def is_header(rows: Rows, expected: Sequence[str] = ()) -> bool | None:
     """Whether the first row names the columns of the rest; None if nothing tells."""
     first, below = rows[0][:_SAMPLE_COLUMNS], rows[1:50]
-    if {name_key(cell) for cell in first} & {name_key(name) for name in expected}:
+    if _is_expected(first, expected):
         return True
     # Files that were pasted together repeat their header. Rows that are all alike do too.
     below = [row for row in below if row != rows[0]] or below
     has_value = has_name = recurs = heads_sentences = False
     for at, cell in enumerate(first):
-        column = _filled([row[at] for row in below if at < len(row)])
+        column = filled([row[at] for row in below if at < len(row)])
         present = [other for other in column if not numerals.is_gap(other)]
         holds_values = sum(map(is_value, present)) > 0.6 * len(present)
         if is_value(cell):
@@ -98,20 +91,20 @@ def _titles_of_one_column(sample: Sequence[Record]) -> int:
 def count_titles(sample: Sequence[Record]) -> int:
     """How many of the first rows stand above the table: titles, notes and comments."""
     rows = [cells for _, cells, _ in sample]
-    width = max(len(_filled(row)) for row in rows)
+    width = max(len(filled(row)) for row in rows)
     full_width = usual_width(rows[-50:])
     if max(map(len, rows)) == 1:
         return _titles_of_one_column(sample)
     titles = 0
     for at, (row, following) in enumerate(pairwise(rows[: _MOST_TITLES + 1])):
-        filled = _filled(row)
-        is_narrow = len(row) < full_width or len(filled) <= width / 2
-        if not filled or not is_narrow or (len(filled) > 1 and all(map(is_usual_name, filled))):
+        cells = filled(row)
+        is_narrow = len(row) < full_width or len(cells) <= width / 2
+        if not cells or not is_narrow or (len(cells) > 1 and all(map(is_usual_name, cells))):
             break
         # A header may leave names out too, so a narrow row is a title only on further signs.
-        is_alone = len(filled) == 1 and bool(row[0].strip()) and not is_usual_name(filled[0])
+        is_alone = len(cells) == 1 and bool(row[0].strip()) and not is_usual_name(cells[0])
         is_set_off = sample[at + 1][0] > sample[at][0] + 1
-        if len(_filled(following)) <= len(filled):
+        if len(filled(following)) <= len(cells):
             continue
         verdict = is_header(rows[at + 1 :])
         if verdict is None:
@@ -124,6 +117,49 @@ def count_titles(sample: Sequence[Record]) -> int:
     return titles
 
 
+def _wide_titles(sample: Sequence[Record]) -> int:
+    """How many rows are titles although they are as wide as a narrow table, or nearly so."""
+    rows = [cells for _, cells, _ in sample[:60]]
+    gaps = [after - before for (before, _, _), (after, _, _) in pairwise(sample[:12])]
+    for at, (title, row) in enumerate(pairwise(rows[: min(10, len(rows) - 2)]), 1):
+        cells = filled(title)
+        if not cells or len(cells) > 3 or any(map(is_usual_name, cells)):
+            break
+        # A title may say "Exported:" or give a date, and a blank line may set it off.
+        is_marked = _is_caption(cells[0]) or gaps[at - 1] > gaps[at]
+        is_marked |= len(cells) < len(filled(row)) or any(map(is_value, cells[1:]))
+        if _names_columns(row, rows[at + 1 :], is_marked):
+            return at
+        if not _is_caption(cells[0]) and (at > 1 or is_header(rows)):
+            break
+    return 0
+
+
+def _is_caption(cell: str) -> bool:
+    return cell.rstrip().endswith(":")
+
+
+def _names_columns(row: Sequence[str], below: Rows, follows_title: bool) -> bool:
+    """Whether the row is plainly a header, although the row above it could be one too."""
+    if len(filled(row)) < usual_width(below):
+        return False
+    heads = []
+    for at, cell in enumerate(row[:_SAMPLE_COLUMNS]):
+        column = filled([other[at] for other in below if at < len(other)])
+        unlike_a_name = (is_value, is_sentence, _is_caption, numerals.is_gap, is_unit)
+        if cell in column or any(test(cell) for test in unlike_a_name):
+            return False
+        heads.append(
+            sum(is_value(each) or is_sentence(each) for each in column) > 0.6 * len(column)
+        )
+    names = list(map(is_usual_name, row))
+    if follows_title:
+        return any(names) or any(heads)
+    if len(row) > 1 and all(names):
+        return True
+    return any(names) and any(heads) and all(map(max, names, heads))
+
+
 def take_header(source: Source, sample: list[Record]) -> list[Record]:
     """Sets the source's headers from its first rows that are not blank, and returns the data."""
     if not sample:
@@ -131,11 +167,16 @@ def take_header(source: Source, sample: list[Record]) -> list[Record]:
     given = source.options.header_row
     if given is None:
         start = count_titles(sample)
+        if not _is_expected(sample[start][1], source.expected) and (
+            more := _wide_titles(sample[start:])
+        ):
+            start += more
+            source.detected["header_in_doubt"] = 1
         has_header = _judge(source, sample[start:])
     else:
         start, has_header = _given_start(source, sample, given), given > 0
     if start:
-        titles = [" ".join(_filled(cells)) for _, cells, _ in sample[:start]]
+        titles = [" ".join(filled(cells)) for _, cells, _ in sample[:start]]
         source.warnings.append(
             f"Left out {counted(start, 'row')} above the table: {listed(titles, 3)}. "
             "If the table starts elsewhere, set header_row."
@@ -144,7 +185,7 @@ def take_header(source: Source, sample: list[Record]) -> list[Record]:
     source.check_columns(len(cells))
     source.detected["header_row"] = number if has_header else 0
     source.headers = list(cells) if has_header else [placeholder(at) for at in range(len(cells))]
-    return sample[start + has_header :]
+    return without_extra_headers(source, sample[start + 1 :]) if has_header else sample[start:]
 
 
 def _given_start(source: Source, sample: list[Record], given: int) -> int:
@@ -162,13 +203,13 @@ def _judge(source: Source, sample: list[Record]) -> bool:
     verdict = is_header([cells for _, cells, _ in sample], source.expected)
     seen = f"{source.place(number)} ({listed(first, 3)})"
     if verdict is None:
-        verdict = not all(map(is_sentence, _filled(first)))
+        verdict = not all(map(is_sentence, filled(first)))
         if verdict:
-            source.warnings.append(
+            source.doubt_header(
                 f"{seen} was taken for the header. If it is data, set header_row to 0."
             )
     if not verdict:
-        source.warnings.append(
+        source.doubt_header(
             f"{seen} looks like data, so the columns are named column_1 and so on. "
             f"If it is the header, set header_row to {number}."
         )

@@ -1,12 +1,10 @@
 """What a column holds, judged from its name and profile."""
 
 import re
-from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
-from app.tables.column_names import names_a_label, names_a_text, names_an_id, names_an_identifier
-from app.tables.known_labels import LabelFinder, label_key
-from app.tables.numerals import is_gap
+from app.tables.column_names import names_a_date, names_a_text, names_an_id, names_an_identifier
+from app.tables.known_labels import label_key
 from app.tables.profiles import MANY_VALUES
 from app.tables.table import Profile, Table
 
@@ -19,8 +17,6 @@ _FEW = 20
 _SHORTEST_COUNTER = 8
 _PANDAS_INDEX = re.compile(r"|unnamed: \d+|__index_level_\d+__|#")
 _VECTOR = re.compile(r"\[(?:\s*[-+.0-9eE]+[,\s]){7}")
-# Labels that ordinary features are spelled like, too.
-_GENERIC_LABEL = re.compile(r"[-+]?[0-9.]+|yes|no|true|false|.|low|medium|high")
 
 
 def content_kind(name: str, profile: Profile) -> Kind:
@@ -28,6 +24,8 @@ def content_kind(name: str, profile: Profile) -> Kind:
     present = profile.filled - profile.gaps
     if not profile.filled or (not present and profile.distinct == 1):
         return "empty"
+    if holds_serial_dates(name, profile) and profile.numbers + profile.dates > _MOST * present:
+        return "date"
     if profile.numbers > _MOST * present:
         is_code = not profile.fractional and (profile.codes > 0.05 * present or names_an_id(name))
         is_scale = profile.numbers < present and profile.distinct <= _FEW  # 0, 1, 2, "3 or more"
@@ -55,7 +53,7 @@ def is_named_identifier(table: Table, at: int) -> bool:
 def is_identifier(table: Table, at: int) -> bool:
     profile = table.profiles[at]
     present = profile.filled - profile.gaps
-    if not present or profile.fractional or profile.dates > _MOST * present:
+    if not present or profile.fractional or content_kind(table.columns[at], profile) == "date":
         return False
     is_unique = profile.distinct >= 0.95 * profile.sampled
     is_numeric = profile.numbers == present
@@ -76,28 +74,7 @@ def holds_vectors(profile: Profile) -> bool:
     return bool(profile.common) and all(map(_VECTOR.match, profile.common))
 
 
-def columns_of_labels(table: Table, labels: Sequence[str], label_column: int | None) -> set[int]:
-    """Other columns that hold the pool's own labels, and so would give the answer away."""
-    finder, holders = LabelFinder(labels), []
-    for at, profile in enumerate(table.profiles):
-        if at == label_column or profile.distinct > 3 * len(labels) + len(profile.gap_words):
-            continue
-        found = [finder.get(cell) for cell in profile.common if not is_gap(cell)]
-        if found and None not in found:
-            holders.append(at)
-    if not all(_GENERIC_LABEL.fullmatch(label_key(label)) for label in labels):
-        return set(holders)
-    # Any flag holds 0 and 1, so such labels need more: the name, or few rivals and the right place.
-    if named := {at for at in holders if names_a_label(table.columns[at])}:
-        return named
-    complete = [at for at in holders if _distinct_values(table.profiles[at]) == len(labels)]
-    if label_column is not None or len(complete) > max(1, len(table.columns) // 10):
-        return set()
-    # Labels stand last, or first but for an id. A column amid the others is one more feature.
-    first = 1 if is_identifier(table, 0) else 0
-    places = {len(table.columns) - 1, first} if len(labels) > 2 else {len(table.columns) - 1}
-    return places & set(complete)
-
-
-def _distinct_values(profile: Profile) -> int:
-    return profile.distinct - len(profile.gap_words)
+def holds_serial_dates(name: str, profile: Profile) -> bool:
+    """Whether the column's numbers are a spreadsheet's counts of days, such as 45292."""
+    is_dated = profile.dates > 0 or names_a_date(name)
+    return is_dated and 0 < profile.serials == profile.numbers

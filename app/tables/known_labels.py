@@ -1,8 +1,10 @@
 """Labels that a file already holds."""
 
+import json
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -10,12 +12,16 @@ from app.arrays import UNKNOWN, Ints
 from app.errors import Invalid
 from app.limits import Limits
 from app.tables.column_names import name_key
-from app.tables.formulas import guarded
+from app.tables.formulas import guarded, unguarded
 from app.tables.numerals import is_gap
-from app.tables.table import Block, Table
+from app.tables.other_tools import is_prodigy
+from app.tables.table import Block, Table, numbered_by_file
 from app.tables.wording import listed, quoted
 
 _WHOLE_FLOAT = re.compile(r"(-?[0-9]+)[.,]0{1,2}")
+# A list as Python or NumPy prints it, such as ['a', 'b'] or [0 2].
+_PRINTED_ITEM = r"""'(?:[^'\\\n]|\\[\\'])*'|"(?:[^"\\\n]|\\[\\"])*"|-?[0-9]+(?:\.[0-9]+)?"""
+_PRINTED_LIST = re.compile(rf"\[\s*(?:(?:{_PRINTED_ITEM})(?:[,\s]+|(?=\])))*\]")
 
 
 def label_key(name: str) -> str:
@@ -29,16 +35,49 @@ def value_key(cell: str) -> str:
     return whole[1] if (whole := _WHOLE_FLOAT.fullmatch(key)) else key
 
 
+def means_no_label(cell: str) -> bool:
+    """Whether the cell stands for "not yet labeled", unless the labels list it."""
+    return not label_key(cell) or is_gap(cell) or value_key(cell) == "-1"
+
+
+def listed_labels(cell: str) -> list[str]:
+    """The different labels in a cell that holds a list of them. Any other cell is one label."""
+    text = cell.strip()
+    if not text.startswith(("[", '{"choices"')):
+        return [cell]
+    try:
+        items = json.loads(text, parse_int=str, parse_float=str)
+    except (ValueError, RecursionError):
+        if not _PRINTED_LIST.fullmatch(text):
+            return [cell]
+        items = [
+            re.sub(r"\\(.)", r"\1", item[1:-1]) if item[0] in "'\"" else item
+            for item in re.findall(_PRINTED_ITEM, text)
+        ]
+    items = items["choices"] if isinstance(items, dict) else items
+    if not isinstance(items, list):
+        return [cell]
+    names = (
+        item if isinstance(item, str) else json.dumps(item) for item in items if item is not None
+    )
+    return list(dict.fromkeys(name.encode(errors="replace").decode() for name in names))
+
+
 class LabelFinder:
     """Finds the label that a cell spells, also in a guarded export that is sent back."""
 
     def __init__(self, labels: Sequence[str]) -> None:
         self.exact = {label_key(name): at for at, name in enumerate(labels)}
         self.loose = {label_key(guarded(name)): at for at, name in enumerate(labels)}
-        self.loose |= {value_key(name): at for at, name in enumerate(labels)}
+        self.loose |= {_loose_key(name): at for at, name in enumerate(labels)}
 
     def get(self, cell: str) -> int | None:
-        return self.exact.get(label_key(cell), self.loose.get(value_key(cell)))
+        return self.exact.get(label_key(cell), self.loose.get(_loose_key(cell)))
+
+
+def _loose_key(cell: str) -> str:
+    """Also equal for full-width letters, which an East Asian keyboard may type."""
+    return value_key(unicodedata.normalize("NFKC", cell))
 
 
 def column_labels(
@@ -47,30 +86,77 @@ def column_labels(
     """The classes, which are `labels` or else those found, and a class or UNKNOWN for each row."""
     title = quoted(table.columns[column])
     too_many = limits.refusal("max_labels", f"The column {title} has too many different labels")
-    spellings: dict[str, int] = {}
+    spellings: dict[tuple[int, str], int] = {}
     parts = [np.empty(0, np.int32)]
-    for block in blocks:
-        cells = block.column(column)
-        parts.append(np.array([spellings.setdefault(c, len(spellings)) for c in cells], np.int32))
-        if len(spellings) > 10 * limits.max_labels + 100:
+    for file, cells in _label_cells(blocks, table, column):
+        numbers = [spellings.setdefault((file, cell), len(spellings)) for cell in cells]
+        parts.append(np.array(numbers, np.int32))
+        if len(spellings) > (10 * limits.max_labels + 100) * (file + 1):
             raise too_many
     spelled = np.concatenate(parts)
-    counts = Counter(dict(zip(spellings, np.bincount(spelled).tolist(), strict=True)))
+
+    def refusal(index: int, cell: str, fault: str) -> Invalid:
+        row = np.argmax(spelled == index) + 1
+        return Invalid(f"Data row {row:,} has {quoted(cell)} under {title}, {fault}")
+
+    given, meant = LabelFinder(labels or ()), []
+    for index, (file, cell) in enumerate(spellings):
+        classes = table.parts[file].class_names.get(column, []) if table.parts else []
+        if len(found := _meant(cell, classes, given)) > 1:
+            cure = "Keep one in each cell, or leave label_column out."
+            raise refusal(index, cell, f"but a row can have only one label. {cure}")
+        meant.append(found[0] if found else "")
+    counts: Counter[str] = Counter()
+    for name, count in zip(meant, np.bincount(spelled).tolist(), strict=True):
+        counts[name] += count
+    # A class that no row has yet is a label all the same.
+    counts.update(
+        dict.fromkeys(table.parts[0].class_names.get(column, ()) if table.parts else (), 0)
+    )
     names = list(labels) if labels else _found_labels(counts)
     if len(names) > limits.max_labels:
         raise too_many
     finder = LabelFinder(names)
-    classes = np.full(len(spellings), UNKNOWN, np.int32)
-    for cell, index in spellings.items():
-        if (found := finder.get(cell)) is not None:
-            classes[index] = found
-        elif label_key(cell) and not is_gap(cell):
-            raise Invalid(
-                f"Data row {np.argmax(spelled == index) + 1:,} has {quoted(cell)} under {title}, "
-                f"which is not among the labels {listed(names)}. "
-                "Add it to the labels, or correct or empty the cell."
-            )
-    return names, classes[spelled]
+    numbered = np.full(len(spellings), UNKNOWN, np.int32)
+    for index, name in enumerate(meant):
+        if (number := finder.get(name)) is not None:
+            numbered[index] = number
+        elif not means_no_label(name):
+            cure = "Add it to the labels, or correct or empty the cell."
+            raise refusal(index, name, f"which is not among the labels {listed(names)}. {cure}")
+    return names, numbered[spelled]
+
+
+def _label_cells(
+    blocks: Iterable[Block], table: Table, column: int
+) -> Iterator[tuple[int, list[str]]]:
+    """The column's cells in each block, with the number of the file that the block came from."""
+    verdicts = None
+    if is_prodigy(table) and "answer" in table.columns:
+        verdicts = table.columns.index("answer")
+    # In Prodigy, a rejected label is wrong, and an ignored row has none.
+    void = {"label": ("reject", "ignore"), "accept": ("reject", "ignore"), "answer": ("ignore",)}
+    for file, block in numbered_by_file(blocks, table.parts):
+        cells = block.column(column)
+        if verdicts is not None and (words := void.get(table.columns[column])):
+            pairs = zip(cells, block.column(verdicts), strict=True)
+            cells = ["" if verdict in words else cell for cell, verdict in pairs]
+        yield file, cells
+
+
+def _meant(cell: str, classes: Sequence[str], given: LabelFinder) -> list[str]:
+    """The labels that a cell stands for. `classes` are the file's names for 0, 1, 2 and so on."""
+    names = []
+    for name in [cell] if label_key(cell) in given.exact else listed_labels(cell):
+        key = value_key(name)
+        if classes and key == "-1" and given.get(name) is None:
+            continue
+        if key.isdecimal() and len(key) < 10 and int(key) < len(classes):
+            # Labels that were given as the classes' numbers keep their meaning.
+            is_numbered = given.get(name) is not None and given.get(classes[int(key)]) is None
+            name = name if is_numbered else classes[int(key)]
+        names.append(name if given.exact else unguarded(name))
+    return names
 
 
 def _found_labels(counts: Counter[str]) -> list[str]:

@@ -3,36 +3,23 @@
 import math
 import re
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from app.errors import Invalid
+from app.tables import column_roles as roles
 from app.tables import kinds
-from app.tables.column_names import EXPORT_COLUMNS, Finder, name_key
-from app.tables.conventions import Conventions
-from app.tables.known_labels import LabelFinder
-from app.tables.table import Table
+from app.tables.column_names import Finder, name_key
+from app.tables.column_warnings import label_warnings, value_warnings
+from app.tables.conventions import parts_of
+from app.tables.other_tools import export_of
+from app.tables.table import Part, Table
 from app.tables.wording import counted, listed, quoted
 
 _MOST_NUMBERS_SHOWN = 100
-
-# Why a column is left out. Each ends the sentence "Not used as a feature, since ...".
-_EMPTY = "it is empty"
-_IDENTIFIER = "it identifies rows"
-_OWN_LABELS = "it holds the pool's own labels"
-_EXPORTED = "it comes from an earlier export"
-_VECTORS = "it holds lists of numbers"
-_IGNORED = "it is in ignore_columns"
-_NOT_CHOSEN = "it is not in feature_columns"
-_REPLACED = "vectors or images give the features"
-_CURES = {
-    _EMPTY: "",
-    _IDENTIFIER: " To use it, name it in feature_columns.",
-    _OWN_LABELS: " To import those labels, name it as label_column.",
-    _EXPORTED: "",
-    _VECTORS: " To use them, send them as vectors, in a .npy file.",
-}
+# A column that is left out for one of these reasons gives no label away, and may be shown.
+_HARMLESS = (None, roles.NOT_CHOSEN, roles.REPLACED, roles.IDENTIFIER)
 
 
 class ColumnChoices(BaseModel):
@@ -49,8 +36,7 @@ class Column(BaseModel):
     role: Literal["feature", "label", "ignored"]
     shown: bool = True
     reason: str | None = None
-    decimal_comma: bool = False
-    day_first: bool = False
+    is_listed: bool = True  # a nested field is listed only once it plays a part
 
     @property
     def is_number(self) -> bool:
@@ -63,7 +49,24 @@ class Layout(BaseModel):
     image_shape: tuple[int, ...] | None = None
     pixel_columns: list[int] = []
     pixel_range: tuple[float, float] | None = None
+    parts: list[Part] = []  # how each of the pool's files spells numbers and dates
     warnings: list[str] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_parts(cls, stored: Any) -> Any:
+        """The first release stored one spelling with each column, for all of a pool's files."""
+        if not isinstance(stored, dict) or "parts" in stored:
+            return stored
+        columns = list(enumerate(map(dict, stored["columns"])))
+        spellings = ("decimal_comma", "day_first")
+        part = {name: [at for at, column in columns if column.get(name)] for name in spellings}
+        return stored | {"parts": [part]}
+
+    @property
+    def listed_places(self) -> list[int]:
+        """The positions of the columns that an admin is told of."""
+        return [at for at, column in enumerate(self.columns) if column.is_listed]
 
     @property
     def features(self) -> list[Column]:
@@ -84,10 +87,27 @@ def find_column(table: Table, name: str) -> int:
     return _find_columns(table, [name])[0]
 
 
+def find_label_column(table: Table, name: str) -> int:
+    """Naming Label Studio's `annotations` is enough where they answer a single question."""
+    at, answers = find_column(table, name), export_of(table).answers
+    inside = [each for each in answers if each in table.fields and table.fields[each].parent == at]
+    if len(inside) > 1:
+        names = listed([table.columns[each] for each in inside])
+        raise Invalid(f"The column {quoted(name)} answers several questions. Use one of {names}.")
+    return inside[0] if inside else at
+
+
+def obvious_label_column(table: Table) -> str | None:
+    """The column with the labels that were given in another tool, if there is exactly one."""
+    answers = export_of(table).answers or list(table.parts[0].class_names if table.parts else ())
+    return table.columns[answers[0]] if len(answers) == 1 else None
+
+
 def _find_columns(table: Table, names: Sequence[str] | None) -> list[int]:
     finder, found = Finder(table.columns), []
     for name in names or ():
-        if (at := finder.get(name)) is None:
+        at = finder.get(name)
+        if at is None and (at := _find_field(table, name)) is None:
             raise Invalid(
                 f"The file has no column {quoted(name)}. Use one of {listed(table.columns, 30)}."
             )
@@ -95,86 +115,117 @@ def _find_columns(table: Table, names: Sequence[str] | None) -> list[int]:
     return found
 
 
+def _find_field(table: Table, name: str) -> int | None:
+    """A nested field by the end of its path, or by a path that steps into lists, as in a[0].b."""
+    path = "." + re.sub(r"\[[0*]?\]|\.0(?=\.|$)", "", name_key(name))
+    found = [at for at in table.fields if f".{name_key(table.columns[at])}".endswith(path)]
+    return found[0] if len(found) == 1 else None
+
+
 def plan_layout(
-    table: Table, choices: ColumnChoices, labels: Sequence[str], has_vectors: bool = False
+    table: Table,
+    choices: ColumnChoices,
+    labels: Sequence[str],
+    has_vectors: bool = False,
+    earlier: tuple[Layout, ColumnChoices] | None = None,
 ) -> Layout:
-    label_column = find_column(table, choices.label_column) if choices.label_column else None
-    is_replaced = has_vectors or table.has_images
-    reasons = _reasons(table, choices, labels, label_column, is_replaced)
-    conventions = Conventions.of(table)
-    layout = Layout(columns=[], label_column=label_column)
+    """`earlier` is the pool's layout so far, with its choices. Only a new choice changes a role."""
+    name = choices.label_column
+    wishes = roles.Wishes(
+        labels,
+        label_column=find_label_column(table, name) if name else None,
+        chosen=set(_find_columns(table, choices.feature_columns)),
+        ignored=set(_find_columns(table, choices.ignore_columns)),
+        is_replaced=has_vectors or table.has_images,
+    )
+    if earlier and choices == earlier[1]:
+        layout = _extended(earlier[0], table)
+    else:
+        layout = _planned(table, choices, wishes, earlier)
+    layout.parts = parts_of(table)
+    layout.warnings = _warnings(layout, table, choices, labels)
+    return layout
+
+
+def _extended(earlier: Layout, table: Table) -> Layout:
+    """The same layout for a table that has grown. What is new in it is hidden and unused."""
+    layout = earlier.model_copy(deep=True)
+    for at, (name, profile) in enumerate(zip(table.columns, table.profiles, strict=True)):
+        if at == len(layout.columns):
+            layout.columns.append(Column(name=name, kind="empty", role="ignored", shown=False))
+            layout.columns[at].reason = roles.NESTED if at in table.fields else roles.ADDED
+        column = layout.columns[at]
+        column.is_listed = at not in table.fields or (
+            at < len(earlier.columns) and column.is_listed
+        )
+        if column.kind == "empty" and (kind := kinds.content_kind(name, profile)) != "empty":
+            column.kind = kind
+            column.reason = roles.ADDED if column.reason == roles.EMPTY else column.reason
+    layout.pixel_range = _range_of(table, layout.pixel_columns)
+    return layout
+
+
+def _planned(
+    table: Table,
+    choices: ColumnChoices,
+    wishes: roles.Wishes,
+    earlier: tuple[Layout, ColumnChoices] | None,
+) -> Layout:
+    before = _extended(earlier[0], table).columns if earlier else []
+    was_chosen = _find_columns(table, earlier[1].feature_columns) if earlier else []
+    reasons = roles.reasons_for(table, wishes, _settled(before, set(was_chosen)))
+    layout = Layout(columns=[], label_column=wishes.label_column)
     for at, (name, profile) in enumerate(zip(table.columns, table.profiles, strict=True)):
         reason = reasons.get(at)
         layout.columns.append(
             Column(
                 name=name,
-                kind="identifier" if reason == _IDENTIFIER else kinds.content_kind(name, profile),
-                role="label" if at == label_column else "ignored" if reason else "feature",
+                kind="identifier"
+                if reason == roles.IDENTIFIER
+                else kinds.content_kind(name, profile),
+                role="label" if at == wishes.label_column else "ignored" if reason else "feature",
                 reason=reason,
-                decimal_comma=conventions.decimal_comma(profile),
-                day_first=conventions.day_first(profile),
             )
         )
-    _check_features(layout, table, is_replaced)
+    _check_features(layout, table, wishes.is_replaced)
+    pairs = list(zip(layout.columns, before, strict=False))
+    if pairs and all((new.role == "feature") == (old.role == "feature") for new, old in pairs):
+        for new, old in pairs:
+            new.kind = old.kind if new.role == "feature" else new.kind
     _plan_picture(layout, table, choices.image_shape)
-    if is_replaced:
+    if wishes.is_replaced:
         for column in layout.features:
-            column.role, column.reason = "ignored", _REPLACED
-    _plan_display(layout, table, choices.display_columns)
-    layout.warnings += _left_out(layout) + _label_warnings(table, label_column, labels)
-    layout.warnings += value_warnings(table, list(enumerate(layout.columns)))
+            column.role, column.reason = "ignored", roles.REPLACED
+    shown = set(_find_columns(table, choices.display_columns))
+    if not shown and not (choices.display_columns == [] and layout.image_shape):
+        shown = _usually_shown(layout, table) | (wishes.chosen & table.fields.keys())
+        if earlier and _keeps_display(choices, earlier[1]):
+            shown -= {at for at, old in enumerate(before) if _stays_hidden(old)}
+    for at, column in enumerate(layout.columns):
+        column.shown = at in shown
+        column.is_listed = at not in table.fields or column.reason != roles.NESTED or column.shown
     return layout
 
 
-def _reasons(
-    table: Table,
-    choices: ColumnChoices,
-    labels: Sequence[str],
-    label_column: int | None,
-    is_replaced: bool,
-) -> dict[int, str]:
-    """Why each column that is neither a feature nor the label column is left out."""
-    chosen = set(_find_columns(table, choices.feature_columns))
-    ignored = set(_find_columns(table, choices.ignore_columns))
-    if chosen and is_replaced:
-        raise Invalid(f"feature_columns has no effect, since {_REPLACED}. Leave it out.")
-    if both := chosen & {label_column, *ignored}:
-        name = quoted(table.columns[min(at for at in both if at is not None)])
-        other = "label_column" if label_column in both else "ignore_columns"
-        raise Invalid(f"The column {name} is in both feature_columns and {other}. Keep it in one.")
-    own_labels = kinds.columns_of_labels(table, labels, label_column)
-    reasons, usable = {}, False
-    for at, (name, profile) in enumerate(zip(table.columns, table.profiles, strict=True)):
-        if at == label_column:
-            continue
-        if at in ignored:
-            reasons[at] = _IGNORED
-        elif table.has_images:
-            reasons[at] = _REPLACED
-        elif kinds.content_kind(name, profile) == "empty":
-            reasons[at] = _EMPTY
-        elif at in chosen:
-            usable = True
-        elif at in own_labels:
-            reasons[at] = _OWN_LABELS
-        elif name_key(name) in EXPORT_COLUMNS:
-            reasons[at] = _EXPORTED
-        elif kinds.holds_vectors(profile):
-            reasons[at] = _VECTORS
-        elif kinds.is_identifier(table, at):
-            reasons[at] = _IDENTIFIER
-        elif chosen:
-            reasons[at] = _NOT_CHOSEN
-        else:
-            usable = True
-    if usable or chosen or is_replaced:
-        return reasons
-    # With nothing else to learn from, what looks like an identifier is the data itself.
+def _settled(before: list[Column], chosen: set[int]) -> dict[int, str | None]:
+    """The verdicts that came from the rows, and not from the admin's choices."""
     return {
-        at: reason
-        for at, reason in reasons.items()
-        if reason != _IDENTIFIER or kinds.is_named_identifier(table, at)
+        at: roles.OWN_LABELS if column.role == "label" else column.reason
+        for at, column in enumerate(before)
+        if at not in chosen
+        and column.reason not in (roles.IGNORED, roles.NOT_CHOSEN, roles.REPLACED)
     }
+
+
+def _keeps_display(choices: ColumnChoices, earlier: ColumnChoices) -> bool:
+    """Whether the admin has not asked for the usual columns to be shown again."""
+    is_reset = choices.display_columns is None and earlier.display_columns is not None
+    return not is_reset and choices.image_shape == earlier.image_shape
+
+
+def _stays_hidden(old: Column) -> bool:
+    """Taking a column out of ignore_columns, or choosing a nested field, also shows it."""
+    return not old.shown and old.reason not in (roles.IGNORED, roles.NESTED)
 
 
 def _check_features(layout: Layout, table: Table, is_replaced: bool) -> None:
@@ -212,32 +263,32 @@ def _plan_picture(layout: Layout, table: Table, given: str | None) -> None:
             f"image_shape {given} needs {counted(math.prod(shape), 'numeric column')}, but the "
             f"features have {len(pixels):,}. Correct it, or name the rest in ignore_columns."
         )
-    profiles = [table.profiles[at] for at in pixels]
     layout.image_shape = shape[:2] if shape[2:] == (1,) else shape
     layout.pixel_columns = pixels
-    layout.pixel_range = (min(p.low or 0 for p in profiles), max(p.high or 0 for p in profiles))
+    layout.pixel_range = _range_of(table, pixels)
 
 
-def _plan_display(layout: Layout, table: Table, given: list[str] | None) -> None:
-    columns = layout.columns
-    shown = set(_find_columns(table, given))
-    if not shown and not table.has_images:
-        harmless = (None, _NOT_CHOSEN, _REPLACED, _IDENTIFIER)
-        shown = {at for at, column in enumerate(columns) if column.reason in harmless}
-        shown -= {layout.label_column, *layout.pixel_columns}
-        numbers = sorted(at for at in shown if columns[at].kind == "numeric")
-        if surplus := numbers[_MOST_NUMBERS_SHOWN:]:
-            shown -= set(surplus)
-            layout.warnings.append(
-                f"Annotators see the first {_MOST_NUMBERS_SHOWN} of {len(numbers):,} numeric "
-                "columns. To show others, set display_columns, or image_shape for a picture."
-            )
-        telling = {
-            at for at in shown if columns[at].kind != "identifier" or _is_readable(table, at)
-        }
-        shown = telling if telling or layout.image_shape else shown
-    for at, column in enumerate(columns):
-        column.shown = at in shown
+def _range_of(table: Table, pixels: list[int]) -> tuple[float, float] | None:
+    profiles = [table.profiles[at] for at in pixels]
+    if not profiles:
+        return None
+    return min(each.low or 0 for each in profiles), max(each.high or 0 for each in profiles)
+
+
+def _usually_shown(layout: Layout, table: Table) -> set[int]:
+    if table.has_images:
+        return set()
+    columns, shown = layout.columns, _harmless(layout)
+    shown -= set(sorted(at for at in shown if columns[at].kind == "numeric")[_MOST_NUMBERS_SHOWN:])
+    # Beside its chosen fields, a cell of JSON only repeats them.
+    shown -= {nested.parent for at, nested in table.fields.items() if columns[at].role == "feature"}
+    telling = {at for at in shown if columns[at].kind != "identifier" or _is_readable(table, at)}
+    return telling if telling or layout.image_shape else shown
+
+
+def _harmless(layout: Layout) -> set[int]:
+    places = {at for at, column in enumerate(layout.columns) if column.reason in _HARMLESS}
+    return places - {layout.label_column, *layout.pixel_columns}
 
 
 def _is_readable(table: Table, at: int) -> bool:
@@ -245,44 +296,22 @@ def _is_readable(table: Table, at: int) -> bool:
     return not table.profiles[at].numbers and not kinds.is_named_identifier(table, at)
 
 
-def _left_out(layout: Layout) -> list[str]:
-    return [
-        f"Not used as a feature, since {reason}: {listed(names)}.{cure}"
-        for reason, cure in _CURES.items()
-        if (names := [column.name for column in layout.columns if column.reason == reason])
-    ]
-
-
-def _label_warnings(table: Table, label_column: int | None, labels: Sequence[str]) -> list[str]:
-    if label_column is None:
-        return []
-    finder, where = LabelFinder(labels), f"In the column {quoted(table.columns[label_column])},"
-    return [
-        f"{where} {quoted(word)} was read as not yet labeled. If it is a label, list it in labels."
-        if finder.get(word) is None
-        else f"{where} {quoted(word)} was read as a label. If it means not yet labeled, "
-        "empty those cells, or list the labels without it."
-        for word in table.profiles[label_column].gap_words
-    ]
-
-
-def value_warnings(table: Table, columns: Sequence[tuple[int, Column]]) -> list[str]:
-    """Doubts about the numbers and dates in `table`, whose columns are given by position."""
-    conventions, warnings = Conventions.of(table), []
-    for at, column in columns:
-        if not column.is_number:
-            continue
-        profile = table.profiles[at]
-        if doubt := conventions.doubt(column.name, profile):
-            warnings.append(doubt)
-        noun, read = (
-            ("date", profile.dates) if column.kind == "date" else ("number", profile.numbers)
+def _warnings(
+    layout: Layout, table: Table, choices: ColumnChoices, labels: Sequence[str]
+) -> list[str]:
+    columns, warnings = layout.columns, []
+    numbers = sum(columns[at].kind == "numeric" for at in _harmless(layout))
+    if numbers > _MOST_NUMBERS_SHOWN and choices.display_columns is None and not table.has_images:
+        warnings.append(
+            f"Annotators see the first {_MOST_NUMBERS_SHOWN} of {numbers:,} numeric "
+            "columns. To show others, set display_columns, or image_shape for a picture."
         )
-        if unread := profile.filled - profile.gaps - read:
-            example = f", such as {quoted(profile.odd)}" if profile.odd else ""
-            warnings.append(
-                f"The column {quoted(column.name)} holds {noun}s, apart from "
-                f"{counted(unread, 'cell')}{example}. The learner takes those for gaps."
-            )
-    more = [f"Other columns have {counted(len(warnings) - 5, 'such doubt')}."]
-    return warnings if len(warnings) <= 5 else warnings[:5] + more
+    warnings += [
+        f"Not used as a feature, since {reason}: {listed(names)}.{cure}"
+        for reason, cure in roles.CURES.items()
+        if (names := [column.name for column in columns if column.reason == reason])
+    ]
+    if layout.label_column is not None:
+        warnings += label_warnings(table, layout.label_column, labels)
+    features = [(at, column.kind) for at, column in enumerate(columns) if column.role == "feature"]
+    return warnings + value_warnings(table, features)

@@ -1,4 +1,8 @@
-"""Numbers as people write them: 1.5, 1,5, 1 234,50 €, (12), 7%, and words for "no value"."""
+"""Numbers as people write them: 1.5, 1,5, 1 234,50 €, (12), 7%, and words for "no value".
+
+Babel knows the currencies. Its parser is not used: when strict it refuses 1.234,50 and 1 234,5, and
+otherwise it reads 1,2,3 as 123.
+"""
 
 import math
 import re
@@ -8,6 +12,7 @@ from itertools import filterfalse
 import numpy as np
 
 from app.arrays import Floats
+from app.tables.locales import currency_signs
 from app.tables.table import Clue
 
 GAP_WORDS = frozenset(
@@ -19,11 +24,12 @@ GAP_WORDS = frozenset(
 # Set aside first, so that they do not keep a column of plain numbers from the quick path.
 USUAL_GAPS = frozenset({"NA", "N/A", "NaN", "nan", "null", "NULL", "None", "?"})
 
-_UNIT = r"(?:[$€£¥₹%]|R\$|USD|EUR|GBP|CHF)"
+# Whether these few characters are a currency's sign is looked up only for a cell that has them.
+_UNIT = r"[^-−–+().,\d\s]{1,4}"
 _DRESSED = re.compile(
-    rf"(?P<before>[-−–+(]?)(?:{_UNIT}\s?)?(?P<sign>[-−]?)"
+    rf"(?P<before>[-−–+(]?)(?:(?P<prefix>{_UNIT})\s?)?(?P<sign>[-−]?)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,'’\s]{0,60}[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
-    rf"(?:\s?{_UNIT})?(?P<after>[-)]?)"
+    rf"(?:\s?(?P<suffix>{_UNIT}))?(?P<after>[-)]?)"
 )
 
 
@@ -54,6 +60,9 @@ def readings(cell: str) -> tuple[float | None, float | None]:
     dressed = _DRESSED.fullmatch((cell if cell.isascii() else cell.translate(_FULL_WIDTH)).strip())
     if not dressed or (dressed["before"] == "(") != (dressed["after"] == ")"):
         return None, None
+    for unit in dressed.group("prefix", "suffix"):
+        if unit and unit != "%" and unit not in currency_signs():
+            return None, None
     sign = "-" if dressed["before"].strip("+") or dressed["sign"] or dressed["after"] else ""
 
     def read(pattern: re.Pattern[str]) -> float | None:

@@ -49,9 +49,9 @@ class Profiler:
         profile = self.profile
         if profile.distinct > MANY_VALUES:
             return
-        for cell, count in counts.items():
-            short = cell if len(cell) <= _LONGEST_KEPT else f"{cell[:_LONGEST_KEPT]}{hash(cell)}"
-            self._values[short] += count
+        if max(map(len, counts)) > _LONGEST_KEPT:
+            counts = Counter({_shortened(cell): count for cell, count in counts.items()})
+        self._values.update(counts)
         profile.distinct, profile.sampled = len(self._values), profile.filled
         if profile.distinct > MANY_VALUES:
             self._keep_common_values()
@@ -67,7 +67,10 @@ class Profiler:
         profile = self.profile
         profile.numbers += counts.total()
         profile.fractional |= bool((values != np.floor(values)).any())
-        _widen(profile, float(values.min()), float(values.max()))
+        low, high = float(values.min()), float(values.max())
+        _widen(profile, low, high)
+        if low >= dates.SERIAL_LOW and high <= dates.SERIAL_HIGH:
+            profile.serials += counts.total()
         if not has_points:
             profile.codes += sum(counts[cell] for cell in filter(_NUMERIC_CODE.fullmatch, counts))
         elif "point" not in profile.clues:
@@ -84,8 +87,12 @@ class Profiler:
         point, comma = numerals.readings(cell)
         if (value := comma if point is None else point) is not None:
             profile.numbers += count
-            profile.codes += count if _NUMERIC_CODE.fullmatch(cell) else 0
-            profile.fractional |= not value.is_integer()
+            if dates.SERIAL_LOW <= value <= dates.SERIAL_HIGH:
+                profile.serials += count
+            if _NUMERIC_CODE.fullmatch(cell):
+                profile.codes += count
+            if not profile.fractional and not value.is_integer():
+                profile.fractional = True
             _widen(profile, value, value)
             clue = numerals.number_clue(cell, point, comma)
         elif (days := dates.readings(cell)) != (None, None):
@@ -106,6 +113,10 @@ class Profiler:
         return self.profile
 
 
+def _shortened(cell: str) -> str:
+    return cell if len(cell) <= _LONGEST_KEPT else f"{cell[:_LONGEST_KEPT]}{hash(cell)}"
+
+
 def _widen(profile: Profile, low: float, high: float) -> None:
     if profile.low is None or low < profile.low:
         profile.low = low
@@ -116,7 +127,7 @@ def _widen(profile: Profile, low: float, high: float) -> None:
 def merged(first: Profile, second: Profile) -> Profile:
     """The profile of a column after an append. The larger part speaks for the distinct values."""
     result = max(first, second, key=lambda profile: profile.filled).model_copy()
-    for count in ("filled", "gaps", "numbers", "dates", "codes", "characters", "spaces"):
+    for count in ("filled", "gaps", "numbers", "dates", "serials", "codes", "characters", "spaces"):
         setattr(result, count, getattr(first, count) + getattr(second, count))
     for part in (first, second):
         if part.low is not None and part.high is not None:

@@ -15,13 +15,14 @@ from app.arrays import Array, Floats
 from app.errors import Invalid
 from app.limits import Limits
 from app.tables.block_builder import Arrangement, Intake
-from app.tables.column_names import column_names, export_names, name_key, placeholder
+from app.tables.column_names import Finder, column_names, export_names, name_key, placeholder
+from app.tables.conventions import parts_of, settled_part
 from app.tables.formats import npy
 from app.tables.formats.reader_choice import records_of
 from app.tables.formulas import is_formula
 from app.tables.profiles import merged
 from app.tables.source import Source
-from app.tables.table import Block, Picture, Profile, ReadOptions, Table
+from app.tables.table import Block, Part, Picture, Profile, ReadOptions, Table
 from app.tables.wording import counted, listed, quoted
 
 
@@ -32,17 +33,22 @@ def read_table(
     limits: Limits,
     keep: Callable[[Block | Picture], None],
     like: Table | None = None,
+    joins: bool = True,
 ) -> Table:
-    """Streams a file's rows to `keep`, in the order of `like`'s columns if it is to join a pool.
+    """Streams a file's rows to `keep`. `like` is the pool that the rows are meant for, if any.
 
-    A fault may come to light after some rows were kept; the caller then discards them.
+    If they are to join it, they come in the order of its columns. Rows that are only to be labeled
+    by it keep their own. A fault may come to light after some rows were kept; the caller then
+    discards them.
     """
+    joining = like if joins else None
     with _unpacked(path, limits) as plain:
         expected = like.columns if like else []
         source = Source(plain, path.stat().st_size, options, limits, keep, expected)
+        source.gray_range = like.gray_range if like else None
         if plain != path:
             source.detected["compression"] = "gzip"
-        arrangement = Arrangement(source, like)
+        arrangement = Arrangement(source, joining)
         if _starts_with(plain, npy.MAGIC):
             rows, profiles = _read_array(source, arrangement)
         else:
@@ -56,23 +62,45 @@ def read_table(
         columns=column_names(headers),
         headers=headers,
         rows=rows,
-        has_images=source.format == "images",
+        has_images=source.has_images,
         detected=source.detected,
         profiles=profiles,
+        has_fields=joining is None or joining.has_fields,
+        fields=arrangement.fields,
+        gray_range=source.gray_range,
     )
+    table.parts = [_part(table, source, arrangement, like)]
     if source.blank_rows:
         table.detected["blank_rows"] = source.blank_rows
         source.warnings.append(f"Left out {counted(source.blank_rows, 'blank row')}.")
     table.warnings = source.warnings + _name_warnings(table)
-    if like:
-        source.check_rows(like.rows + rows)
-        table.warnings += _check_fit(table, like, arrangement.places)
+    if joining:
+        source.check_rows(joining.rows + rows)
+        table.warnings += _check_fit(
+            table, joining, {*arrangement.places, *arrangement.filled_fields}
+        )
     return table
+
+
+def _part(table: Table, source: Source, arrangement: Arrangement, pool: Table | None) -> Part:
+    places = {}
+    if pool and table.detected.get("header_row") == 0 and not arrangement.like:
+        places = dict(enumerate(pool.file_columns[: len(table.columns)]))
+    elif pool:
+        found = map(Finder(pool.columns).get, table.columns)
+        places = {at: there for at, there in enumerate(found) if there is not None}
+    part = settled_part(table, pool, places)
+    if pool and arrangement.like:
+        # A file with no names of its own, such as the pool's export, numbers classes as the pool.
+        part.class_names |= parts_of(pool)[0].class_names
+    part.class_names |= {arrangement.places[at]: names for at, names in source.class_names.items()}
+    return part
 
 
 def joined(table: Table, appended: Table) -> Table:
     """The pool's table after the rows of a file that was read `like` it."""
     pairs = zip_longest(table.profiles, appended.profiles, fillvalue=Profile())
+    part = appended.parts[0].model_copy(update={"start": table.rows})
     return table.model_copy(
         update={
             "columns": appended.columns,
@@ -80,6 +108,9 @@ def joined(table: Table, appended: Table) -> Table:
             "rows": table.rows + appended.rows,
             "warnings": list(dict.fromkeys(table.warnings + appended.warnings)),
             "profiles": [merged(first, second) for first, second in pairs],
+            "parts": [*parts_of(table), part],
+            "fields": appended.fields,
+            "gray_range": appended.gray_range,
         }
     )
 
@@ -152,7 +183,14 @@ def _read_records(
 ) -> tuple[int, list[Profile]]:
     intake = Intake(source, arrangement)
     intake.take(records_of(source, filename))
-    cells = [*source.headers, *(profiler.formula or "" for profiler in intake.profilers)]
+    cells = [
+        *source.headers,
+        *(
+            profiler.formula or ""
+            for at, profiler in enumerate(intake.profilers)
+            if at not in arrangement.fields
+        ),
+    ]
     if formula := next(filter(is_formula, cells), None):
         source.warnings.append(
             f"Some cells, such as {quoted(formula)}, would run as formulas in a spreadsheet. "
@@ -160,7 +198,8 @@ def _read_records(
         )
     profiles = [profiler.finish() for profiler in intake.profilers]
     # Delimiters at the end of each line make columns with no name and no content.
-    while len(profiles) > len(source.expected) and not (
+    least = len(arrangement.like.columns) if arrangement.like else 0
+    while len(profiles) > least and not (
         profiles[-1].filled or arrangement.headers[len(profiles) - 1].strip()
     ):
         profiles.pop()
@@ -169,11 +208,12 @@ def _read_records(
 
 def _name_warnings(table: Table) -> list[str]:
     warnings = []
-    pairs = zip(table.headers, table.columns, strict=True)
+    columns = [table.columns[at] for at in table.file_columns]
+    pairs = zip((table.headers[at] for at in table.file_columns), columns, strict=True)
     if renamed := [name for header, name in pairs if header.strip() != name]:
         warnings.append(f"Columns with an empty or repeated name go by {listed(renamed)}.")
-    keys = Counter(map(name_key, table.columns))
-    if alike := [name for name in table.columns if keys[name_key(name)] > 1]:
+    keys = Counter(map(name_key, columns))
+    if alike := [name for name in columns if keys[name_key(name)] > 1]:
         warnings.append(
             f"The columns {listed(alike)} differ only in case, and were kept apart. "
             "If they are one column, spell it one way."
@@ -181,22 +221,22 @@ def _name_warnings(table: Table) -> list[str]:
     warnings += [
         f"The export has its own column {name_key(name)}, so the file's {quoted(name)} "
         f"is exported as {quoted(exported)}."
-        for name, exported in zip(table.columns, export_names(table.columns), strict=True)
+        for name, exported in zip(columns, export_names(columns), strict=True)
         if name != exported
     ]
     return warnings
 
 
-def _check_fit(table: Table, like: Table, places: list[int]) -> list[str]:
+def _check_fit(table: Table, like: Table, present: set[int]) -> list[str]:
     if table.has_images != like.has_images:
         cure = "a zip of images" if like.has_images else "a table with its columns"
         raise Invalid(f"Images and tables cannot share a pool. Send {cure}.")
-    present, new = set(places), table.columns[len(like.columns) :]
-    missing = [name for at, name in enumerate(like.columns) if at not in present]
-    if len(missing) == len(like.columns):
+    new = [table.columns[at] for at in table.file_columns if at >= len(like.columns)]
+    missing = [like.columns[at] for at in like.file_columns if at not in present]
+    if min(present) >= len(like.columns) and not like.has_images:
         raise Invalid(
             f"The file has the columns {listed(new)}, and none of the pool's: "
-            f"{listed(like.columns)}. Name its columns as the pool does."
+            f"{listed(missing)}. Name its columns as the pool does."
         )
     warnings = (
         [f"The added file lacks {listed(missing)}; those cells are empty."] if missing else []

@@ -21,7 +21,7 @@ class Source:
     options: ReadOptions
     limits: Limits
     keep: Callable[[Block | Picture], None]
-    expected: list[str]  # the pool's columns, if the file is to join one
+    expected: list[str]  # the pool's columns, if the file is to join one or to be labeled by one
 
     format: str = ""
     unit: str = "line"  # what a record's place counts
@@ -29,6 +29,9 @@ class Source:
     detected: dict[str, str | int] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     blank_rows: int = 0
+    has_images: bool = False
+    gray_range: tuple[float, float] | None = None  # the pool's, or else set by the first deep image
+    class_names: dict[int, list[str]] = field(default_factory=dict)  # by the file's own columns
 
     def place(self, number: int) -> str:
         return f"{self.unit.capitalize()} {number:,}"
@@ -53,6 +56,10 @@ class Source:
     def skip_blank_row(self) -> None:
         self.blank_rows += 1
         self.check_rows(self.blank_rows)
+
+    def doubt_header(self, warning: str) -> None:
+        self.detected["header_in_doubt"] = 1
+        self.warnings.append(warning)
 
     def warn_once(self, topic: str, warning: str) -> None:
         """Warns of the first case, and counts them all under `topic` in what was detected."""

@@ -2,6 +2,9 @@
 
 import io
 import json
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -75,16 +78,20 @@ class Block:
         return [row[index] for row in self.rows(index + 1)]
 
     def matching(self, needle: str, width: int) -> list[int]:
-        """The rows with a cell that contains `needle`, whatever the case."""
-        needle = needle.casefold()
+        """The rows with a cell that contains `needle`, whatever its case and Unicode form."""
+        needle = _folded(needle)
         if self.is_matrix:
             possible = not needle.strip("0123456789.e+-")
         else:
-            possible = compact_json(needle)[1:-1] in self.payload.decode().casefold()
+            possible = compact_json(needle)[1:-1] in _folded(self.payload.decode())
         if not possible:
             return []
         rows = enumerate(self.rows(width))
-        return [index for index, row in rows if any(needle in cell.casefold() for cell in row)]
+        return [index for index, row in rows if any(needle in _folded(cell) for cell in row)]
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text.casefold())
 
 
 def numbers_as_text(matrix: Array) -> list[list[str]]:
@@ -146,6 +153,7 @@ class Profile(BaseModel):
     gaps: int = 0  # of those, spellings of "no value", such as NA
     numbers: int = 0
     dates: int = 0
+    serials: int = 0  # of the numbers, those that a spreadsheet could mean as dates
     codes: int = 0  # single tokens with a digit, such as A-17, 00123 or a UUID
     characters: int = 0
     spaces: int = 0
@@ -161,8 +169,33 @@ class Profile(BaseModel):
     clues: dict[Clue, str] = {}  # the first cell that gave each clue
 
 
+class Part(BaseModel):
+    """The conventions of one of a table's files. Columns are given by position."""
+
+    start: int = 0  # the file's first row in the table
+    decimal_comma: list[int] = []
+    day_first: list[int] = []
+    doubts: dict[int, str] = {}  # warnings about cells that have two readings
+    class_names: dict[int, list[str]] = {}  # what 0, 1, 2 and so on stand for
+
+
+def numbered_by_file(blocks: Iterable[Block], parts: Sequence[Part]) -> Iterator[tuple[int, Block]]:
+    """Each of a table's blocks, with the number of the file that it came from."""
+    starts, row = [part.start for part in parts[1:]], 0
+    for block in blocks:
+        yield bisect_right(starts, row), block
+        row += block.count
+
+
+class NestedField(BaseModel):
+    """Describes a column that copies one field out of another column's JSON cells."""
+
+    parent: int
+    is_list: bool = False  # whether its path leads through a list, so that it has several values
+
+
 class Table(BaseModel):
-    """All that is known of a file besides its rows."""
+    """All that is known of a file, or of a pool's files together, besides the rows."""
 
     format: str
     columns: list[str]  # unique, unpadded and never empty
@@ -172,3 +205,13 @@ class Table(BaseModel):
     detected: dict[str, str | int] = {}
     warnings: list[str] = []
     profiles: list[Profile]
+    parts: list[Part] = []
+    # The first release copied out no fields, so its pools go on without them.
+    has_fields: bool = False
+    fields: dict[int, NestedField] = {}
+    gray_range: tuple[float, float] | None = None  # black and white in images of over 8 bits
+
+    @property
+    def file_columns(self) -> list[int]:
+        """The columns that the files themselves have, which are those of an export."""
+        return [at for at in range(len(self.columns)) if at not in self.fields]

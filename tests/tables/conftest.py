@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
+from app.arrays import UNKNOWN
 from app.limits import Limits
 from app.tables.export_formats import Finals, export_csv, export_jsonl
 from app.tables.feature_values import feature_values
-from app.tables.layout import ColumnChoices, plan_layout
-from app.tables.reading import read_table
+from app.tables.known_labels import column_labels
+from app.tables.layout import ColumnChoices, find_label_column, plan_layout
+from app.tables.reading import joined, read_table
 from app.tables.table import Block, Picture, ReadOptions, Table
 
 
@@ -40,6 +42,15 @@ class Upload:
     def values(self, **choices):
         return feature_values(self.blocks, self.layout(**choices))
 
+    def labels(self, name, given=None):
+        """The labels that a column holds, and that of each row or None."""
+        column = find_label_column(self.table, name)
+        names, classes = column_labels(self.blocks, self.table, column, given, Limits())
+        return names, [None if each == UNKNOWN else names[each] for each in classes]
+
+    def grown(self, added):
+        return Upload(joined(self.table, added.table), self.blocks + added.blocks, [])
+
     def finals(self, label="spam"):
         zeros = np.zeros(self.table.rows, int)
         return Finals([label], zeros, ["human"], zeros, np.ones(self.table.rows))
@@ -57,7 +68,7 @@ class Upload:
 def upload(tmp_path_factory):
     path = tmp_path_factory.mktemp("tables") / "upload"
 
-    def read(content, name="pool.csv", limits=None, like=None, **options):
+    def read(content, name="pool.csv", limits=None, like=None, joins=True, **options):
         if isinstance(content, np.ndarray):
             with path.open("wb") as file:
                 np.save(file, content)
@@ -65,7 +76,7 @@ def upload(tmp_path_factory):
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         kept = []
         table = read_table(
-            path, name, ReadOptions(**options), Limits(**limits or {}), kept.append, like
+            path, name, ReadOptions(**options), Limits(**limits or {}), kept.append, like, joins
         )
         blocks = [part for part in kept if isinstance(part, Block)]
         return Upload(table, blocks, [part for part in kept if isinstance(part, Picture)])

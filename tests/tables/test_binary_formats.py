@@ -1,51 +1,23 @@
 import io
+import struct
 import zipfile
+import zlib
 from datetime import date, datetime
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
-import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
+import xlwt
 from PIL import Image
 
 from app.errors import Invalid, TooLarge
 from app.limits import Limits
 from app.tables.reading import read_vectors
-
-
-def saved(save):
-    buffer = io.BytesIO()
-    save(buffer)
-    return buffer.getvalue()
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    return book
-
-
-def parquet(**columns):
-    return saved(lambda file: pq.write_table(pa.table(columns), file))
-
-
-def picture(kind, size=(4, 2), mode="RGB", **options):
-    return saved(lambda file: Image.new(mode, size).save(file, kind, **options))
-
-
-def zipped(files):
-    def save(file):
-        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, content in files.items():
-                archive.writestr(name, content)
-
-    return saved(save)
+from tests.tables.sample_files import parquet, picture, saved, workbook, zipped
 
 
 def test_workbook_cells_come_as_the_spreadsheet_shows_them(upload):
@@ -76,6 +48,97 @@ def test_formulas_without_results_do_not_become_empty_cells(upload):
     read = upload(saved(workbook(data=[["id", "text"], [1, "=1+1"]]).save), "a.xlsx")
     assert read.rows == [["1", "=1+1"]]
     assert "formulas without results" in read.warnings
+
+
+def xlsxwriter_book(*cells):
+    def save(file):
+        with xlsxwriter.Workbook(file) as book:
+            sheet = book.add_worksheet()
+            sheet.write_row(0, 0, ["id", *(f"c{at}" for at in range(len(cells)))])
+            sheet.write(1, 0, 1)
+            for at, (value, code, *result) in enumerate(cells, 1):
+                sheet.write(1, at, value, code and book.add_format({"num_format": code}), *result)
+
+    return saved(save)
+
+
+MIDNIGHT = datetime(2024, 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("cells", "shown"),
+    [
+        (
+            [(3.0, None), (-2.5, None), (True, None), (" a\rb ", None)],
+            ["3", "-2.5", "true", " a\rb "],
+        ),
+        ([(MIDNIGHT, "d.m.yy")], ["2024-02-01"]),
+        ([(MIDNIGHT, "d.m.yy h:mm")], ["2024-02-01 00:00:00"]),
+        ([(MIDNIGHT, "d.m.yy"), (MIDNIGHT, "d.m.yy h:mm")], ["2024-02-01", "2024-02-01 00:00:00"]),
+        ([(123, "00000")], ["00123"]),
+        ([(1234567890123456, None)], ["1234567890123456"]),
+        ([("=NA()", None, "#N/A")], ["#N/A"]),
+        ([("=1+1", None, 2)], ["2"]),
+        ([("=1+1", None), ("=A2*7", None)], ["=1+1", "=A2*7"]),
+    ],
+)
+def test_each_kind_of_workbook_cell_is_right_on_its_own(upload, cells, shown):
+    assert upload(xlsxwriter_book(*cells), "a.xlsx").rows == [["1", *shown]]
+
+
+def test_zeros_that_may_stand_for_results_never_computed_are_reported(upload):
+    assert "without results" in upload(xlsxwriter_book(("=1+1", None))).warnings
+    assert "read as 0" in upload(xlsxwriter_book(("=1+1", None, 2), ("=2+2", None))).warnings
+
+
+def test_one_far_cell_does_not_make_room_for_a_whole_sheet(upload):
+    book = workbook(data=[["id", "text"], [1, "hi"]], far=[["x"]])
+    book["far"]["XFD50000"] = "y"
+    assert upload(saved(book.save), "a.xlsx").rows == [["1", "hi"]]
+
+
+def xls():
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("data")
+    for row, cells in enumerate([["id", "text", "day"], [1, "café"]]):
+        for column, cell in enumerate(cells):
+            sheet.write(row + 1, column + 1, cell)
+    sheet.write(2, 3, date(2024, 2, 1), xlwt.easyxf(num_format_str="DD.MM.YYYY"))
+    return saved(book.save)
+
+
+def ods(row_start="<table:table-row>"):
+    def text(cell):
+        start = '<table:table-cell office:value-type="string">'
+        return f"{start}<text:p>{cell}</text:p></table:table-cell>"
+
+    rows = [
+        "".join(map(text, ["id", "text", "day"])),
+        '<table:table-cell office:value-type="float" office:value="1"/>'
+        + text("café")
+        + '<table:table-cell office:value-type="date" office:date-value="2024-02-01"/>',
+    ]
+    table = "".join(f"{row_start}{row}</table:table-row>" for row in rows)
+    content = (
+        '<office:document-content><office:body><office:spreadsheet><table:table table:name="data">'
+        f"{table}</table:table></office:spreadsheet></office:body></office:document-content>"
+    )
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    return zipped({"mimetype": kind, "content.xml": content, "META-INF/manifest.xml": "<a/>"})
+
+
+@pytest.mark.parametrize("make", [xls, ods])
+def test_xls_and_ods_are_read_like_xlsx(upload, make):
+    read = upload(make(), "upload")
+    assert read.grid == [["id", "text", "day"], ["1", "café", "2024-02-01"]]
+    assert read.table.format == make.__name__
+    with pytest.raises(Invalid, match="damaged"):
+        upload(make()[: len(make()) // 2], "upload")
+
+
+def test_an_ods_file_that_repeats_its_rows_without_end_is_refused(upload):
+    with pytest.raises(TooLarge, match="MAX_UNPACK"):
+        upload(ods('<table:table-row table:number-rows-repeated="9000000">'))
 
 
 def test_a_sheet_is_judged_by_its_cells_and_not_by_its_stated_size(upload):
@@ -112,11 +175,16 @@ def test_parquet_cells_keep_their_values_and_types(upload):
             "1970-01-01 00:00:01",
             '{"tags":["x"]}',
             '[["k","v"]]',
+            '["x"]',
         ],
-        ["", "", "", "b", "1970-01-01 00:00:00.000000001", "", "[]"],
+        ["", "", "", "b", "1970-01-01 00:00:00.000000001", "", "[]", ""],
     ]
     first, second = read.jsonl()
     assert (first["big"], first["nested"], second["big"]) == (2**53 + 1, {"tags": ["x"]}, None)
+
+
+def test_a_small_parquet_decimal_is_written_out(upload):
+    assert upload(parquet(a=[Decimal("0.00000012")]), "a.parquet").rows == [["0.00000012"]]
 
 
 def test_damage_anywhere_in_a_parquet_footer_never_ends_the_process(upload):
@@ -195,6 +263,38 @@ def test_pictures_are_stored_upright_and_in_a_form_that_browsers_show(upload):
     assert (turned.size, turned.getexif().get(0x0112)) == ((2, 4), None)
     assert printed.mode == "RGB"
     assert (gray.format, np.array(gray).tolist()) == ("PNG", [[0, 85, 255]])
+
+
+def deep_images(*levels):
+    images = (Image.fromarray(np.array([row], np.uint16)) for row in levels)
+    return zipped(
+        {f"{n}.png": saved(partial(each.save, format="PNG")) for n, each in enumerate(images)}
+    )
+
+
+def grays(read):
+    return [np.array(Image.open(io.BytesIO(each.data)))[0].tolist() for each in read.pictures]
+
+
+@pytest.mark.parametrize("joins", [True, False])
+def test_deep_images_share_one_scale_with_each_other_and_with_their_pool(upload, joins):
+    pool = upload(deep_images([100, 200], [1000, 5100]))
+    assert grays(pool) == [[5, 10], [50, 255]]
+    later = upload(deep_images([100, 200], [0, 9000]), like=pool.table, joins=joins)
+    assert grays(later) == [[5, 10], [0, 255]]
+    assert 'cut off in "1.png"' in later.warnings
+
+
+def test_the_lost_pages_of_a_tiff_are_reported(upload):
+    pages = picture("TIFF", save_all=True, append_images=[Image.new("RGB", (4, 2))])
+    read = upload(zipped({"scan.tif": pages, "single.tif": picture("TIFF")}))
+    assert 'only the first page or frame of 1 image: "scan.tif"' in read.warnings
+
+
+def test_a_name_in_the_unicode_extra_field_is_read(upload):
+    entry, name = zipfile.ZipInfo("__.png"), "猫咪.png".encode()
+    entry.extra = struct.pack("<HHBL", 0x7075, 5 + len(name), 1, zlib.crc32(b"__.png")) + name
+    assert upload(zipped({entry: picture("PNG")})).rows == [["猫咪.png"]]
 
 
 def test_names_that_macos_stores_as_unmarked_utf8_are_read(upload):

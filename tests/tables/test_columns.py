@@ -8,21 +8,15 @@ import pytest
 from PIL import Image
 from sklearn.datasets import load_digits
 
-from app.arrays import UNKNOWN
 from app.errors import Invalid, TooLarge
 from app.limits import Limits
 from app.tables.dates import read_date
 from app.tables.feature_values import pixel_png, values_for_prediction
 from app.tables.known_labels import column_labels
 from app.tables.numerals import read_number
+from tests.tables.sample_files import SENTENCES, tsv
 
 ROWS = range(40)
-SENTENCES = [f"This is sentence number {n}" for n in ROWS]
-
-
-def tsv(**columns):
-    rows = [columns, *zip(*columns.values(), strict=True)]
-    return "".join("\t".join(map(str, row)) + "\n" for row in rows)
 
 
 def days(year, month, day):
@@ -35,7 +29,7 @@ def days(year, month, day):
         "1,234.5": 1234.5, "1.234,5": 1234.5, "1\u202f234,5": 1234.5, "1'234.5": 1234.5,
         "1,234,567": 1234567, "1.234.567": 1234567, "12,34,567": 1234567, "0,125": 0.125,
         "$-5": -5, "-$5": -5, "5,50 €": 5.5, "(12)": -12, "12-": -12, "−3": -3, "7%": 7,
-        "1,5E3": 1500, ".5": 0.5, " 4 ": 4, "１２": 12,
+        "1,5E3": 1500, ".5": 0.5, " 4 ": 4, "１２": 12, "1.234,50 zł": 1234.5, "R$ 7": 7,
     }.items(),
 )  # fmt: skip
 def test_a_number_with_one_reading_needs_no_convention(cell, value):
@@ -43,7 +37,7 @@ def test_a_number_with_one_reading_needs_no_convention(cell, value):
 
 
 @pytest.mark.parametrize(
-    "cell", ["1.2.3", "1,2,3", "192.168.1.1", "555-1234", "(5", "1_0", "1e999"]
+    "cell", ["1.2.3", "1,2,3", "192.168.1.1", "555-1234", "(5", "1_0", "1e999", "A17", "3rd"]
 )
 def test_what_only_resembles_a_number_is_none(cell):
     assert math.isnan(read_number(cell, decimal_comma=False))
@@ -55,10 +49,24 @@ def test_what_only_resembles_a_number_is_none(cell):
         "2024-03-25", "2024/3/25", "25/03/2024", "3/25/24", "25.03.2024", "25-Mar-24",
         "March 25th, 2024", "Mon, 25 Mar 2024 00:00:00 GMT", "2024年3月25日",
         "2024-03-25T02:30:00.000+02:30", "2024-03-24 22:00-02", "3/25/2024 12:00 AM",
+        "2024/03/25 1:00:00 AM GMT+1", "25. März 2024", "25 mars 2024", "25Mar2024",
+        "Mon Mar 25 00:00:00 +0000 2024", "45376",
     ],
 )  # fmt: skip
 def test_dates_are_read_in_their_usual_spellings(cell):
     assert read_date(cell, day_first=False) == read_date(cell, day_first=True) == days(2024, 3, 25)
+
+
+@pytest.mark.parametrize(
+    "cell", ["2024-13-01", "31/02/03", "3 marbles 20", "May", "3", "Apr 31, 2024"]
+)
+def test_what_only_resembles_a_date_is_none(cell):
+    assert math.isnan(read_date(cell, day_first=True))
+
+
+def test_a_year_of_two_digits_is_from_1969_to_2068():
+    assert read_date("1/1/69", day_first=True) == days(1969, 1, 1)
+    assert read_date("1 Jan 68", day_first=True) == days(2068, 1, 1)
 
 
 @pytest.mark.parametrize(
@@ -74,6 +82,11 @@ def test_dates_are_read_in_their_usual_spellings(cell):
         (["01/02/2024", "02/13/2024"], [days(2024, 1, 2), days(2024, 2, 13)], False),
         (["01/02/2024", "03/04/2024"], [days(2024, 1, 2), days(2024, 3, 4)], True),
         (["01.02.2024", "03.04.2024"], [days(2024, 2, 1), days(2024, 4, 3)], True),
+        (
+            ["2024-01-02", "45292", "45292.5"],
+            [days(2024, 1, n) + t for n, t in [(2, 0), (1, 0), (1, 0.5)]],
+            True,
+        ),
         (["1", "2", "3", "about 4"], [1, 2, 3, math.nan], True),
     ],
 )
@@ -112,6 +125,8 @@ def test_other_columns_and_semicolons_speak_for_decimal_commas(upload):
         ("children", ["0", "1", "2", "3+"] * 10, "category"),
         ("color", ["red", "dark blue"] * 20, "category"),
         ("day", [date.fromordinal(738000 + n) for n in ROWS], "date"),
+        ("order date", [45292 + n for n in ROWS], "date"),
+        ("salary", [45292 + n * n for n in ROWS], "numeric"),
         ("said", SENTENCES, "text"),
         ("said", [f"我的银行卡丢了{n}次" for n in ROWS], "text"),
         ("spare", [""] * 40, "empty"),
@@ -146,6 +161,35 @@ def test_a_column_of_the_pools_labels_is_neither_used_nor_shown(upload, labels, 
     assert [column.name for column in layout.features] == ["text", *features]
     assert [column.name for column in layout.columns if column.shown] == ["text", *features]
     assert ("own labels" in "".join(layout.warnings)) == (len(features) < len(columns))
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "is_hidden"),
+    [
+        ("label", [0, 1], True),
+        ("old_label", ["junk", "fine", "unsure"], True),
+        ("class", ["bad", "good"], True),
+        ("is_spam", ["true", "false"], True),
+        ("v1", ["SPAM!", "ham."], True),
+        ("v1", ["spam", "not spam"], True),
+        ("v1", ["S", "H"], True),
+        ("v1", ["spam", "ham", "hma"], True),
+        ("v1", ["['spam']", "['ham']", "[]"], True),
+        ("class", ["first", "second", "third"], False),
+        ("channel", ["sms", "mail"], False),
+        ("lunch", ["ham", "egg", "soup", "fish"], False),
+    ],
+)
+def test_old_labels_in_another_spelling_are_neither_used_nor_shown(upload, name, cells, is_hidden):
+    layout = upload(tsv(text=SENTENCES[:12], **{name: (cells * 6)[:12]})).layout(["spam", "ham"])
+    column = layout.columns[1]
+    assert (column.role, column.shown) == (("ignored", False) if is_hidden else ("feature", True))
+    assert (f'labels: "{name}"' in "".join(layout.warnings)) == is_hidden
+
+
+def test_numbers_with_a_unit_are_reported(upload):
+    layout = upload(tsv(text=SENTENCES, mass=[f"{n}.5 kg" for n in ROWS])).layout()
+    assert "have a unit" in layout.warnings[0]
 
 
 def test_no_pixel_of_the_digits_is_taken_for_their_labels(upload):
@@ -215,10 +259,9 @@ def test_a_row_is_drawn_on_the_scale_of_the_whole_pool(upload):
     assert not any(column.shown for column in layout.columns)
 
 
-def known(upload, cells, labels=None, **limits):
+def known(upload, cells, labels=None):
     read = upload(tsv(id=range(len(cells)), label=cells))
-    names, classes = column_labels(read.blocks, read.table, 1, labels, Limits(**limits))
-    return names, [None if each == UNKNOWN else names[each] for each in classes]
+    return read.labels("label", labels)
 
 
 @pytest.mark.parametrize(
@@ -237,6 +280,12 @@ def known(upload, cells, labels=None, **limits):
         (["NA", "eu"], ["EU", "NA"], ["EU", "NA"], ["NA", "EU"]),
         (["NA", "1.0"], ["0", "1"], ["0", "1"], [None, "1"]),
         (["'@home"], ["@home"], ["@home"], ["@home"]),
+        (["'+", "'-", ""], None, ["+", "-"], ["+", "-", None]),
+        (["1", "-1", "0", "-1.0"], ["0", "1"], ["0", "1"], ["1", None, "0", None]),
+        (['["b"]', "['a']", "[]", '{"choices": ["a"]}'], None, ["a", "b"], ["b", "a", None, "a"]),
+        (["[1]", "[ 2 ]"], None, ["1", "2"], ["1", "2"]),
+        (["[removed]", "kept"], None, ["[removed]", "kept"], ["[removed]", "kept"]),
+        (["[0, 5]"], ["[0, 5]"], ["[0, 5]"], ["[0, 5]"]),
     ],
 )
 def test_known_labels_match_as_a_person_would_match_them(upload, cells, given, names, rows):
@@ -249,6 +298,18 @@ def test_the_pool_says_how_it_read_na_among_labels(upload):
     assert "not yet labeled" in read.layout(["EU", "US"], label_column="label").warnings[0]
 
 
+def test_the_pool_says_how_it_read_minus_one_among_labels(upload):
+    read = upload("text,label\nhi,-1\nyo,1\nho,0\n")
+    assert "read as a label" in read.layout(["-1", "0", "1"], label_column="label").warnings[0]
+    assert "not yet labeled" in read.layout(["0", "1"], label_column="label").warnings[0]
+
+
+@pytest.mark.parametrize("cell", ['["a", "b"]', "['a', 'b']", "['a' 'b']", "[0, 2]"])
+def test_a_list_of_several_labels_names_its_row(upload, cell):
+    with pytest.raises(Invalid, match=r"Data row 2 .* only one label"):
+        known(upload, ["a", cell])
+
+
 def test_a_label_outside_the_given_ones_names_its_row(upload):
     with pytest.raises(Invalid, match='Data row 2 has "hma"'):
         known(upload, ["spam", "hma"], ["spam", "ham"])
@@ -256,4 +317,5 @@ def test_a_label_outside_the_given_ones_names_its_row(upload):
 
 def test_too_many_labels_are_refused(upload):
     with pytest.raises(TooLarge, match="MAX_LABELS"):
-        known(upload, ["a", "b", "c"], max_labels=2)
+        read = upload("label\na\nb\nc\n")
+        column_labels(read.blocks, read.table, 0, None, Limits(max_labels=2))

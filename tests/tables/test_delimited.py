@@ -30,6 +30,7 @@ SAVED = {
     "trailing delimiters": CLEAN.replace("\n", ",,\n"),
     "trailing delimiter on data only": CLEAN.replace("?\n", "?,\n").replace("bon", "bon,"),
     "trailing delimiter on the header only": CLEAN.replace("text", "text,"),
+    "code fence": f"```csv\n{CLEAN}```\n",
     "padded names": CLEAN.replace("id,text", " id , text "),
 }
 
@@ -46,6 +47,8 @@ def test_a_file_saved_another_way_gives_the_same_rows(upload, way):
         ('a,b\n1,5" nails\n2,6" nails\n', [["a", "b"], ["1", '5" nails'], ["2", '6" nails']]),
         ("#id,text\n#1,#love it\n", [["#id", "text"], ["#1", "#love it"]]),
         ('a, b\n1, "x, y"\n', [["a", "b"], ["1", "x, y"]]),
+        ("1,5|2,5\n3,5|4,5\n", [["column_1", "column_2"], ["1,5", "2,5"], ["3,5", "4,5"]]),
+        ("1,5;2,5\n3,5;4,5\n", [["column_1", "column_2"], ["1,5", "2,5"], ["3,5", "4,5"]]),
         ("a;b\n1,5;2,5\n", [["a", "b"], ["1,5", "2,5"]]),
         ("text,tags\nhi,a;b\nyo,c;d\n", [["text", "tags"], ["hi", "a;b"], ["yo", "c;d"]]),
         ("a,a,,a_2\n1,2,3,4\n", [["a", "a_3", "column_3", "a_2"], ["1", "2", "3", "4"]]),
@@ -115,6 +118,7 @@ def test_a_clean_file_has_no_warnings_and_reports_what_was_detected(upload):
         (SAVED["title"], 'Left out 1 row above the table: "Support tickets"'),
         (SAVED["blank rows"], "Left out 6 blank rows"),
         (SAVED["Windows code page"], "not UTF-8"),
+        ("1,a;b\n2,c;d\n", 'Each of ";", "," could divide the cells'),
         (CLEAN + CLEAN, "Line 4 repeats the header"),
         ("name,n\na,1\nb,2\nTotal,3\n", "Line 4 looks like a row of totals"),
         ('id,text\n1,"a\n2,b"\n3,c\n', "joins lines 2 to 3"),
@@ -205,3 +209,18 @@ def test_a_text_file_has_one_row_a_line_and_no_header(upload):
 @pytest.mark.parametrize("content", [CLEAN, CLEAN.replace(",", "\t").encode("utf-16")])
 def test_a_table_saved_as_txt_is_still_a_table(upload, content):
     assert upload(content, "pool.txt").grid == GRID
+
+
+def test_a_column_that_a_spreadsheet_saved_as_txt_loses_its_quotes(upload):
+    content = 'text\r\nplain\r\n"two\nlines"\r\n"say ""hi"""\r\n'.encode("utf-16")
+    assert upload(content, "a.txt", header_row=1).rows == [["plain"], ["two\nlines"], ['say "hi"']]
+    assert "with its quotes" in upload(content, "a.txt").warnings
+
+
+def test_quotes_that_a_person_typed_in_a_txt_stay(upload):
+    assert upload('text\n"Hi"\n"Bye\n', "a.txt", header_row=1).rows == [['"Hi"'], ['"Bye']]
+
+
+def test_bytes_that_are_no_text_are_refused(upload):
+    with pytest.raises(Invalid, match="not text in any known encoding"):
+        upload(bytes(range(256)) * 4)

@@ -21,6 +21,9 @@ LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
         ("\ufeff" + LINES.replace("\n", "\r\n\r\n"), "a.ndjson"),
         (json.dumps(RECORDS, indent=2), "a.json"),
         (json.dumps(RECORDS), "a.jsonl"),
+        (f"```json\n{json.dumps(RECORDS)}\n```\n", "a.json"),
+        (f"window.YTD.tweets.part0 = {json.dumps(RECORDS, indent=2)}", "tweets.js"),
+        (json.dumps({"data": RECORDS, "meta": {}}) + '\n{"meta": {"result_count": 0}}', "a.jsonl"),
         (json.dumps({"version": 1, "data": RECORDS}), "a.json"),
         (json.dumps({"text": ["hi", "yo"], "n": [1, 2]}), "a.json"),
         ('["text","n"]\n["hi",1]\n["yo",2]\n', "a.jsonl"),
@@ -31,6 +34,12 @@ LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
 )
 def test_the_usual_shapes_of_json_give_the_same_rows(upload, content, name):
     assert upload(content, name).grid == GRID
+
+
+def test_records_that_hold_lists_of_records_are_not_taken_for_pages(upload):
+    assert (
+        upload((json.dumps({"items": RECORDS, "total": 3}) + "\n") * 3, "a.jsonl").table.rows == 3
+    )
 
 
 def test_a_list_of_strings_is_a_text_column(upload):

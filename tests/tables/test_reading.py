@@ -37,6 +37,17 @@ def test_far_too_many_rows_are_refused_before_a_broken_one_is_reached(upload):
         upload("a,b\n1,2,3\n" + '1,"2"\n' * 500, limits={"max_rows": 100})
 
 
+@pytest.mark.parametrize(
+    ("keys", "message"), [(20_001, "MAX_COLUMNS"), (19_000, "19,000 different keys")]
+)
+def test_too_many_keys_are_refused_before_the_rows_grow_wide(upload, monkeypatch, keys, message):
+    stored = []
+    monkeypatch.setattr(Block, "of_text", lambda rows, types: stored.extend(rows))
+    with pytest.raises(TooLarge, match=message):
+        upload("".join(f'{{"k{key}": 1}}\n' for key in range(keys)), "a.jsonl")
+    assert len(stored) < 1_000
+
+
 def test_nesting_past_the_interpreter_is_refused_by_the_same_limit(upload):
     with pytest.raises(TooLarge, match="MAX_JSON_DEPTH"):
         upload("[" * 100_000, "a.json")
@@ -101,6 +112,11 @@ def test_a_table_survives_storage_as_json(upload):
 def test_search_takes_its_text_literally_and_ignores_case(needle, rows):
     block = Block.of_text([["1", "Straße"], ["2", 'a "B"\nc'], ["3", "d\\e"]], [])
     assert block.matching(needle, 2) == rows
+
+
+@pytest.mark.parametrize("needle", ["café", "CAFE\u0301"])
+def test_search_finds_an_accent_in_either_unicode_form(needle):
+    assert Block.of_text([["café"], ["cafe\u0301"], ["tea"]], []).matching(needle, 1) == [0, 1]
 
 
 def test_search_finds_numbers_in_a_matrix():

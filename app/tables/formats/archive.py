@@ -1,4 +1,4 @@
-"""Zip files: an XLSX workbook, or else images."""
+"""Zip files: a workbook, or else images."""
 
 import zipfile
 import zlib
@@ -6,9 +6,13 @@ from collections.abc import Iterator
 
 from app.errors import Invalid
 from app.tables.formats.image_zip import read_images
+from app.tables.formats.ods_size import check_ods_size
+from app.tables.formats.workbook import read_workbook
+from app.tables.formats.xlsx_survey import survey_of
 from app.tables.source import Record, Source
 from app.tables.wording import quoted
 
+_ODS = b"application/vnd.oasis.opendocument.spreadsheet"
 _ENCRYPTED = 0x1
 # Python unpacks the other methods with no bound on what a single read yields.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -20,13 +24,13 @@ def read_archive(source: Source) -> Iterator[Record]:
             _check_entries(source, archive.infolist())
             names = set(archive.namelist())
             if {"[Content_Types].xml", "xl/workbook.xml"} <= names:
-                from app.tables.formats.workbook import read_workbook  # slow to import
-
-                yield from read_workbook(source, archive)
+                yield from read_workbook(source, "xlsx", survey_of(source, archive))
+            elif "mimetype" in names and archive.read("mimetype").startswith(_ODS):
+                check_ods_size(source, archive)
+                yield from read_workbook(source, "ods")
             elif "[Content_Types].xml" in names or "mimetype" in names:
                 raise Invalid(
-                    "The file is an office document other than an XLSX workbook. "
-                    "Save it as XLSX or CSV."
+                    "The file is an office document other than XLSX or ODS. Save it as XLSX or CSV."
                 )
             else:
                 yield from read_images(source, archive)

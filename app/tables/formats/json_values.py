@@ -1,4 +1,8 @@
-"""Streams the values of a JSON or JSON Lines file, each with the line on which it starts."""
+"""Streams the values of a JSON or JSON Lines file, each with the line on which it starts.
+
+Python's own decoder parses each value. ijson cannot take its place: it respells numbers such as
+1e-07, refuses the NaN that Python writes, and passes over a repeated key and half of an emoji.
+"""
 
 import json
 import re
@@ -43,6 +47,7 @@ class Scanner:
     def __init__(self, source: Source, file: TextIO) -> None:
         self.source, self.file = source, file
         self.text, self.at, self.line = "", 0, 1
+        self.is_fenced = False  # whether a Markdown code fence may end the file
 
     def _line_at(self, position: int) -> int:
         return self.line + self.text.count("\n", self.at, position)
@@ -78,8 +83,17 @@ class Scanner:
             space = _SPACE.match(self.text, self.at)
             assert space is not None
             self._advance(space.end())
-            if self.at < len(self.text) or not self._extend():
+            if self.is_fenced and self.text.startswith("`", self.at):
+                self.at += 1
+            elif self.at < len(self.text) or not self._extend():
                 return self.text[self.at : self.at + 1]
+
+    def skip(self, pattern: re.Pattern[str]) -> bool:
+        """Passes over what the pattern matches at the start of the file, if it does."""
+        self.peek()
+        if found := pattern.match(self.text, self.at):
+            self._advance(found.end())
+        return found is not None
 
     def take(self, mark: str) -> bool:
         found = self.peek() == mark

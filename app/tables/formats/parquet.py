@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from app.errors import Invalid
+from app.tables.formats import hugging_face
 from app.tables.formats.typed_cells import typed_cells
 from app.tables.source import Record, Source
 from app.tables.wording import quoted
@@ -38,6 +39,10 @@ def _records(source: Source, file: Any) -> Iterator[Record]:
     strings = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
     parquet = pq.ParquetFile(file, metadata=metadata, read_dictionary=strings, buffer_size=2**20)
     source.headers = list(parquet.schema_arrow.names)
+    source.class_names = hugging_face.class_names(parquet.schema_arrow)
+    images = hugging_face.ImageColumns(
+        source, pq.ParquetFile(file, metadata=metadata, buffer_size=2**20)
+    )
     number = size = 0
     for group in range(metadata.num_row_groups):
         stated = metadata.row_group(group)
@@ -52,7 +57,9 @@ def _records(source: Source, file: Any) -> Iterator[Record]:
                 part = zip(source.headers, batch.slice(start, step).columns, strict=True)
                 for values in zip(*(_values(name, column) for name, column in part), strict=True):
                     number += 1
-                    yield number, *_cells(source, values, number)
+                    if (row := images.take(values, number)) is not None:
+                        yield number, *_cells(source, row, number)
+    images.report()
 
 
 def _check_size(source: Source, parquet: Any) -> None:

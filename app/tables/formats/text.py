@@ -17,10 +17,13 @@ from app.tables.wording import quoted
 _DETECTION_BYTES = 2**25
 # Plain ASCII such as "+AGE-" or "~{" would pass for these.
 _SEVEN_BIT = ("utf-7", "hz")
+# A table that was copied from a chat or a README comes between two such lines.
+FENCE = re.compile(r"```[\w-]{0,10}[ \t]*(?:[\r\n]+|\Z)")
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
 
 def encoding_of(data: bytes) -> str:
+    """ASCII is called UTF-8, of which it is a part, since only the start of a file is looked at."""
     found = chardet.detect(
         data,
         max_bytes=_DETECTION_BYTES,
@@ -28,8 +31,9 @@ def encoding_of(data: bytes) -> str:
         compat_names=False,
         exclude_encodings=_SEVEN_BIT,
     )
-    name = found["encoding"]
-    return name if name and name != "ascii" else "utf-8"
+    if not (name := found["encoding"]):
+        raise Invalid("The file is not text in any known encoding. If it is text, set encoding.")
+    return "utf-8" if name == "ascii" else name
 
 
 def settle_encoding(source: Source) -> None:
@@ -60,9 +64,13 @@ def has_surrogate(text: str) -> bool:
     return not text.isascii() and _UNDECODED.search(text) is not None
 
 
+def without_fence(start: str) -> str:
+    return start[fence.end() :] if (fence := FENCE.match(start)) else start
+
+
 def lines(source: Source) -> Generator[str, None, None]:
-    """The file's lines with their ends, whichever those are."""
-    longest, number = source.limits.max_row_characters, 0
+    """The file's lines with their ends, whichever those are. A code fence counts as blank."""
+    longest, number, is_fenced = source.limits.max_row_characters, 0, False
     with open_text(source) as file:
         try:
             for number, line in enumerate(iter(partial(file.readline, longest + 1), ""), 1):
@@ -72,8 +80,13 @@ def lines(source: Source) -> Generator[str, None, None]:
                     )
                 if has_surrogate(line):
                     raise undecodable(source, number)
-                if line != "\x1a":  # the end-of-file mark of old Windows tools
-                    yield line.removeprefix("\ufeff") if number == 1 else line
+                if number == 1:
+                    line = line.removeprefix("\ufeff")
+                    is_fenced = FENCE.fullmatch(line) is not None
+                if is_fenced and (number == 1 or line.strip() == "```"):
+                    yield "\n"
+                elif line != "\x1a":  # Old Windows tools end a file with this mark.
+                    yield line
         except UnicodeError:
             raise undecodable(source, number + 1) from None
 
@@ -92,16 +105,21 @@ def check_line_count(source: Source, quotes_join_lines: bool = False) -> None:
             source.check_rows(count - SAMPLE_ROWS)
 
 
-def read_lines(source: Source) -> Iterator[Record]:
+def read_lines(source: Source, is_quoted: bool) -> Iterator[Record]:
     source.format, source.headers = "text", ["text"]
     source.detected["header_row"] = 0
+    if is_quoted:
+        source.warnings.append(
+            "Each line was read as a row, with its quotes. If the file is a column that a "
+            "spreadsheet saved, in which quotes enclose cells, give it the ending .csv."
+        )
     for number, line in enumerate(lines(source), 1):
         cell = line.rstrip("\r\n")
         if not cell.strip():
             source.skip_blank_row()
             continue
         if number == 1 and is_usual_name(cell) and source.options.header_row is None:
-            source.warnings.append(
+            source.doubt_header(
                 f"Line 1 ({quoted(cell)}) was read as a row. "
                 "If it is a header, set header_row to 1."
             )

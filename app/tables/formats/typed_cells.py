@@ -39,7 +39,9 @@ def _typed(value: object, source: Source, place: int, depth: int) -> tuple[str, 
             return ("true" if value else "false"), LITERAL
         case float() if not math.isfinite(value):
             return ("", NULL) if math.isnan(value) else (str(value), STRING)
-        case int() | float() | Decimal():
+        case Decimal():
+            return format(value, "f"), LITERAL
+        case int() | float():
             return str(value), LITERAL
         case dict() | list() | tuple():
             return _nested(value, source, place, depth + 1), LITERAL

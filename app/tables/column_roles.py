@@ -1,0 +1,185 @@
+"""Decides which columns the learner leaves out, and why."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from app.errors import Invalid
+from app.tables import kinds
+from app.tables.column_names import EXPORT_COLUMNS, name_key, names_a_text
+from app.tables.label_columns import columns_of_labels, columns_of_old_labels
+from app.tables.nested_fields import MOST_IN_A_COLUMN
+from app.tables.other_tools import Export, export_of
+from app.tables.table import Table
+from app.tables.wording import quoted
+
+# Each reason ends the sentence "Not used as a feature, since ...". Stored pools hold these words.
+EMPTY = "it is empty"
+IDENTIFIER = "it identifies rows"
+OWN_LABELS = "it holds the pool's own labels"
+OLD_LABELS = "it seems to hold earlier labels"
+EXPORTED = "it comes from an earlier export"
+VECTORS = "it holds lists of numbers"
+RECORDS = "it holds the exporting tool's own records"
+ADDED = "its values came with added rows"
+OPENED = "its nested fields are treated one by one"
+NESTED = "it is a nested field that was not chosen"
+IGNORED = "it is in ignore_columns"
+NOT_CHOSEN = "it is not in feature_columns"
+REPLACED = "vectors or images give the features"
+
+# The reasons of which a pool warns, and what the admin can do about each.
+CURES = {
+    EMPTY: "",
+    IDENTIFIER: " To use it, name it in feature_columns.",
+    OWN_LABELS: " To import those labels, name it as label_column.",
+    OLD_LABELS: " To import those labels, name it as label_column. "
+    "If it is an ordinary column, name it in feature_columns and display_columns.",
+    EXPORTED: "",
+    VECTORS: " To use them, send them as vectors, in a .npy file.",
+    RECORDS: " To use it, name it in feature_columns.",
+    ADDED: " Annotators do not see it either, until it is named in display_columns.",
+}
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the admin has asked for. Columns are given by position."""
+
+    labels: Sequence[str]
+    label_column: int | None
+    chosen: set[int]
+    ignored: set[int]
+    is_replaced: bool  # whether vectors or images give the features
+
+
+def reasons_for(table: Table, wishes: Wishes, settled: Mapping[int, str | None]) -> dict[int, str]:
+    """Why each column that is neither a feature nor the label column is left out.
+
+    `settled` has the verdicts that a pool reached earlier, with None for a usable column. They
+    stand whatever the rows are by now, and only the admin's wishes override them.
+    """
+    _check(table, wishes)
+    verdicts = _verdicts(table, wishes, settled)
+    reasons = {}
+    for at, (name, profile) in enumerate(zip(table.columns, table.profiles, strict=True)):
+        if at == wishes.label_column:
+            continue
+        parent = table.fields[at].parent if at in table.fields else None
+        if at in wishes.chosen:
+            reason = EMPTY if kinds.content_kind(name, profile) == "empty" else None
+        elif at in wishes.ignored or (parent in wishes.ignored and verdicts[at] is None):
+            reason = IGNORED
+        elif table.has_images and verdicts[at] not in (NESTED, ADDED):
+            reason = REPLACED
+        else:
+            reason = verdicts[at] or (NOT_CHOSEN if wishes.chosen else None)
+        if reason:
+            reasons[at] = reason
+    if len(reasons) + (wishes.label_column is not None) < len(table.columns) or wishes.is_replaced:
+        return reasons
+    # With nothing else to learn from, what looks like an identifier is the data itself.
+    return {
+        at: reason
+        for at, reason in reasons.items()
+        if reason != IDENTIFIER or wishes.chosen or kinds.is_named_identifier(table, at)
+    }
+
+
+def _check(table: Table, wishes: Wishes) -> None:
+    chosen, label_column = wishes.chosen, wishes.label_column
+    if chosen and wishes.is_replaced:
+        raise Invalid(f"feature_columns has no effect, since {REPLACED}. Leave it out.")
+    if both := chosen & {label_column, *wishes.ignored}:
+        name = quoted(table.columns[min(at for at in both if at is not None)])
+        other = "label_column" if label_column in both else "ignore_columns"
+        raise Invalid(f"The column {name} is in both feature_columns and {other}. Keep it in one.")
+    for at, nested in table.fields.items():
+        if nested.parent in chosen and (at == label_column or at in wishes.ignored):
+            raise Invalid(
+                f"The column {quoted(table.columns[nested.parent])} is in feature_columns, but "
+                f"holds {quoted(table.columns[at])}, which is not to be used. Name single fields."
+            )
+
+
+def _verdicts(
+    table: Table, wishes: Wishes, settled: Mapping[int, str | None]
+) -> dict[int, str | None]:
+    """For each column, the reason that the file itself gives for leaving it out, or None."""
+    labels, export = wishes.labels, export_of(table)
+    own = columns_of_labels(table, labels, wishes.label_column)
+    has_truth = wishes.label_column is not None or bool(own)
+    old = columns_of_old_labels(table, labels, has_truth) | set(export.answers)
+    verdicts: dict[int, str | None] = {}
+    for at, (name, profile) in enumerate(zip(table.columns, table.profiles, strict=True)):
+        if kinds.content_kind(name, profile) == "empty":
+            verdicts[at] = EMPTY
+        elif at in own:
+            verdicts[at] = OWN_LABELS
+        elif name_key(name) in EXPORT_COLUMNS:
+            verdicts[at] = EXPORTED
+        elif at in export.records and at not in export.answers:
+            verdicts[at] = RECORDS
+        elif at in old:
+            verdicts[at] = OLD_LABELS
+        elif kinds.holds_vectors(profile):
+            verdicts[at] = VECTORS
+        else:
+            verdicts[at] = IDENTIFIER if kinds.is_identifier(table, at) else None
+    if table.fields:
+        _choose_fields(table, wishes, export, verdicts)
+    # A cell of JSON would give away each field in it, so a new wish can still close it.
+    closed = _holders(table, {wishes.label_column, *wishes.ignored})
+    return (
+        verdicts
+        | dict(settled)
+        | {at: OPENED for at in closed if not settled.get(at, verdicts[at])}
+    )
+
+
+def _holders(table: Table, fields: set[int | None]) -> set[int]:
+    return {nested.parent for at, nested in table.fields.items() if at in fields}
+
+
+def _choose_fields(
+    table: Table, wishes: Wishes, export: Export, verdicts: dict[int, str | None]
+) -> None:
+    """Puts the obvious nested fields in the place of the JSON that holds them."""
+    secrets = {at for at in table.fields if verdicts[at] in (OWN_LABELS, OLD_LABELS)}
+    withheld = {wishes.label_column, *wishes.ignored, *secrets}
+    parents = {nested.parent for nested in table.fields.values()}
+    plain = [
+        at
+        for at in table.file_columns
+        if at not in parents and at != wishes.label_column and verdicts[at] is None
+    ]
+    usable = {
+        at
+        for at, nested in table.fields.items()
+        if verdicts[at] is None and verdicts[nested.parent] != RECORDS and at != wishes.label_column
+    }
+    single = {at for at in usable if not table.fields[at].is_list}
+    if export.contents:
+        obvious = single & export.contents
+    elif any(_is_text(table, at) for at in plain):
+        obvious = set()
+    elif texts := {at for at in single if _is_text(table, at)}:
+        obvious = {at for at in texts if names_a_text(table.columns[at])} or texts
+    elif texts := {at for at in usable if names_a_text(table.columns[at])}:
+        obvious = texts
+    else:
+        sizes = [nested.parent for nested in table.fields.values()]
+        is_whole = all(sizes.count(parent) < MOST_IN_A_COLUMN for parent in parents)
+        obvious = single if is_whole and not plain else set()
+    for parent in _holders(table, obvious | withheld):
+        if verdicts[parent] in (None, IDENTIFIER):
+            verdicts[parent] = OPENED
+    for at in table.fields.keys() - obvious:
+        is_noted = at in export.answers or (at in secrets and not table.fields[at].is_list)
+        verdicts[at] = verdicts[at] if is_noted else NESTED
+
+
+def _is_text(table: Table, at: int) -> bool:
+    """Whether the column is what a person would read: named as a text, or made of sentences."""
+    name, profile = table.columns[at], table.profiles[at]
+    is_wordy = profile.spaces >= 3 * profile.filled or profile.characters > 60 * profile.filled
+    return kinds.content_kind(name, profile) == "text" and (names_a_text(name) or is_wordy)

@@ -1,0 +1,107 @@
+"""Finds the columns that would give a row's label away, to the learner and to annotators."""
+
+import re
+from collections.abc import Sequence
+
+from app.tables import kinds
+from app.tables.column_names import names_a_label, words_of
+from app.tables.conventions import parts_of
+from app.tables.known_labels import LabelFinder, label_key, listed_labels, means_no_label
+from app.tables.table import Profile, Table
+
+# Labels that ordinary features are spelled like, too.
+_GENERIC_LABEL = re.compile(r"[-+]?[0-9.]+|yes|no|true|false|.|low|medium|high")
+_SURE_WORDS = {"label", "labels", "truth", "gold", "groundtruth", "annotation"}
+_LIKELY_WORDS = {"target", "sentiment", "polarity", "tag", "verdict", "included", "decision"}
+
+
+def columns_of_labels(table: Table, labels: Sequence[str], label_column: int | None) -> set[int]:
+    """Other columns that hold the pool's own labels, as `labels` spells them."""
+    finder, holders = LabelFinder(labels), []
+    for at, profile in enumerate(table.profiles):
+        if at != label_column and _has_few_values(profile, labels):
+            found = [finder.get(value) for value in _values(profile)]
+            if found and None not in found:
+                holders.append(at)
+    if not all(_GENERIC_LABEL.fullmatch(label_key(label)) for label in labels):
+        return set(holders)
+    # Any flag holds 0 and 1, so such labels need more: the name, or few rivals and the right place.
+    if named := {at for at in holders if names_a_label(table.columns[at])}:
+        return named
+    complete = [at for at in holders if _distinct_values(table.profiles[at]) == len(labels)]
+    if label_column is not None or len(complete) > max(1, len(table.columns) // 10):
+        return set()
+    # Labels stand last, or first but for an id. A column amid the others is one more feature.
+    first, last = int(kinds.is_identifier(table, 0)), table.file_columns[-1]
+    return ({last, first} if len(labels) > 2 else {last}) & set(complete)
+
+
+def columns_of_old_labels(table: Table, labels: Sequence[str], has_truth: bool) -> set[int]:
+    """Columns that seem to hold labels in another spelling, by their name or by their values.
+
+    `has_truth` says that the file's labels are known to be in some column, so that a name as
+    common as "category" is no longer a sign.
+    """
+    stems = [_stem(label) for label in labels if not _GENERIC_LABEL.fullmatch(label_key(label))]
+    classes = parts_of(table)[0].class_names
+    found = set()
+    for at, profile in enumerate(table.profiles):
+        if not _has_few_values(profile, labels) or not (values := _values(profile)):
+            continue
+        name = table.columns[at]
+        words, is_as_many = words_of(name), _distinct_values(profile) == len(labels)
+        repeats = profile.distinct < profile.sampled
+        is_likely = names_a_label(name) or bool(_LIKELY_WORDS.intersection(words[-1:]))
+        # A flag such as is_spam is named after a label.
+        is_flag = profile.distinct <= 3 and _stem("".join(words[words[:1] == ["is"] :])) in stems
+        if (
+            (_SURE_WORDS.intersection(words) and (repeats or len(words) == 1))
+            or (repeats and (is_flag or (is_likely and is_as_many and not has_truth)))
+            or _resemble(
+                classes.get(at) or (values if repeats and not profile.numbers else []),
+                stems,
+                is_as_many,
+            )
+        ):
+            found.add(at)
+    return found
+
+
+def _resemble(values: Sequence[str], labels: Sequence[str], is_as_many: bool) -> bool:
+    """Whether half of the values are labels, but for punctuation or a shortening such as "pos"."""
+    stems = [_stem(value) for value in values]
+    if is_as_many and len(labels) > 1 and sorted(stems) == sorted(label[:1] for label in labels):
+        return True
+    pairs = [
+        (stem, label)
+        for stem in stems
+        for label in labels
+        if stem == label or (len(stem) >= 3 and len(label) >= 3 and _is_shortened(stem, label))
+    ]
+    matched, hit = {stem for stem, _ in pairs}, {label for _, label in pairs}
+    return bool(pairs) and 2 * len(matched) >= len(set(stems)) and (len(hit) > 1 or is_as_many)
+
+
+def _is_shortened(first: str, second: str) -> bool:
+    short, long = sorted((first, second), key=len)
+    return len(long) <= len(short) + 8 and (long.startswith(short) or long.endswith(short))
+
+
+def _stem(text: str) -> str:
+    return "".join(filter(str.isalnum, label_key(text))) or text
+
+
+def _has_few_values(profile: Profile, labels: Sequence[str]) -> bool:
+    return profile.distinct <= 3 * len(labels) + len(profile.gap_words)
+
+
+def _values(profile: Profile) -> list[str]:
+    """The commonest values that could be labels."""
+    names = (name for cell in profile.common for name in listed_labels(cell))
+    return [name for name in names if not means_no_label(name)]
+
+
+def _distinct_values(profile: Profile) -> int:
+    marks = sum(cell.strip() in ("-1", "-1.0", "[]") for cell in profile.common)
+    is_scale = profile.low == -1 and profile.high == 1 and profile.distinct == 2
+    return profile.distinct - len(profile.gap_words) - (0 if is_scale else marks)
