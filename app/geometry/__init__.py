@@ -1,1 +1,4 @@
-"""What can be learned from a pool before any answer: features, graph, embeddings and tree."""
+"""Everything that can be learned from a pool before any answer is given.
+
+This package makes the rows' features, their neighbor graph, their embedding and a cluster tree.
+"""

@@ -1,4 +1,4 @@
-"""A picture of the pool: some rows on a plane, with similar ones together."""
+"""Draw some of the pool's rows on a plane, so that similar rows lie close together."""
 
 import numpy as np
 from sklearn.manifold import TSNE
@@ -14,7 +14,7 @@ FEW_ROWS = 30
 
 
 def flat_map(geometry: Geometry, size: int, seed: int) -> tuple[Ints, Floats]:
-    """At most `size` random rows, and their places by t-SNE, within [-1, 1]²."""
+    """Return at most `size` random rows and their t-SNE coordinates, between -1 and 1."""
     rows = sample_rows(geometry.rows, size, seed)
     features = np.hstack([geometry.smoothed[rows], geometry.embedding[rows]])
     firsts, place_of = distinct_rows(features)

@@ -14,20 +14,20 @@ SPARSE_PARTS = ("data", "indices", "indptr", "shape")
 
 @dataclass(frozen=True)
 class Geometry:
-    """Views of one pool, each with one entry per row. Learners share it and never change it."""
+    """Several views of a pool, each with an entry for every row. Learners never change it."""
 
-    # Features, centered and scaled to a mean squared norm of 1. For a few numeric columns they
-    # are an affine image of those columns, so thresholds and separators keep their meaning.
-    # Only outliers and heavy tails are pulled in, and they keep their order.
+    # The features, centered and scaled to a mean squared norm of 1. For a few numeric columns they
+    # are just those columns shifted and scaled, so a threshold or a linear separator keeps its
+    # meaning. Only outliers and heavy tails are compressed, and they keep their order.
     points: Floats
-    # The features, averaged along the graph.
+    # Each row's features, averaged with those of its neighbors in the graph.
     smoothed: Floats
-    # The weighted spectral embedding, with unit rows.
+    # The graph's smoothest eigenvectors, weighted, with each row scaled to length 1.
     embedding: Floats
-    # Symmetric weights between nearest neighbors, with an empty diagonal.
+    # The symmetric weights between nearest neighbors. The diagonal is empty.
     graph: Sparse
     tree: Tree
-    # Word counts, if the pool has text.
+    # How often each word occurs in each row, if the pool has text.
     words: Sparse | None = None
 
     @property

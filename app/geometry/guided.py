@@ -1,7 +1,8 @@
-"""A tree shaped by known labels, as soft constraints (Dasgupta, 2011, section 3.3).
+"""Let known labels shape the tree, as soft constraints (Dasgupta, 2011, section 3.3).
 
-Rows get extra coordinates for the label that they probably have, so Ward tends to join rows of one
-label first. The labels only pull: the tree still has every row, and answers can overrule it.
+Each row gets extra coordinates for the label that it probably has, so Ward's method tends to join
+rows of one label first. The labels force nothing: the tree still has every row, and answers can
+overrule it.
 """
 
 import numpy as np
@@ -15,7 +16,10 @@ RIDGE = 0.3
 
 
 def label_coordinates(views: list[Floats], rows: Ints, known: Ints, seed: int) -> Floats:
-    """Ridge regression from the views to a code per label. `known[i]` is the label of `rows[i]`."""
+    """Predict a code for each row's label from the views, by ridge regression.
+
+    `known[i]` is the label of the views' row `rows[i]`, or UNKNOWN.
+    """
     places = np.flatnonzero(known != UNKNOWN)
     places = places[sample_rows(len(places), MAX_KNOWN, seed)]
     seen, labels = np.unique(known[places], return_inverse=True)

@@ -1,4 +1,7 @@
-"""Isomap from a few sources (de Silva and Tenenbaum, 2002): distances along the neighbor graph."""
+"""Isomap places the rows so as to keep their distances along the neighbor graph.
+
+Distances are measured from a few source rows only, as in de Silva and Tenenbaum (2002).
+"""
 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
@@ -16,11 +19,12 @@ def isomap(points: Floats, dimensions: int, seed: int) -> Floats:
     lengths = links(neighbors, np.sqrt(neighbors.squared_distances), len(points))
     sources = sample_rows(len(points), SOURCES, seed)
     paths = dijkstra(lengths, directed=False, indices=sources)
-    # Where no path leads, count the straight line plus the longest path, so islands stay apart.
+    # Two rows that no path connects get their straight distance plus the longest path, so that the
+    # graph's islands stay apart.
     reached = np.isfinite(paths)
     squared = np.where(reached, paths, cdist(points[sources], points) + paths[reached].max()) ** 2
 
-    # Classical scaling of the sources; each row is then placed by its distances to them.
+    # The sources are placed by classical scaling, and each other row by its distances to them.
     squared -= squared[:, sources].mean(axis=1, keepdims=True)
     squared -= squared.mean(axis=0)
     values, vectors = np.linalg.eigh(-0.5 * squared[:, sources])

@@ -1,4 +1,4 @@
-"""Make an embedding that is too slow for all rows on a sample of them."""
+"""Compute a slow embedding on a sample of landmark rows, and place the rest between them."""
 
 from collections.abc import Callable
 
@@ -14,7 +14,7 @@ NEAREST_LANDMARKS = 5
 
 
 def landmarks_of(points: Floats, count: int, seed: int, workers: Workers) -> tuple[Floats, Sparse]:
-    """Random rows, and the matrix that places every row between its nearest among them."""
+    """Draw the landmarks, and return them with a matrix that averages each row's nearest ones."""
     landmarks = points[sample_rows(len(points), count, seed)]
     neighbors = nearest(points, landmarks, NEAREST_LANDMARKS, seed, workers, "Placing the rows")
     return landmarks, averaging(affinities(neighbors, len(landmarks)))
@@ -27,7 +27,7 @@ def embed_by_landmarks(
     seed: int,
     workers: Workers = HERE,
 ) -> Floats:
-    """Coordinates for all rows, though `embed` sees at most `count`."""
+    """Return coordinates for all rows, although `embed` is given at most `count` of them."""
     if len(points) <= count:
         return embed(points)
     landmarks, extension = landmarks_of(points, count, seed, workers)

@@ -1,4 +1,4 @@
-"""Small operations on matrices with one row per row of the pool."""
+"""Small operations on matrices that have one row for each row of the pool."""
 
 from collections.abc import Iterable, Iterator
 
@@ -12,7 +12,7 @@ def spans(rows: int, size: int) -> Iterator[slice]:
 
 
 def stacked(blocks: Iterable[Array], rows: int) -> Array:
-    """Join blocks without holding both them and the result."""
+    """Stack blocks of rows without holding all of them and the result in memory at once."""
     whole, filled = np.empty((rows, 0)), 0
     for block in blocks:
         if filled == 0:
@@ -25,26 +25,26 @@ def stacked(blocks: Iterable[Array], rows: int) -> Array:
 
 
 def sample_rows(rows: int, size: int, seed: int) -> Ints:
-    """At most `size` row numbers, ascending."""
+    """Draw at most `size` row numbers at random, and return them in ascending order."""
     if rows <= size:
         return np.arange(rows)
     return np.sort(np.random.default_rng(seed).choice(rows, size, replace=False))
 
 
 def unit_rows(matrix: Floats) -> Floats:
-    """Rows of length 1. Rows of zeros stay so."""
+    """Scale each row to length 1. A row of zeros is left as it is."""
     lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))[:, None]
     return np.asarray(matrix / np.where(lengths > 0, lengths, 1))
 
 
 def groups(group_of: Ints, count: int) -> list[Ints]:
-    """For each group number below `count`, the places that hold it, ascending."""
+    """For each group number below `count`, list the positions that hold it, in order."""
     ends = np.cumsum(np.bincount(group_of, minlength=count))
     return np.split(np.argsort(group_of, kind="stable"), ends[:-1])
 
 
 def principal_axes(centered: Floats) -> tuple[Floats, Floats]:
-    """Variances, and their axes as columns, largest first."""
+    """Return the principal variances, largest first, and their axes as columns."""
     variances, axes = np.linalg.eigh((centered.T @ centered).astype(np.float64) / len(centered))
     return variances[::-1].clip(0), axes[:, ::-1].astype(np.float32)
 

@@ -1,4 +1,4 @@
-"""The neighbor graph, and features averaged along it."""
+"""Build the graph of nearest neighbors, and average features along it."""
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +13,7 @@ OWN_SHARE = 0.25
 
 
 def distinct_rows(points: Floats) -> tuple[Ints, Ints]:
-    """The first row with each value, and for every row the place of its value among those."""
+    """Return the first row of each distinct point, and every row's position in that list."""
     places: dict[bytes, int] = {}
     place_of = np.fromiter(
         (places.setdefault(point.tobytes(), len(places)) for point in points), np.int32, len(points)
@@ -22,7 +22,7 @@ def distinct_rows(points: Floats) -> tuple[Ints, Ints]:
 
 
 def other_neighbors(points: Floats, count: int, seed: int, workers: Workers = HERE) -> Neighbors:
-    """Each row's nearest rows besides itself."""
+    """Find each row's nearest rows, apart from the row itself."""
     found = nearest(points, points, min(count + 1, len(points)), seed, workers)
     # Rounding may put a row behind a near copy of it, or even off its own list.
     itself = found.rows == np.arange(len(points))[:, None]
@@ -31,14 +31,14 @@ def other_neighbors(points: Floats, count: int, seed: int, workers: Workers = HE
 
 
 def links(neighbors: Neighbors, values: Floats, columns: int) -> Sparse:
-    """A matrix with `values` where a row meets its neighbors."""
+    """Build a sparse matrix that has `values` where a row meets its neighbors."""
     found = neighbors.rows >= 0
     starts = np.concatenate([[0], np.cumsum(found.sum(axis=1))]).astype(np.int32)
     return sparse.csr_array((values[found], neighbors.rows[found], starts), (len(found), columns))
 
 
 def affinities(neighbors: Neighbors, columns: int) -> Sparse:
-    """Weights exp(-4 d² / d_k²), where d_k is the distance to the row's last neighbor."""
+    """Weigh each link by exp(-4 d² / d_k²), where d_k is the distance to the last neighbor."""
     distances = neighbors.squared_distances
     reach = distances.max(axis=1, keepdims=True, initial=1e-30)
     return links(neighbors, np.exp(-4 * distances / reach), columns)
@@ -50,7 +50,7 @@ def neighbor_graph(points: Floats, seed: int, workers: Workers = HERE) -> Sparse
 
 
 def with_copies(graph: Sparse, firsts: Ints, place_of: Ints) -> Sparse:
-    """Widen the graph of the distinct rows: each later copy is tied to the first, with weight 1."""
+    """Extend the graph of the distinct rows to all rows, by linking each copy to its original."""
     rows = len(place_of)
     if len(firsts) == rows:
         return graph
@@ -64,12 +64,12 @@ def with_copies(graph: Sparse, firsts: Ints, place_of: Ints) -> Sparse:
 
 
 def averaging(weights: Sparse) -> Sparse:
-    """D⁻¹W: the weights, scaled to sum to 1 in each row that has any."""
+    """Scale the weights so that each row's sum to 1. The result is usually written D⁻¹W."""
     return (sparse.diags_array(1 / np.maximum(weights.sum(axis=1), 1e-30)) @ weights).tocsr()
 
 
 def smooth(points: Floats, graph: Sparse) -> Floats:
-    """A few steps of F <- 0.25 P + 0.75 D⁻¹W F."""
+    """Replace each row, several times, by a mix of its own point and its neighbors' average."""
     step = averaging(graph) * np.float32(1 - OWN_SHARE)
     own, smoothed = OWN_SHARE * points, points
     for _ in range(SMOOTHING_STEPS):

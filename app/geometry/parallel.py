@@ -22,12 +22,12 @@ BLOCKS_AHEAD_PER_THREAD = 3
 @dataclass(frozen=True)
 class Workers:
     progress: Progress = no_progress
-    client: Any = None  # a distributed.Client; None works in this process
+    client: Any = None  # A distributed.Client, or None to work in this process.
 
     def map(
         self, stage: str, work: Callable[[Block], Result], blocks: Iterable[Block], count: int
     ) -> Iterator[Result]:
-        """Results in the order of the `count` blocks, of which only a few are held at a time."""
+        """Yield the results of the `count` blocks in order, holding only a few at a time."""
         self.progress(stage, 0.0)
         results = map(work, blocks) if self.client is None else self._remote(work, blocks)
         for done, result in enumerate(results, 1):

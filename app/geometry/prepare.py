@@ -1,4 +1,4 @@
-"""From a pool's values to everything that the learners need."""
+"""Turn a pool's values into everything that the learners need."""
 
 from dataclasses import dataclass, replace
 
@@ -34,7 +34,10 @@ class Prepared:
 def prepare(
     inputs: Inputs, recipe: Recipe, known: Ints | None = None, progress: Progress = no_progress
 ) -> Prepared:
-    """`known` has a label or UNKNOWN per row. Only the guided representation looks at it."""
+    """Encode the rows and build their geometry.
+
+    `known` has a label or UNKNOWN for each row. Only the guided representation looks at it.
+    """
     check_recipe(
         recipe,
         rows=inputs.rows,
@@ -58,7 +61,7 @@ def prepare(
 def geometry_of(
     points: Floats, classes: int = 2, representation: str = "auto", seed: int = 0
 ) -> Geometry:
-    """The geometry of a pool that is uploaded with these vectors."""
+    """Return the geometry that a pool gets when it is uploaded with these vectors."""
     recipe = Recipe(representation=representation, classes=classes, seed=seed)
     return prepare(Inputs(len(points), vectors=points), recipe).geometry
 
@@ -70,7 +73,7 @@ def _geometry(points: Floats, recipe: Recipe, known: Ints | None, workers: Worke
     distinct = points if len(firsts) == len(points) else points[firsts]
     graph = neighbor_graph(distinct, recipe.seed, workers)
     smoothed = smooth(distinct, graph)
-    dimensions = min(max(60, 4 * recipe.classes), 100)  # more classes need finer eigenvectors
+    dimensions = min(max(60, 4 * recipe.classes), 100)  # More classes need more eigenvectors.
     count = max(dimensions, tree_dimensions(recipe.classes))
     spectrum = spectrum_of(distinct, graph, count, recipe.seed, workers)
     representations = Representations(

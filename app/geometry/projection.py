@@ -1,4 +1,4 @@
-"""Bring features of any width and size to at most 128 dimensions and a mean squared norm of 1."""
+"""Reduce vectors of any width and magnitude to at most 128 dimensions."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -16,13 +16,16 @@ EXACT_COLUMNS = 1_000
 @dataclass(frozen=True)
 class Projection:
     mean: Floats
-    axes: Floats  # [columns, dimensions]; without entries if the columns are kept
-    unit: Array  # a flag: only the direction of a row counts
-    size: Array  # a number that brings the values near 1, so that their squares are safe
+    axes: Floats  # Its shape is [columns, dimensions]. It is empty if the columns are kept.
+    unit: Array  # Whether rows are scaled to length 1, so that only their direction counts.
+    size: Array  # Dividing by it brings the values near 1, so that their squares cannot overflow.
 
     @classmethod
     def fit(cls, sample: Floats, seed: int, *, unit: bool, variance: float = 1.0) -> Self:
-        """Keeps 50 to 128 principal components: the fewest that hold this share of the variance."""
+        """Keep the fewest principal components, from 50 to 128, that hold `variance`.
+
+        `variance` is a share of the total. Vectors of at most 128 columns keep their columns.
+        """
         mean = sample.mean(axis=0, dtype=np.float64)
         size = max((sample.max(axis=0) - mean).max(), (mean - sample.min(axis=0)).max()) or 1.0
         kept = cls(mean, np.empty((0, 0), np.float32), np.array(False), np.array(size))

@@ -1,4 +1,4 @@
-"""The coordinates that the tree is built on."""
+"""The coordinates on which the cluster tree can be built."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,15 +24,15 @@ LABEL_WEIGHT = 1.5
 
 @dataclass(frozen=True)
 class Representations:
-    """One method per name in REPRESENTATIONS. Each gives coordinates for the distinct rows."""
+    """There is a method for each name in REPRESENTATIONS. It places the distinct rows."""
 
     points: Floats
     smoothed: Floats
     spectrum: Spectrum
     recipe: Recipe
     workers: Workers
-    place_of: Ints  # per row of the pool: its place among the distinct rows
-    known: Ints | None  # per row of the pool
+    place_of: Ints  # For each row of the pool, its position among the distinct rows.
+    known: Ints | None  # For each row of the pool, its label or UNKNOWN.
 
     def raw(self) -> Floats:
         return self.points
@@ -80,7 +80,7 @@ class Representations:
 
     def _on_sample(self, size: int, embed: Callable[[Floats], Floats]) -> Floats:
         if len(self.points) <= max(NEIGHBORS, self._components) + 1:
-            return self.points  # too few rows to trace a manifold
+            return self.points  # There are too few rows to trace a manifold.
         return embed_by_landmarks(embed, self.points, size, self.recipe.seed, self.workers)
 
 

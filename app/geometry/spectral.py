@@ -1,4 +1,4 @@
-"""The leading eigenvectors of the normalized graph (Ng, Jordan and Weiss, 2001)."""
+"""Find the leading eigenvectors of the normalized graph (Ng, Jordan and Weiss, 2001)."""
 
 import math
 from typing import NamedTuple
@@ -22,23 +22,27 @@ DENSE_ROWS = 600
 ROUNDS = 5
 SPARE_VECTORS = 16
 MAX_DEGREE = 30
-MAX_GAIN = 1e4  # per round; more would drown the weaker vectors in single precision
+MAX_GAIN = 1e4  # A round amplifies by at most this. More would lose the weaker vectors.
 
 
 class Spectrum(NamedTuple):
-    values: Floats  # largest first
-    vectors: Floats  # [rows, len(values)]
+    values: Floats  # The largest comes first.
+    vectors: Floats  # Its shape is [rows, len(values)].
 
     def embedding(self, dimensions: int) -> Floats:
-        """Unit rows, in which the smoothest eigenvectors weigh most."""
+        """Return coordinates of length 1 in which the smoothest eigenvectors weigh most."""
         relative = self.values[:dimensions] / max(self.values[0], 1e-12)
         embedding = unit_rows(self.vectors[:, :dimensions] * (1.02 - relative) ** -1.5)
-        embedding[~embedding.any(axis=1), -1] = 1  # a piece of the graph that no vector reaches
+        embedding[~embedding.any(axis=1), -1] = 1  # No vector reaches these rows.
         return embedding
 
 
 def spectrum_of(points: Floats, graph: Sparse, count: int, seed: int, workers: Workers) -> Spectrum:
-    """A large pool takes its eigenvectors from a sample, by way of each row's nearest in it."""
+    """Find the pool's eigenvectors.
+
+    For a large pool they are computed on a sample of rows, and every other row gets the average of
+    its nearest rows in the sample.
+    """
 
     def by_landmarks(size: int) -> Spectrum:
         landmarks, extension = landmarks_of(points, size, seed, workers)
@@ -56,7 +60,11 @@ def spectrum_of(points: Floats, graph: Sparse, count: int, seed: int, workers: W
 
 
 def graph_spectrum(graph: Sparse, count: int, seed: int, workers: Workers) -> Spectrum:
-    """Of D^-1/2 W D^-1/2. Adding 1% to the degrees keeps stray rows from the top."""
+    """Find the leading eigenvectors of D^-1/2 W D^-1/2, where D holds the rows' degrees.
+
+    The degrees are raised by 1% of their mean, or an isolated row would get an eigenvector of its
+    own.
+    """
     degrees = graph.sum(axis=1)
     scale = sparse.diags_array(np.maximum(degrees + 0.01 * degrees.mean(), 1e-12) ** -0.5)
     matrix = (scale @ graph @ scale).tocsr()
@@ -71,7 +79,7 @@ def graph_spectrum(graph: Sparse, count: int, seed: int, workers: Workers) -> Sp
 
 
 def _iterate(matrix: Sparse, count: int, seed: int, workers: Workers) -> tuple[Floats, Floats]:
-    """Chebyshev-filtered subspace iteration (Zhou and Saad), smallest value first.
+    """Run Chebyshev-filtered subspace iteration (Zhou and Saad). The smallest value is first.
 
     Unlike Lanczos, it finds repeated eigenvalues, which every disconnected graph has, and its
     time does not depend on the gaps between them.

@@ -10,13 +10,16 @@ from app.arrays import Ints
 
 @dataclass(frozen=True)
 class Tree:
-    """Nodes 0..n-1 are the rows. Node n + i joins `children[i]`, so children precede parents."""
+    """With n rows, the nodes 0 to n - 1 are the rows, and node n + i joins `children[i]`.
 
-    children: Ints  # [n - 1, 2]
-    parent: Ints  # per node; -1 for the root
-    size: Ints  # per node: the rows below it
-    start: Ints  # per node: where its rows begin in `order`
-    order: Ints  # the rows, left to right, so that each node's rows are one slice
+    So a node's number is always higher than those of its children.
+    """
+
+    children: Ints  # Its shape is [n - 1, 2].
+    parent: Ints  # The parent of each node. The root has -1.
+    size: Ints  # The number of rows below each node.
+    start: Ints  # The position in `order` at which each node's rows begin.
+    order: Ints  # The rows from left to right, so that each node's rows are one slice.
 
     @classmethod
     def from_children(cls, children: Ints) -> Self:

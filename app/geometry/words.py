@@ -1,4 +1,4 @@
-"""Text as counts of words, and as tf-idf reduced by SVD (latent semantic indexing)."""
+"""Turn texts into word counts, or into tf-idf reduced by SVD (latent semantic indexing)."""
 
 import re
 import unicodedata
@@ -23,7 +23,7 @@ MAX_WORDS = 100_000
 TEXTS_PER_BLOCK = 5_000
 STEM_LETTERS = 4
 HASH_BUCKETS = 2**22
-# Thai, Lao, Myanmar, Khmer, kana and Chinese characters: no spaces mark their words.
+# These scripts put no spaces between words: Thai, Lao, Myanmar, Khmer, kana and Chinese.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
 
 
@@ -41,12 +41,19 @@ def _word_pattern() -> re.Pattern[str]:
 
 
 def words_of(text: str) -> list[str]:
-    """Words, currency signs and emoji; in scripts without spaces, single characters."""
+    """Split a text into words, currency signs and emoji.
+
+    In a script without spaces, each character counts as a word.
+    """
     return _word_pattern().findall(unicodedata.normalize("NFKC", text[:MAX_CHARACTERS]).casefold())
 
 
 def _terms_of(text: str) -> list[str]:
-    """Words; their beginnings, which stand in for stems; and pairs of unspaced characters."""
+    """Return the terms that tf-idf counts in a text.
+
+    They are its words, the words' first letters, which stand in for stems, and the pairs of
+    adjacent characters in a script without spaces.
+    """
     words = words_of(text)
     stems = [word[:STEM_LETTERS] + "-" for word in words]
     return words + stems + [a + b for a, b in pairwise(words) if len(a) == len(b) == 1]
@@ -66,7 +73,10 @@ def _counts(terms_of: Callable[[str], list[str]], texts: Sequence[str]) -> Spars
 
 
 def _commonest(counts: Sparse, limit: int) -> tuple[Ints, Ints]:
-    """The columns in most texts, and in how many. One text's own words relate it to no other."""
+    """Return the terms that occur in the most texts, and the number of texts for each.
+
+    A term that occurs in one text alone is left out, because it relates that text to no other.
+    """
     columns, texts = np.unique(counts.indices, return_counts=True)
     if len(columns) == 0:
         return np.zeros(1, np.int32), np.ones(1, np.int32)
@@ -89,9 +99,9 @@ def word_counts(texts: Sequence[str], progress: Progress = no_progress) -> Spars
 
 @dataclass(frozen=True)
 class Tfidf:
-    terms: Ints  # hash buckets
+    terms: Ints  # The hashes of the terms that are kept.
     idf: Floats
-    axes: Floats  # [terms, dimensions]
+    axes: Floats  # Its shape is [terms, dimensions].
 
     @classmethod
     def fit(cls, sample: Sequence[str], seed: int) -> Self:

@@ -51,7 +51,7 @@ class LineSpace(VersionSpace):
         return super().describe() | {"disagreement_coefficient": coefficient}
 
     def _guess(self, cells: Ints, known: Ints, constraints: Runs) -> Guesses:
-        """Label `cells` by learn(constraints, people's labels)."""
+        """Label `cells` by the hypothesis that meets the constraints and best fits the labels."""
         rows = np.flatnonzero(known != UNKNOWN)
         if len(rows) == 0:
             return Guesses.unknown(len(cells))
@@ -70,5 +70,5 @@ class LineSpace(VersionSpace):
 
 
 def _nearest(ascending: Floats, values: Floats) -> Ints:
-    # In double precision, so that a midpoint never rounds onto one of its neighbors.
+    # Double precision makes sure that a midpoint never rounds onto one of its neighbors.
     return np.searchsorted((ascending[:-1].astype(np.float64) + ascending[1:]) / 2, values)

@@ -1,4 +1,4 @@
-"""Labeled cells on a line, as constraints on a hypothesis with few switches."""
+"""Work out which labels on a line are forced, when the label may change only a few times."""
 
 from typing import Self
 
@@ -8,7 +8,11 @@ from app.arrays import Bools, Ints
 
 
 class Runs:
-    """Sorted by cell, the labels fall into runs. Each run after the first uses up one switch."""
+    """Some labeled cells, which a hypothesis must agree with.
+
+    In order along the line, they form runs of equal labels. Each run after the first uses up one of
+    the changes of label, or switches, that a hypothesis may make.
+    """
 
     def __init__(self, cells: Ints, labels: Ints, switches: int) -> None:
         self.switches = switches
@@ -24,7 +28,8 @@ class Runs:
             starts, stops = self.cells[firsts], self.cells[lasts] + 1
         if spare == 0:
             starts[0], stops[-1] = 0, np.iinfo(stops.dtype).max
-        # The stretches of cells whose label is forced, as start, stop, start, stop, ...
+        # These are the stretches of cells whose label is forced, as start, stop, start, stop, and
+        # so on.
         self._forced = np.column_stack([starts, stops]).ravel()
 
     @classmethod
@@ -35,7 +40,7 @@ class Runs:
         return type(self)(np.append(self.cells, cell), np.append(self.labels, label), self.switches)
 
     def leaves_open(self, cells: Ints) -> Bools:
-        """Which cells get either label from some hypothesis that meets the constraints."""
+        """Tell which cells can still get either label without breaking a constraint."""
         if not self.is_possible:
             return np.zeros(len(cells), np.bool_)
         outside: Bools = self._forced.searchsorted(cells, side="right") & 1 == 0

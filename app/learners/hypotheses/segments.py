@@ -1,9 +1,12 @@
-"""DHM's learn() for thresholds and intervals, exact and in logarithmic time."""
+"""Find the threshold or interval with the fewest errors, exactly and in logarithmic time.
+
+This is the learn() of the DHM algorithm.
+"""
 
 from typing import TypeAlias
 
-# The least errors on a stretch of cells that is labeled in the pattern 0, 1, 01, 10, 010 or 101.
-# Any part of a pattern may be empty.
+# A stretch of cells is summed up by its fewest errors when it is labeled in each of the patterns 0,
+# 1, 01, 10, 010 and 101. Any part of a pattern may be empty.
 Summary: TypeAlias = tuple[int, int, int, int, int, int]
 
 BLANK: Summary = (0, 0, 0, 0, 0, 0)
@@ -12,11 +15,12 @@ BINDING = 2**28
 
 
 class SegmentTree:
-    """Weighted labels on a line. Stretches without any take no memory and no time."""
+    """Holds weighted labels on a line. Stretches without labels take no memory and no time."""
 
     def __init__(self, cells: int, switches: int) -> None:
         self._first_leaf = 1 << (cells - 1).bit_length()
-        self._pattern = 2 * switches  # in a summary; the next entry is its mirror image
+        # This is where the allowed pattern stands in a summary. Its mirror image comes next.
+        self._pattern = 2 * switches
         self._nodes: dict[int, Summary] = {}
 
     def add(self, cell: int, label: int, weight: int) -> None:
@@ -32,9 +36,9 @@ class SegmentTree:
             nodes[node] = summary
 
     def least_errors(self, cell: int) -> tuple[int, int]:
-        """The errors of the best hypotheses that label the cell 0, and 1.
+        """Return the fewest errors of a hypothesis that labels the cell 0, and of one with 1.
 
-        BINDING or more means that none of them meets the constraints.
+        A count of BINDING or more means that no such hypothesis meets the constraints.
         """
         nodes, node = self._nodes, self._first_leaf + cell
         as_0, as_1, *_ = nodes.get(node, BLANK)

@@ -1,8 +1,9 @@
-"""The linear separators that agree with every label: CAL's exact version space, for two classes.
+"""The linear separators of two classes that agree with every label, for the CAL strategy.
 
-Write each labeled row as a signed vector a = ±(x, 1), so that the version space is {w: w·a > 0}.
-By Farkas' lemma, all of it gives a row the same label exactly when that row's signed vector is a
-non-negative combination of the labeled ones. Non-negative least squares decides that.
+Write each labeled row as a vector a = ±(x, 1), whose sign is its label. The separators that agree
+with the labels are then the w with w·a > 0 for every a. By Farkas' lemma, they all give a row the
+same label exactly when that row's signed vector is a non-negative combination of the labeled ones.
+Non-negative least squares decides whether it is.
 """
 
 from collections import deque
@@ -49,7 +50,7 @@ class Cone:
         return mix @ self.vectors if distance > TOLERANCE else None
 
     def spanning(self, vector: Floats) -> Floats | None:
-        """A few of the cone's vectors that combine to this one, or None if it lies outside."""
+        """Return a few of the cone's vectors that combine to this one, or None if none do."""
         if len(self.vectors) == 0:
             return None
         mix, distance = nnls(self.vectors.T, vector, maxiter=SOLVER_STEPS)
@@ -62,7 +63,8 @@ class Separators(VersionSpace):
     def __init__(self, geometry: Geometry, ledger: Ledger, stream: Ints) -> None:
         super().__init__(geometry, ledger, stream)
         self._cone: Cone | None = None
-        # Vectors that spanned one row span many. Their inverses settle those without a solver.
+        # Vectors that combined to one row usually combine to many others. Their inverse is kept,
+        # because it settles those rows without the solver.
         self._proofs: deque[Floats] = deque(maxlen=PROOFS_KEPT)
 
     @property
@@ -112,7 +114,8 @@ class Separators(VersionSpace):
 
         def guess() -> Guesses:
             scores = _lifted(self.geometry.points) @ weights
-            # From even odds on the separator up to `sure` at the nearest labeled row.
+            # The confidence rises from one half on the separator to `sure` at the nearest labeled
+            # row.
             clearance = np.minimum(np.abs(scores) / max(margin, TOLERANCE**2), 1)
             confidence = 0.5 + (sure - 0.5) * clearance
             return Guesses((scores > 0).astype(np.int32), confidence.astype(np.float32))
@@ -123,7 +126,7 @@ class Separators(VersionSpace):
         return {"disagreement": float(self.in_doubt(self.stream[-DISAGREEMENT_SAMPLE:]).mean())}
 
     def _signed(self, rows: Ints) -> Floats:
-        """The rows' vectors, signed by the one label that could be forced on each."""
+        """Return the rows' vectors, each signed by the only label that could be forced on it."""
         vectors = _lifted(self.geometry.points[rows])
         assert self.cone.separator is not None
         return np.where((vectors @ self.cone.separator > 0)[:, None], vectors, -vectors)

@@ -1,4 +1,4 @@
-"""Softmax regression that knows how firmly its labels hold each prediction."""
+"""Softmax regression that also tells how firmly the labels determine each prediction."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -10,11 +10,12 @@ from scipy.special import softmax
 from app.arrays import Floats, Ints
 from app.learners.propagators.logistic import log_loss
 
-PENALTY = 0.3  # λ, against the summed loss, for points of mean squared norm 1
-CONSTANT = 0.5  # the feature that gives each class a bias
-# Past this many numbers in the covariances, all classes share one.
+# This is λ. It is weighed against the summed loss, and suits points of mean squared norm 1.
+PENALTY = 0.3
+CONSTANT = 0.5  # Every row gets this as an extra feature, which gives each class a bias.
+# If the covariances would hold more numbers than this, all classes share one covariance.
 COVARIANCE_CELLS = 2_000_000
-SLIGHT = 0.1  # of the largest curvature
+SLIGHT = 0.1  # An update skips the classes whose curvature is below this share of the largest.
 
 
 def features_of(points: Floats) -> Floats:
@@ -24,8 +25,9 @@ def features_of(points: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Softmax:
-    weights: Floats  # [classes, features]
-    # V = (λI + Σ p(1 - p) x xᵀ)⁻¹, the inverse curvature of the loss: [classes or 1, f, f]
+    weights: Floats  # Its shape is [classes, features].
+    # Each is (λI + Σ p(1 - p) x xᵀ)⁻¹, the inverse of the loss's curvature. There is one for each
+    # class, or a single one for all.
     covariances: Floats
 
     @classmethod
@@ -45,7 +47,7 @@ class Softmax:
         return model
 
     def update(self, features: Floats, label: int, importance: float) -> None:
-        """One Newton step on one more label, in place, by rank-one changes."""
+        """Learn one more label in place, by a Newton step that needs only rank-one changes."""
         chances = self.probabilities(features[None])
         curvature = importance * self._curvatures(chances)[0]
         pull = -importance * chances[0]
@@ -63,12 +65,16 @@ class Softmax:
         return chances
 
     def firmness(self, features: Floats, ceiling: float) -> Floats:
-        """Per row, z up to a ceiling: to force another label would raise the loss by about z²/2."""
+        """Return by how many standard errors each row's best class leads, up to `ceiling`.
+
+        If the lead is z, forcing another label on the row would raise the loss by about z²/2.
+        """
         scores = self.weights @ features.T
         top = scores.argmax(axis=0), np.arange(len(features))
         leads = scores[top] - scores
         leads[top] = np.inf
-        # No variance exceeds the prior's. Most rivals trail too far to need the true one.
+        # No variance exceeds that of the prior. Most classes trail so far even by that bound that
+        # their true variance need not be computed.
         prior = np.einsum("ij,ij->i", features, features) / PENALTY
         needed = leads < ceiling * np.sqrt(2 * prior)
         needed[top] = needed.any(axis=0)

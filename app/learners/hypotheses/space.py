@@ -1,4 +1,4 @@
-"""What a stream needs from a hypothesis class."""
+"""What the strategies that read the pool as a stream need from a class of hypotheses."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -15,9 +15,12 @@ FIRST_WINDOW = 16
 
 
 class VersionSpace(ABC):
-    """The hypotheses that people's labels leave in play. Positions count along `stream`."""
+    """The hypotheses that are still plausible, given the labels that people gave.
 
-    # How many rows one look ahead may cover, so that it takes a few milliseconds.
+    `stream` lists the rows in the order in which they are read, and a position is an index into it.
+    """
+
+    # One call of `look_ahead` covers at most this many rows, so that it takes a few milliseconds.
     piece = 2**16
 
     def __init__(self, geometry: Geometry, ledger: Ledger, stream: Ints) -> None:
@@ -27,22 +30,25 @@ class VersionSpace(ABC):
 
     @abstractmethod
     def in_doubt(self, rows: Ints) -> Bools:
-        """Which of the rows lie in the disagreement region."""
+        """Tell on which of the rows the plausible hypotheses disagree."""
 
     @abstractmethod
     def hypothesis(self) -> Callable[[], Guesses]:
-        """Work on a snapshot that labels every row by the best hypothesis."""
+        """Return a function that labels every row by the hypothesis that is best now."""
 
     @abstractmethod
     def forget(self, row: int | None) -> None:
-        """The ledger shows a row's label changed or taken back; None stands for many rows."""
+        """Note that a row's label was changed or taken back. None stands for many rows."""
 
     def learn(self, row: int) -> None:
-        """The ledger shows a label for a row that had none."""
+        """Note that a row which had no label now has one in the ledger."""
         self.forget(row)
 
     def look_ahead(self, start: int) -> tuple[int, bool]:
-        """The next position to ask and True, or else where this piece ends and False."""
+        """Look for the next row to ask, in a limited piece of the stream.
+
+        Return its position and True. If the piece has none, return the piece's end and False.
+        """
         end, window = min(start + self.piece, len(self.stream)), FIRST_WINDOW
         while start < end:
             rows = self.stream[start : min(start + window, end)]
@@ -54,32 +60,32 @@ class VersionSpace(ABC):
         return end, False
 
     def advance(self, start: int, stop: int) -> None:  # noqa: B027
-        """The stream has passed these positions."""
+        """Note that the stream has passed the positions from `start` to `stop`."""
 
     def rewind(self, position: int) -> None:  # noqa: B027
-        """The stream has gone back to this position."""
+        """Note that the stream has gone back to this position."""
 
     def is_empty(self) -> bool:
         """Whether the labels contradict every hypothesis."""
         return False
 
     def is_stale(self) -> bool:
-        """Whether it is waiting for a refit, and must infer nothing until then."""
+        """Whether the space is waiting for a refit, and must infer nothing until then."""
         return False
 
     def wants_refit(self) -> bool:
         return False
 
     def refit(self) -> Callable[[], Any]:
-        """As `Strategy.refit`."""
+        """Return the slow work of a refit, in the same way as `Strategy.refit`."""
         raise NotImplementedError
 
     def adopt(self, result: Any) -> None:
-        """As `Strategy.adopt`."""
+        """Take over the result of a refit, in the same way as `Strategy.adopt`."""
         raise NotImplementedError
 
     def chances(self, row: int) -> dict[int, float]:
-        """A few likely labels of the row, best first, if the class tells their chances."""
+        """Return a few likely labels of the row with their chances, if these are known."""
         return {}
 
     def describe(self) -> dict[str, Any]:

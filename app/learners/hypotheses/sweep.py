@@ -1,19 +1,20 @@
-"""The best hypotheses on a line, for all cells at once.
+"""Find the best thresholds and intervals on a line, for all cells at once.
 
-`errors[label, cell]` is what it costs to give a cell that label. With one switch the best
-hypothesis is a maximum suffix, and with two a maximum subarray: both are running minima.
+`errors[label, cell]` is what it costs to give a cell that label. The best threshold marks off the
+cheapest suffix of the cells, and the best interval the cheapest stretch. Running minima find both
+in one pass.
 """
 
 import numpy as np
 
 from app.arrays import Floats, Ints
 
-# Smaller balls hold too few rows of a sample to be measured.
+# The coefficient is measured at these radii. A smaller one would cover too few rows of a sample.
 RADII = np.geomspace(0.01, 1, 100)
 
 
 def best_labeling(errors: Floats, switches: int) -> Ints:
-    """A label for each cell, at the least cost."""
+    """Return the cheapest labels for the cells that change at most `switches` times."""
     tables = _prefix_costs(errors, switches)
     labels = np.empty(errors.shape[1], np.int32)
     label, stop = int(tables[-1][:, -1].argmin()), len(labels)
@@ -26,20 +27,22 @@ def best_labeling(errors: Floats, switches: int) -> Ints:
 
 
 def disagreement_coefficient(labels: Ints, sizes: Ints, switches: int) -> float:
-    """The largest ratio to r of the share of rows disputed within a distance r of a hypothesis.
+    """Measure how quickly disagreement grows around a hypothesis.
 
-    Dasgupta, "Two faces of active learning", section 2.5. `labels` is the hypothesis, and `sizes`
+    Take the hypotheses that differ from it on at most a share r of the rows, and the share of the
+    rows on which any of them differs. The coefficient is the largest ratio of that share to r
+    (Dasgupta, "Two faces of active learning", section 2.5). `labels` is the hypothesis, and `sizes`
     counts the rows of each cell.
     """
     mass = sizes / sizes.sum()
     errors = np.stack([labels * mass, (1 - labels) * mass])
-    # Per cell, the distance to the nearest hypothesis that labels it differently.
+    # For each cell, this is the distance to the nearest hypothesis that labels it differently.
     distance = _forced_costs(errors, switches)[1 - labels, np.arange(len(labels))]
     return max(float(mass[distance <= radius].sum() / radius) for radius in RADII)
 
 
 def _forced_costs(errors: Floats, switches: int) -> Floats:
-    """[label, cell]: the least cost of a hypothesis that gives the cell that label."""
+    """For each label and cell, find the least cost of a hypothesis that gives it that label."""
     left = _prefix_costs(errors, switches)
     right = _prefix_costs(errors[:, ::-1], switches)
     totals = [
@@ -51,7 +54,10 @@ def _forced_costs(errors: Floats, switches: int) -> Floats:
 
 
 def _prefix_costs(errors: Floats, switches: int) -> list[Floats]:
-    """[s][label, i]: the least cost of the first i cells that arrives at `label` in s switches."""
+    """Find the least costs of labeling the first cells.
+
+    Entry [s][label, i] covers the first i cells, with at most s switches and ending in `label`.
+    """
     plain = np.pad(errors, ((0, 0), (1, 0))).cumsum(axis=1)
     tables = [plain]
     for _ in range(switches):

@@ -1,5 +1,7 @@
-"""An SVM on a kernel reshaped by the pool's clusters: Chapelle, Weston and Schölkopf, "Cluster
-kernels for semi-supervised learning" (2002)."""
+"""An SVM whose kernel is reshaped so that rows in one cluster become more alike.
+
+It follows Chapelle, Weston and Schölkopf, "Cluster kernels for semi-supervised learning" (2002).
+"""
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from app.learners.propagators.scores import class_count, in_chunks
 from app.learners.propagators.selection import best_features
 from app.learners.propagators.svm import fit_svm, margin_beliefs
 
-# Guesses at the number of clusters, beyond one for each class.
+# The number of clusters is unknown. These many more than the number of classes are tried.
 EXTRA_CLUSTERS = (0, 2, 8, 32, 128)
 
 
@@ -48,7 +50,10 @@ class ClusterKernel(Propagator):
 
 
 def normalized_spectrum(features: Floats) -> tuple[Floats, Floats]:
-    """Eigenvalues, largest first, and eigenvectors of D^-½ K D^-½, for K = features featuresᵀ."""
+    """Return the eigenvalues, largest first, and the eigenvectors of D^-½ K D^-½.
+
+    K holds the dot products of the features, and D holds the sums of its rows.
+    """
     # A row's degree includes its likeness to itself, which the landmarks may miss.
     degrees = np.maximum(features @ features.sum(axis=0), 1)
     scaled = features / np.sqrt(degrees)[:, None]
@@ -58,10 +63,10 @@ def normalized_spectrum(features: Floats) -> tuple[Floats, Floats]:
 
 
 def step(values: Floats, clusters: int) -> Floats:
-    """The transfer function of spectral clustering: only the leading eigenvectors count."""
+    """Keep the leading eigenvectors and drop the others, as spectral clustering does."""
     return (np.arange(len(values)) < clusters).astype(values.dtype)
 
 
 def poly_step(values: Floats, clusters: int) -> Floats:
-    """A gentler one, which raises the leading eigenvalues and damps the others."""
+    """Raise the leading eigenvalues and damp the others, which is gentler than `step`."""
     return np.where(np.arange(len(values)) < clusters, np.sqrt(values), values**2)

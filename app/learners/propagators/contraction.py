@@ -1,4 +1,4 @@
-"""A neighbor graph made small enough to solve on, by joining each row to its nearest seed row."""
+"""Shrink a large neighbor graph by merging each row into the nearest of some seed rows."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,8 +9,10 @@ from app.learners.propagators.samples import other_rows, stratified
 
 
 def seed_rows(total: int, rows: Ints, labels: Ints, size: int, rng: np.random.Generator) -> Ints:
-    """About `size` rows: every row if that is enough, else up to half labeled ones, of every
-    class, and a uniform sample of the rest."""
+    """Choose about `size` seed rows, or all rows of a smaller pool.
+
+    Up to half of the seeds are labeled rows, of every class. The rest are drawn uniformly.
+    """
     if total <= size:
         return np.arange(total)
     labeled = rows[stratified(labels, size // 2, rng)]
@@ -18,10 +20,10 @@ def seed_rows(total: int, rows: Ints, labels: Ints, size: int, rng: np.random.Ge
 
 
 def membership(graph: Sparse, seeds: Ints) -> Sparse:
-    """M [rows, seeds], with a 1 at each row's nearest seed along the graph, if it can reach one.
+    """Return a matrix M of rows by seeds, with a 1 at each row's nearest seed along the graph.
 
-    MᵀWM is the contracted graph. Its Laplacian gives a function of the seeds the roughness that it
-    has on the whole graph when every row copies its seed.
+    A row that can reach no seed has no entry. If W is the graph, MᵀWM is the contracted graph. A
+    function of the seeds is as rough on it as on the whole graph with every row copying its seed.
     """
     nearest = np.arange(graph.shape[0])
     if len(seeds) < len(nearest):

@@ -16,7 +16,7 @@ from app.learners.propagators.nearest import votes
 from app.learners.propagators.propagator import Propagator
 from app.learners.propagators.scores import class_count, in_chunks
 
-# A graph with more rows, or more rows × classes, is contracted to that size.
+# A graph is contracted until it has at most this many nodes, and this many nodes times classes.
 MAX_NODES = 100_000
 MAX_CELLS = 20_000_000
 CLASSES_PER_SOLVE = 16
@@ -25,12 +25,12 @@ TOLERANCE = 1e-6
 
 @dataclass(frozen=True)
 class Network:
-    """A graph with a label in every component. A node is a row, or a few neighboring rows."""
+    """A graph in which every component has a label. A node is one row or a few nearby rows."""
 
     weights: Sparse
-    sizes: Floats  # per node: its rows
-    counts: Floats  # [nodes, classes]: its labels
-    component: Ints  # per node
+    sizes: Floats  # The number of rows in each node.
+    counts: Floats  # The number of labels of each class in each node, as [nodes, classes].
+    component: Ints  # The connected component of each node.
 
     @property
     def degrees(self) -> Floats:
@@ -40,18 +40,18 @@ class Network:
 
     @property
     def label_rate(self) -> float:
-        """About the chance that one step of a random walk meets a label."""
+        """This is about the chance that one step of a random walk meets a label."""
         return float(self.counts.any(axis=1).mean())
 
     def laplacian(self, damping: float = 0.0) -> Sparse:
-        """D - W. With damping, a random walk ends at each step with about that chance."""
+        """Return D - W. With `damping`, a random walk ends at each step with about that chance."""
         return diags_array((1 + damping) * self.degrees) - self.weights
 
 
 class Diffusion(Propagator):
     @abstractmethod
     def spread(self, network: Network) -> Floats:
-        """A score for each node and class, in proportion to the belief in that class."""
+        """Return a score for each node and class, in proportion to the belief in that class."""
 
     def guess(
         self, geometry: Geometry, rows: Ints, labels: Ints, rng: np.random.Generator
@@ -59,7 +59,7 @@ class Diffusion(Propagator):
         network, lift = network_of(geometry.graph, rows, labels, rng)
         scores = self.spread(network).astype(np.float32)
         guesses = in_chunks(lambda chunk: lift[chunk] @ scores, geometry.rows, scores.shape[1])
-        # Where no label got through, rows take the nearest one, at the confidence of chance.
+        # A row that no label reached takes the nearest one, with the confidence of a blind guess.
         cut_off = np.flatnonzero(guesses.confidence <= np.float32(1 / scores.shape[1]))
         if len(cut_off):
             said, _ = votes(geometry.points[rows], labels, geometry.points[cut_off], rng)
@@ -70,7 +70,7 @@ class Diffusion(Propagator):
 def network_of(
     graph: Sparse, rows: Ints, labels: Ints, rng: np.random.Generator
 ) -> tuple[Network, Sparse]:
-    """The network, and the matrix [rows, nodes] that carries its scores back to the rows."""
+    """Return the network, and a matrix of rows by nodes that carries scores back to the rows."""
     total, classes = graph.shape[0], class_count(labels)
     seeds = seed_rows(total, rows, labels, min(MAX_NODES, MAX_CELLS // classes), rng)
     members = membership(graph, seeds)
@@ -86,13 +86,16 @@ def network_of(
         counts[kept].toarray(),
         np.unique(component[kept], return_inverse=True)[1],
     )
-    # Rows that share a node differ again once each adds up its neighbors' nodes.
+    # Rows that share a node would get equal scores, so each also adds its neighbors' nodes.
     lift = members if len(seeds) == total else members + edges
     return network, lift[:, kept]
 
 
 def damped_solution(network: Network, damping: float, sources: Floats) -> Floats:
-    """The potential of the sources under damping, and 0 where only the solver's error is left."""
+    """Solve for the potential that the sources create in the damped network.
+
+    Nodes whose potential is no larger than the solver's error get 0.
+    """
     potential = solve(network.laplacian(damping), sources)
     strength = np.abs(potential).max(axis=1)
     potential[strength < 10 * TOLERANCE * strength.max()] = 0
@@ -100,7 +103,7 @@ def damped_solution(network: Network, damping: float, sources: Floats) -> Floats
 
 
 def solve(system: Sparse, sources: Floats) -> Floats:
-    """system⁻¹ sources, for a positive definite system, by conjugate gradients."""
+    """Solve a positive definite system for each column of `sources`, by conjugate gradients."""
     scale = 1 / np.sqrt(system.diagonal())
     scaled = csr_array(diags_array(scale) @ system @ diags_array(scale))
     solution = np.empty(sources.shape, np.float32)
@@ -111,7 +114,7 @@ def solve(system: Sparse, sources: Floats) -> Floats:
 
 
 def _solve_columns(system: Sparse, sources: Floats) -> Floats:
-    # The columns go end to end as one system, so that each step reads the graph once for all.
+    # The columns are solved as one long system, so that each step reads the graph only once.
     stacked = LinearOperator(
         (sources.size, sources.size),
         matvec=lambda flat: (system @ flat.reshape(sources.shape)).ravel(),

@@ -1,4 +1,4 @@
-"""Expectation-maximization over labeled and unlabeled rows: Dempster, Laird and Rubin (1977)."""
+"""Expectation-maximization on labeled and unlabeled rows (Dempster, Laird and Rubin, 1977)."""
 
 from collections.abc import Callable
 from typing import TypeAlias
@@ -15,8 +15,8 @@ MAX_ROUNDS = 30
 # EM has settled when a round moves less than this share of the unlabeled mass between classes.
 SETTLED = 1e-3
 
-# The M-step: from each class's mass and its sums of the features [features, classes] to a model
-# whose scores are log P(row, class), up to a constant for each row.
+# The maximization step. It is given each class's mass and its sums of the features, as [features,
+# classes]. It returns a model whose scores are log P(row, class), up to a constant for each row.
 Maximize: TypeAlias = Callable[[Floats, Floats], Linear]
 
 
@@ -37,9 +37,10 @@ def fit_em(
 
 
 def tempered(model: Linear, labeled: Floats | Sparse, targets: Floats) -> Linear:
-    """The same decisions, no surer than the labeled rows bear out (Platt's scaling).
+    """Scale the scores so that the model is no surer than the labeled rows bear out.
 
-    A generative model that is even slightly wrong is nearly certain of every row.
+    This is Platt's scaling, and it changes no decision. Without it, a generative model that is even
+    slightly wrong is nearly certain of every row.
     """
     scores = model.scores(labeled)
     softened = (len(targets) * targets + 1 / targets.shape[1]) / (len(targets) + 1)

@@ -1,5 +1,8 @@
-"""One Gaussian for each class, fitted by EM: the generative model of Chapelle, "A taxonomy of
-semi-supervised learning algorithms" (2005)."""
+"""Fit one Gaussian to each class by EM.
+
+This is the generative model of Chapelle, "A taxonomy of semi-supervised learning algorithms"
+(2005).
+"""
 
 import numpy as np
 
@@ -36,7 +39,7 @@ class GaussianEM(Propagator):
 
 
 def gaussians(scatter: Floats, mass: Floats, sums: Floats) -> Linear:
-    """The likeliest Gaussians for rows with Σ x xᵀ = `scatter`."""
+    """Fit the likeliest Gaussians. `scatter` is the sum of x xᵀ over all the rows."""
     means = sums.astype(np.float64) / mass
     within = (scatter - sums @ means.T) / mass.sum()
     sphere = (max(np.trace(within), 0) + 1e-3) / len(within) * np.eye(len(within))

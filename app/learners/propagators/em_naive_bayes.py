@@ -1,5 +1,8 @@
-"""Multinomial naive Bayes on the words, fitted by EM: Nigam, McCallum, Thrun and Mitchell, "Text
-classification from labeled and unlabeled documents using EM" (2000)."""
+"""Multinomial naive Bayes on the texts' words, fitted by EM.
+
+It follows Nigam, McCallum, Thrun and Mitchell, "Text classification from labeled and unlabeled
+documents using EM" (2000).
+"""
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
@@ -45,7 +48,7 @@ class NaiveBayesEM(Propagator):
 
 
 def weighted_words(counts: Sparse, vocabulary: int) -> Sparse:
-    """Counts of the commonest words, damped, weighted by rarity and scaled to one length.
+    """Keep the commonest words, damp their counts, weigh them by rarity, and even out lengths.
 
     On raw counts EM sorts texts by their style and length instead of by their topic.
     """

@@ -1,5 +1,7 @@
-"""Kernel logistic regression that also wants to be sure of the unlabeled rows: Grandvalet and
-Bengio, "Semi-supervised learning by entropy minimization" (2004)."""
+"""Kernel logistic regression with a penalty for being unsure of the unlabeled rows.
+
+It follows Grandvalet and Bengio, "Semi-supervised learning by entropy minimization" (2004).
+"""
 
 from functools import partial
 

@@ -1,5 +1,8 @@
-"""The harmonic solution with class mass normalization: Zhu, Ghahramani and Lafferty,
-"Semi-supervised learning using Gaussian fields and harmonic functions" (2003)."""
+"""Give each unlabeled row the average of its neighbors, and then balance the classes.
+
+This is the harmonic solution with class mass normalization of Zhu, Ghahramani and Lafferty,
+"Semi-supervised learning using Gaussian fields and harmonic functions" (2003).
+"""
 
 import numpy as np
 
@@ -19,7 +22,7 @@ class Harmonic(Diffusion):
 
 
 def harmonic_field(network: Network) -> Floats:
-    """Per node, the chance that a random walk from it meets each class first."""
+    """For each node and class, find the chance that a random walk meets that class first."""
     labels = network.counts.sum(axis=1, keepdims=True)
     field: Floats = network.counts / np.maximum(labels, 1)
     free = np.flatnonzero(labels == 0)

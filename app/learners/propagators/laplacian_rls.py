@@ -1,5 +1,7 @@
-"""Kernel least squares that also penalizes change along the neighbor graph: Belkin, Niyogi and
-Sindhwani, "Manifold regularization" (2006)."""
+"""Kernel least squares with a penalty for scores that change along the neighbor graph.
+
+It follows Belkin, Niyogi and Sindhwani, "Manifold regularization" (2006).
+"""
 
 import numpy as np
 from scipy.sparse.csgraph import laplacian
@@ -17,7 +19,7 @@ from app.learners.propagators.selection import best_features
 
 # The graph's penalty is measured on a graph contracted to this size.
 MAX_NODES = 20_000
-# The weight of the graph's penalty against the kernel's: γ_I / γ_A in the paper.
+# These weights of the graph's penalty against the kernel's are tried. The paper writes γ_I / γ_A.
 STRENGTHS = (1000.0, 100.0, 10.0, 1.0, 0.0)
 
 
@@ -31,7 +33,7 @@ class LaplacianRLS(Propagator):
         members, nodes = membership(geometry.graph, seeds), rbf.of(points[seeds])
         penalty = nodes.T @ (laplacian(members.T @ geometry.graph @ members).tocsr() @ nodes)
         roughness, axes = np.linalg.eigh(penalty)
-        # With each axis shrunk by its roughness, a plain ridge is both penalties at once.
+        # Once each axis is shrunk by its roughness, a plain ridge applies both penalties at once.
         shrinkages = [1 / np.sqrt(1 + weight * np.maximum(roughness, 0)) for weight in STRENGTHS]
         rows, labels = labeled_sample(rows, labels, rng)
         labeled = rbf.of(points[rows]) @ axes

@@ -1,5 +1,7 @@
-"""A transductive SVM on distances that shrink along dense paths: Chapelle and Zien,
-"Semi-supervised classification by low density separation" (2005)."""
+"""A transductive SVM on distances that are shorter along paths through dense regions.
+
+It follows Chapelle and Zien, "Semi-supervised classification by low density separation" (2005).
+"""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -16,11 +18,11 @@ from app.learners.propagators.selection import best_features
 from app.learners.propagators.svm import margin_beliefs
 from app.learners.propagators.tsvm import fit_tsvm
 
-# ρ, per mean edge length. At 0 the distance is the straight one; as ρ grows, it tends to the
-# longest edge on the best path.
+# These values of the paper's ρ are tried, in units of one over the mean edge length. At 0 the
+# distance is the straight one. As ρ grows, it tends to the longest edge on the best path.
 RHOS = (4.0, 2.0, 0.0)
 GAMMA = 0.5
-# Of each kind. Every landmark costs a search of the whole graph.
+# There are this many labeled landmarks and as many unlabeled. Each costs a search of the graph.
 LANDMARKS = 200
 
 
@@ -47,8 +49,11 @@ class LowDensitySeparation(Propagator):
 
 
 def path_distances(points: Floats, graph: Sparse, landmarks: Ints, rho: float) -> Floats:
-    """[rows, landmarks]: ln(1 + Σ (exp(ρ × edge) - 1)) / ρ along the best path, which is either
-    one straight step or a path in the graph."""
+    """Return the distance from each row to each landmark.
+
+    It is ln(1 + Σ (exp(ρ × edge) - 1)) / ρ, summed over the edges of the best path. That path is
+    either one straight step or a path in the graph.
+    """
     straight = np.sqrt(squared_distances(points, points[landmarks]))
     edges = graph.tocoo()
     lengths = np.linalg.norm(points[edges.row] - points[edges.col], axis=1).astype(np.float64)
@@ -63,7 +68,7 @@ def path_distances(points: Floats, graph: Sparse, landmarks: Ints, rho: float) -
 
 
 def embedded(distances: Floats, landmarks: Ints) -> Floats:
-    """Features whose dot products are a Gaussian of the distances, made positive definite."""
+    """Return features whose dot products approximate a Gaussian kernel of the distances."""
     squared = distances**2
     kernel = np.exp(-np.minimum(2 * GAMMA * squared / (squared.mean() + 1e-12), 30))
     features: Floats = kernel @ inverse_root(kernel[landmarks])

@@ -1,4 +1,4 @@
-"""Linear models under any smooth loss.
+"""Fit a linear model under any smooth loss.
 
 scikit-learn's classifiers do not serve here. They have no loss on unlabeled rows, and they warn
 once there are more than half as many classes as labels, which is how many pools begin.
@@ -13,17 +13,17 @@ from scipy.optimize import minimize
 
 from app.arrays import Floats
 
-# From scores [rows, classes] to each row's loss and to its gradient in the scores.
+# A loss takes scores, as [rows, classes], and returns each row's loss and its gradient.
 Loss: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
 
-# Multiplications that one fit may spend on its scores. It binds only with hundreds of classes.
+# One fit may spend this many multiplications. The limit is met only with hundreds of classes.
 MAX_WORK = 3e11
 
 
 @dataclass(frozen=True)
 class Linear:
-    weights: Floats  # [features, classes]
-    bias: Floats  # [classes]
+    weights: Floats  # Its shape is [features, classes].
+    bias: Floats  # There is one for each class.
 
     @classmethod
     def constant(cls, features: Floats, bias: Floats) -> Self:

@@ -1,5 +1,7 @@
-"""Multinomial logistic regression with an l2 penalty: the supervised baseline of Dasgupta,
-"Two faces of active learning" (2011), section 3.4."""
+"""Multinomial logistic regression with an l2 penalty.
+
+It is the supervised baseline of Dasgupta, "Two faces of active learning" (2011), section 3.4.
+"""
 
 from functools import partial
 
@@ -28,7 +30,7 @@ class Logistic(Propagator):
 
 
 def fit_logistic(points: Floats, labels: Ints) -> Linear:
-    """A model whose scores are log-probabilities, up to a constant for each row."""
+    """Fit a model whose scores are log-probabilities, up to a constant for each row."""
     start = Linear.constant(points, np.zeros(class_count(labels)))
     return fit_linear(points, partial(log_loss, labels), np.full(len(labels), COST), start)
 

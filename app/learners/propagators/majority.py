@@ -13,7 +13,8 @@ from app.learners.labeling import Guesses
 from app.learners.propagators.propagator import Propagator
 from app.learners.tallies import ROUNDING, Vote, spread, steering_interval
 
-# A subtree's count of each label, its majority, and the rows that its best pruning gets right.
+# A subtree is summed up by its count of each label, its majority, and the number of rows that its
+# best pruning gets right.
 Summary = tuple[dict[int, int], Vote, float]
 
 
@@ -35,7 +36,7 @@ class Majority(Propagator):
 
 
 def _bottom_up(tree: Tree, rows: Ints, labels: Ints) -> tuple[dict[int, Vote], set[int]]:
-    """The majority of each node that holds labels, and the nodes that are better split."""
+    """Find the majority of each node that holds labels, and the nodes that are better split."""
     votes = {
         row: Vote(label, 1, 1) for row, label in zip(rows.tolist(), labels.tolist(), strict=True)
     }
@@ -53,7 +54,7 @@ def _bottom_up(tree: Tree, rows: Ints, labels: Ints) -> tuple[dict[int, Vote], s
 
 
 def _ancestors(tree: Tree, rows: Ints) -> Ints:
-    """The inner nodes that hold any of the rows, children before parents."""
+    """List the inner nodes that hold any of the rows, with children before their parents."""
     places = np.sort(tree.start[rows])
     start, size = tree.start[tree.rows :], tree.size[tree.rows :]
     holds = np.searchsorted(places, start) < np.searchsorted(places, start + size)

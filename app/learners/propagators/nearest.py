@@ -1,5 +1,7 @@
-"""The label of the nearest labeled row: Cover and Hart, "Nearest neighbor pattern
-classification" (1967)."""
+"""Give each row the label of the nearest labeled row.
+
+It follows Cover and Hart, "Nearest neighbor pattern classification" (1967).
+"""
 
 import numpy as np
 
@@ -25,7 +27,7 @@ class Nearest(Propagator):
 def votes(
     labeled: Floats, labels: Ints, points: Floats, rng: np.random.Generator
 ) -> tuple[Ints, Floats]:
-    """Per point, the labels of the nearest labeled rows, nearest first, and their shares."""
+    """Return the labels of each point's nearest labeled rows, in order, and their weights."""
     found = nearest(points, labeled, min(VOTERS, len(labeled)), int(rng.integers(2**31)))
     squared = np.maximum(found.squared_distances, 1e-9)
     weights = np.where(found.rows < 0, 0, squared[:, :1] / squared) ** 2

@@ -1,5 +1,7 @@
-"""The Gaussian kernel as explicit features, so that kernel methods cost time linear in the pool:
-Williams and Seeger, "Using the Nyström method to speed up kernel machines" (2001)."""
+"""Approximate the Gaussian kernel by features, so that time grows linearly with the pool.
+
+It follows Williams and Seeger, "Using the Nyström method to speed up kernel machines" (2001).
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +15,7 @@ from app.learners.propagators.samples import other_rows, stratified
 from app.learners.propagators.scores import in_chunks
 from app.learners.propagators.selection import best_kernel
 
-# In exp(-γ|x - y|²), for points of mean squared norm 1.
+# These values of γ in exp(-γ|x - y|²) are tried. They suit points of mean squared norm 1.
 GAMMAS = (0.25, 1.0, 4.0)
 LABELED_LANDMARKS = 1_500
 UNLABELED_LANDMARKS = 500
@@ -37,13 +39,16 @@ def gaussian(points: Floats, others: Floats, gamma: float) -> Floats:
 def landmark_rows(
     total: int, rows: Ints, labels: Ints, counts: tuple[int, int], rng: np.random.Generator
 ) -> Ints:
-    """About so many labeled rows, of every class, and so many unlabeled ones."""
+    """Choose about `counts[0]` labeled rows, of every class, and `counts[1]` unlabeled ones."""
     labeled = rows[stratified(labels, counts[0], rng)]
     return np.concatenate([labeled, other_rows(total, rows, counts[1], rng)])
 
 
 def inverse_root(gram: Floats) -> Floats:
-    """R with R Rᵀ the pseudo-inverse of a kernel matrix, less the directions lost in rounding."""
+    """Return R such that R Rᵀ is the pseudo-inverse of a kernel matrix.
+
+    Directions whose eigenvalues are lost in rounding are left out.
+    """
     values, vectors = np.linalg.eigh(gram)
     # A kernel of path distances has negative eigenvalues, whose directions tell as much as any.
     values = np.abs(values)
@@ -54,7 +59,7 @@ def inverse_root(gram: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class RbfFeatures:
-    """Features whose dot products are the kernel, exactly so where one point is a landmark."""
+    """Features whose dot products approximate the kernel, and equal it at the landmarks."""
 
     landmarks: Floats
     gamma: float
@@ -64,7 +69,7 @@ class RbfFeatures:
         return gaussian(points, self.landmarks, self.gamma) @ self.projection
 
     def guesses(self, model: Linear, link: Callable[[Floats], Floats], points: Floats) -> Guesses:
-        """Guesses from a model on these features. `link` turns its scores into beliefs."""
+        """Guess labels by a model on these features. `link` turns its scores into beliefs."""
         direct = Linear(self.projection @ model.weights, model.bias)
         return in_chunks(
             lambda chunk: link(direct.scores(gaussian(points[chunk], self.landmarks, self.gamma))),
@@ -74,7 +79,11 @@ class RbfFeatures:
 
 
 def finest_gamma(points: Floats, rng: np.random.Generator) -> float:
-    """From 1 in many dimensions to 16 in few, where a small sample already lies close together."""
+    """Choose the narrowest kernel that the pool's density supports.
+
+    γ goes from 1 in many dimensions to 16 in few, where even a small sample of rows lies close
+    together.
+    """
     some = points[rng.choice(len(points), min(len(points), 200), replace=False)]
     spacing = np.median(np.partition(squared_distances(some, some), 1, axis=1)[:, 1])
     return float(np.clip(0.1 / (spacing + 1e-12), 1, 16))
@@ -87,7 +96,7 @@ def pool_kernel(
     rng: np.random.Generator,
     unlabeled_landmarks: int = UNLABELED_LANDMARKS,
 ) -> RbfFeatures:
-    """The Gaussian kernel whose width suits the labels best, or the finest if they are few."""
+    """Choose the kernel width that suits the labels best, or the narrowest if they are few."""
 
     def gram(gamma: float, at: Ints) -> Floats:
         return gaussian(points[rows[at]], points[rows[at]], gamma)

@@ -5,13 +5,13 @@ import numpy as np
 from app.arrays import Ints
 from app.learners.propagators.scores import class_count
 
-# A fit holds a score for each of its rows and classes: at most about this many.
+# A fit holds one score for each of its rows and classes, and at most about this many in all.
 FIT_CELLS = 10_000_000
 FIT_ROWS = 50_000
 
 
 def stratified(labels: Ints, size: int, rng: np.random.Generator) -> Ints:
-    """Positions of about `size` labels, with each class in proportion and none left out."""
+    """Choose the positions of about `size` labels, with each class in proportion and present."""
     if len(labels) <= size:
         return np.arange(len(labels))
     quota = np.maximum(1, np.bincount(labels) * size // len(labels))
@@ -19,7 +19,7 @@ def stratified(labels: Ints, size: int, rng: np.random.Generator) -> Ints:
 
 
 def rank_in_class(labels: Ints, rng: np.random.Generator) -> Ints:
-    """Each label's place, from 0, in a random order of its class."""
+    """Put each class in random order, and return each label's place in it, counted from 0."""
     counts = np.bincount(labels)
     rank = np.empty(len(labels), np.int64)
     by_class = np.lexsort((rng.random(len(labels)), labels))
@@ -28,13 +28,13 @@ def rank_in_class(labels: Ints, rng: np.random.Generator) -> Ints:
 
 
 def labeled_sample(rows: Ints, labels: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
-    """The labeled rows that a fit can afford, and their labels."""
+    """Choose as many labeled rows as a fit can afford, and return them with their labels."""
     kept = stratified(labels, min(FIT_ROWS, FIT_CELLS // class_count(labels)), rng)
     return rows[kept], labels[kept]
 
 
 def other_rows(total: int, rows: Ints, size: int, rng: np.random.Generator) -> Ints:
-    """Up to `size` of the pool's `total` rows that are not among `rows`, drawn uniformly."""
+    """Draw up to `size` rows uniformly from the pool's `total` rows, leaving out `rows`."""
     others = np.delete(np.arange(total), rows)
     if len(others) <= size:
         return others
@@ -42,5 +42,5 @@ def other_rows(total: int, rows: Ints, size: int, rng: np.random.Generator) -> I
 
 
 def unlabeled_sample(total: int, rows: Ints, labels: Ints, rng: np.random.Generator) -> Ints:
-    """The unlabeled rows that a fit can afford beside the labeled ones."""
+    """Choose as many unlabeled rows as a fit can afford beside the labeled ones."""
     return other_rows(total, rows, FIT_CELLS // class_count(labels), rng)

@@ -1,4 +1,4 @@
-"""Between labels and a score per row and class, without ever holding a whole pool's scores."""
+"""Convert between labels and scores for each class, without holding all scores in memory."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ import numpy as np
 from app.arrays import Floats, Ints
 from app.learners.labeling import Guesses
 
-# Numbers held at once while rows are scored.
+# At most this many numbers are held at once while rows are scored.
 CHUNK_CELLS = 2**22
 
 
@@ -20,14 +20,14 @@ def one_hot(labels: Ints) -> Floats:
 
 
 def from_scores(scores: Floats) -> Guesses:
-    """Each row's best class. The confidence is its share of the row's positive scores."""
+    """Guess each row's best class. The confidence is its share of the row's positive scores."""
     best, total = scores.max(axis=1), np.maximum(scores, 0).sum(axis=1)
     no_evidence = np.full_like(best, 1 / scores.shape[1])
     return Guesses(scores.argmax(axis=1), np.divide(best, total, out=no_evidence, where=total > 0))
 
 
 def in_chunks(score: Callable[[slice], Floats], rows: int, width: int) -> Guesses:
-    """Guesses from `score`, which takes a slice of the rows and needs `width` numbers for each."""
+    """Guess every row, a slice at a time. `score` needs `width` numbers for each row."""
     guesses = Guesses.unknown(rows)
     step = max(1, CHUNK_CELLS // width)
     for start in range(0, rows, step):

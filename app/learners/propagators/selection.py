@@ -14,7 +14,7 @@ Setting = TypeVar("Setting")
 JUDGES = 500
 # With fewer labels than this to leave out, the choice would be noise.
 MIN_JUDGES = 10
-# As shares of the kernel's mean diagonal.
+# These ridges are tried, as shares of the mean of the kernel's diagonal.
 RIDGES = (0.1, 0.001, 0.01, 1.0)
 
 
@@ -24,12 +24,13 @@ def best_kernel(
     labels: Ints,
     rng: np.random.Generator,
 ) -> tuple[Setting, float]:
-    """The setting and ridge with which kernel ridge regression best predicts left-out labels, or
-    the first ones if there are too few labels to tell.
+    """Choose the setting and ridge with which kernel regression best predicts left-out labels.
 
-    `gram` gives a setting's kernel among the labeled rows at some positions in `labels`.
+    If there are too few labels to tell, the first setting and ridge are chosen. `gram` gives a
+    setting's kernel among the labeled rows at some positions in `labels`.
     """
-    # A label is predicted from others of its class, so many classes are judged by some of them.
+    # A label can only be predicted from others of its class. So if there are very many classes, the
+    # sample takes several labels from some of them instead of one label from each.
     turn = rank_in_class(labels, rng) // max(5, JUDGES // class_count(labels))
     judges = np.lexsort((labels, turn))[:JUDGES]
     seen, judged = np.unique(labels[judges], return_inverse=True)
@@ -49,7 +50,7 @@ def best_features(
     labels: Ints,
     rng: np.random.Generator,
 ) -> tuple[Setting, float]:
-    """`best_kernel` for kernels that are the dot products of features."""
+    """Do the same as `best_kernel`, for kernels that are the dot products of features."""
 
     def gram(setting: Setting, positions: Ints) -> Floats:
         some = features(setting, positions)
@@ -59,7 +60,7 @@ def best_features(
 
 
 def left_out_errors(gram: Floats, labels: Ints) -> dict[float, float]:
-    """By ridge, the mean squared leave-one-out residual, which is α / diag(K⁻¹)."""
+    """For each ridge, return the mean squared leave-one-out residual, which is α / diag(K⁻¹)."""
     targets = one_hot(labels)
     targets -= targets.mean(axis=0)
     values, vectors = np.linalg.eigh(gram.astype(np.float64))

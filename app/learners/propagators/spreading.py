@@ -1,5 +1,8 @@
-"""Label spreading: Zhou, Bousquet, Lal, Weston and Schölkopf, "Learning with local and global
-consistency" (2004)."""
+"""Label spreading, in which a labeled row can be outvoted by its neighbors in the graph.
+
+It follows Zhou, Bousquet, Lal, Weston and Schölkopf, "Learning with local and global consistency"
+(2004).
+"""
 
 import numpy as np
 
@@ -12,6 +15,6 @@ DAMPING = 3.0
 
 class LabelSpreading(Diffusion):
     def spread(self, network: Network) -> Floats:
-        # This is (I - αS)⁻¹Y with S = D^-½ W D^-½, but for a factor on each row.
+        # Apart from a factor on each row, this is the paper's (I - αS)⁻¹Y with S = D^-½ W D^-½.
         sources = np.sqrt(network.degrees / network.sizes)[:, None] * network.counts
         return damped_solution(network, DAMPING * network.label_rate, sources)

@@ -1,5 +1,7 @@
-"""A Gaussian-kernel support vector machine, each class against the rest: Chapelle, "Training a
-support vector machine in the primal" (2007)."""
+"""A support vector machine with a Gaussian kernel, which sets each class against the rest.
+
+It follows Chapelle, "Training a support vector machine in the primal" (2007).
+"""
 
 from functools import partial
 
@@ -14,7 +16,7 @@ from app.learners.propagators.rbf import pool_kernel
 from app.learners.propagators.samples import labeled_sample
 from app.learners.propagators.scores import one_hot
 
-# The weight of a label against the margin: the usual C.
+# This is the usual C, which weighs the labels against the margin.
 COST = 5.0
 
 
@@ -40,5 +42,5 @@ def squared_hinge(signs: Floats, scores: Floats) -> tuple[Floats, Floats]:
 
 
 def margin_beliefs(scores: Floats) -> Floats:
-    """The expected squared hinge is least at a score of 2p - 1, for a class of probability p."""
+    """Turn scores into probabilities. Under the squared hinge, probability p scores 2p - 1."""
     return (scores + 1) / 2

@@ -1,5 +1,8 @@
-"""Push a decision boundary away from the unlabeled rows, by the continuation method of Chapelle and
-Zien, "Semi-supervised classification by low density separation" (2005)."""
+"""Push a decision boundary away from the unlabeled rows.
+
+This is the continuation method of Chapelle and Zien, "Semi-supervised classification by low density
+separation" (2005).
+"""
 
 import numpy as np
 
@@ -8,8 +11,9 @@ from app.learners.propagators.linear import Linear, Loss, fit_linear
 from app.learners.propagators.rbf import RbfFeatures, pool_kernel
 from app.learners.propagators.samples import labeled_sample, unlabeled_sample
 
-# The unlabeled rows' total weight, as a share of the labeled rows'. Their loss is not convex, so it
-# is raised in stages, each of which starts at the minimum of the one before.
+# The loss on the unlabeled rows is not convex, so their weight is raised in stages, and each stage
+# starts from the result of the last. These are their total weights, as shares of the labeled rows'
+# total.
 ANNEALING = (0.0, 0.01, 0.03, 0.1, 0.3, 1.0)
 STEPS_PER_STAGE = 25
 
@@ -22,7 +26,7 @@ def fit_transductive(
     mean_scores: Floats,
     cost: float,
 ) -> Linear:
-    """A model whose scores average `mean_scores`, so that it cannot put every row in one class."""
+    """Fit a model whose scores average `mean_scores`, so that no class can take every row."""
     features = np.vstack([labeled, unlabeled])
     # On centered features the mean score is the bias.
     center = features.mean(axis=0)
@@ -44,7 +48,7 @@ def fit_transductive(
 def rbf_problem(
     points: Floats, rows: Ints, labels: Ints, rng: np.random.Generator
 ) -> tuple[RbfFeatures, Floats, Ints, Floats]:
-    """A kernel for the pool, the features of labeled rows, their labels, and those of the rest."""
+    """Return a kernel, the labeled rows' features, their labels, and the other rows' features."""
     rbf = pool_kernel(points, rows, labels, rng)
     unlabeled = points[unlabeled_sample(len(points), rows, labels, rng)]
     rows, labels = labeled_sample(rows, labels, rng)

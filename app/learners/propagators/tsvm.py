@@ -1,5 +1,8 @@
-"""The transductive SVM of Vapnik and of Joachims (1999), trained by gradient descent as in Chapelle
-and Zien, "Semi-supervised classification by low density separation" (2005)."""
+"""The transductive SVM of Vapnik and of Joachims (1999), which keeps rows out of its margin.
+
+It is trained by gradient descent, as in Chapelle and Zien, "Semi-supervised classification by low
+density separation" (2005).
+"""
 
 from functools import partial
 
@@ -32,6 +35,6 @@ def fit_tsvm(labeled: Floats, labels: Ints, unlabeled: Floats) -> Linear:
 
 
 def inside_margin(scores: Floats) -> tuple[Floats, Floats]:
-    """exp(-3 score²): the paper's smooth stand-in for max(0, 1 - |score|)."""
+    """The loss is exp(-3 score²), the paper's smooth stand-in for max(0, 1 - |score|)."""
     bumps = np.exp(-3 * np.minimum(scores**2, 10))
     return bumps.sum(axis=1), -6 * scores * bumps
