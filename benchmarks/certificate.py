@@ -1,4 +1,4 @@
-"""The figures of docs/certificate.md, with product defaults and simulated annotators.
+"""Measure the figures of docs/certificate.md, with default settings and simulated annotators.
 
 python -m benchmarks.certificate DATA_FOLDER [--parts answers] [--sets pendigits] [--seeds 3]
 
@@ -21,8 +21,7 @@ from benchmarks.plots import plot
 from benchmarks.runs import print_table
 from benchmarks.validity import SCENARIOS, share_certified
 
-# The most answers that the median run should need to certify 5% at 95%.
-TARGETS = {"pendigits": 250, "sms-spam": 200, "mnist10k": 900, "mnist70k": 1000, "banking77": 2400}
+SETS = ("pendigits", "sms-spam", "mnist10k", "mnist70k", "banking77")
 LAGGED = ("pendigits", "sms-spam", "mnist10k")
 OTHER_STRATEGIES = ("dh", "random", "margin")
 SMALL_SETS = ("g241c", "g241d", "Digit1", "USPS", "COIL", "Text")
@@ -30,8 +29,10 @@ SMALL_SEEDS = 3
 
 
 def certify(pool: Dataset, seed: int, lag: int = 0) -> list[float]:
-    """All answers, those in audits, the failed audits, the export's error, and the total of
-    answers that was forecast half way.
+    """Run one seed until it is certified.
+
+    Return the number of answers, how many of them were in audits, the number of failed audits, the
+    export's error, and the total of answers that was forecast half way through.
     """
     config = Configured(
         rows=len(pool.truth), classes=pool.classes, seed=seed, strategy="auto", target_error=0.05
@@ -46,10 +47,10 @@ def certify(pool: Dataset, seed: int, lag: int = 0) -> list[float]:
 
 
 def answers(data: Path, names: list[str], seeds: int) -> None:
-    rows, totals = [], {}
-    for name in names or TARGETS:
+    rows = []
+    for name in names or SETS:
         total, audited, failed, error, forecast = measured(data, "certify", name, certify, seeds).T
-        totals[name], lagged = total, "-"
+        lagged = "-"
         if name in LAGGED:
             runs = measured(data, "certify-lag", name, partial(certify, lag=LAG), seeds)
             lagged = f"{np.median(runs[:, 0]):,.0f}"
@@ -57,7 +58,6 @@ def answers(data: Path, names: list[str], seeds: int) -> None:
             [
                 name,
                 f"{np.median(total):,.0f}",
-                f"{TARGETS[name]:,}" if name in TARGETS else "-",
                 f"{total.min():,.0f}-{total.max():,.0f}",
                 f"{np.median(audited):,.0f}",
                 f"{failed.sum():.0f}",
@@ -66,17 +66,8 @@ def answers(data: Path, names: list[str], seeds: int) -> None:
                 lagged,
             ]
         )
-    header = ["Set", "Median answers", "Target", "Range", "In audits", "Failed audits"]
+    header = ["Set", "Median answers", "Range", "In audits", "Failed audits"]
     print_table([*header, "Worst true error", "Forecast ÷ answers", f"With lag {LAG}"], rows)
-    if names:
-        return
-    with plot("certificate-answers") as (axes,):
-        for place, counts in enumerate(totals.values()):
-            axes.plot(counts, [place] * seeds, "o", color="C0", alpha=0.6)
-        axes.plot(list(TARGETS.values()), range(len(TARGETS)), "|", color="C2", markersize=18)
-        axes.set(xscale="log", yticks=range(len(totals)), yticklabels=list(totals), ymargin=0.15)
-        axes.set_xticks([100, 200, 500, 1000, 2000], ["100", "200", "500", "1,000", "2,000"])
-        axes.set(title="Answers to certify 5% (bar: the target)", xlabel="answers, one dot a seed")
 
 
 def estimate(data: Path, names: list[str], seeds: int) -> None:

@@ -27,7 +27,8 @@ STRATEGIES = ("dh", "auto", "dhm")
 class Harness:
     def __init__(self, server, seed):
         self.server, self.admin, self.random = server, server.admin, random.Random(seed)
-        self.answers = {}  # by acknowledged pool: the acknowledged label of each row
+        # For each pool whose upload was acknowledged, the acknowledged label of each row.
+        self.answers = {}
         self.counts = Counter()
 
     def migration(self):
@@ -108,7 +109,7 @@ class Harness:
 
 
 def crash_repeatedly(folder, kills, seed):
-    """Raises if anything is lost or stuck. Returns how many kills and answers there were."""
+    """Return the numbers of kills and answers. Raise an error if anything is lost or stuck."""
     with Server(folder) as server:
         harness = Harness(server, seed)
         phases = itertools.cycle(("migration", "labeling", "upload", "audit", "preparation"))

@@ -1,4 +1,4 @@
-"""The public data sets, prepared as the product would prepare them. docs/benchmarks.md has credits.
+"""Load the public data sets, prepared as the product would. docs/benchmarks.md credits them.
 
 `python -m benchmarks.datasets DATA_FOLDER [NAME ...]` fills the cache. Delete `.cache/datasets`
 after a change to app/geometry.
@@ -56,7 +56,7 @@ def load(name: str, data: Path, representation: str = "auto") -> Dataset:
 
 
 def read(name: str, data: Path) -> tuple[Inputs, Ints]:
-    """A set's values and true labels."""
+    """Return a set's values and its true labels."""
     if name.startswith("mnist"):
         pixels, digits = _mnist(name, data)
         return Inputs(len(digits), pixels.astype(np.float32), pixels=True), digits.astype(int)
@@ -71,7 +71,7 @@ def read(name: str, data: Path) -> tuple[Inputs, Ints]:
 
 
 def write_file(name: str, data: Path, folder: Path) -> Path:
-    """The set as a user's CSV file, with a `label` column."""
+    """Write the set as a user's CSV file, with a `label` column."""
     if name.startswith("mnist"):
         pixels, digits = _mnist(name, data)
         header = [f"pixel{number}" for number in range(pixels.shape[1])] + ["label"]
@@ -102,7 +102,7 @@ def _table(name: str, data: Path) -> list[list[str]]:
 
 
 def _text_vectors(name: str, inputs: Inputs) -> Array:
-    """The pool treats them just as it does its own encoding, which is the slow step."""
+    """Encode the texts once, which is the slow step. As `vectors` they give the same points."""
     texts = inputs.texts or []
     return _cached(f"vectors/{name}", lambda: {"text": encode_texts(texts, TEXT_MODEL)})["text"]
 

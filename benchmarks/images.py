@@ -1,4 +1,4 @@
-"""CIFAR-10 from a zip of photos, by pixels and by DINOv2.
+"""Label a zip of CIFAR-10 photos, with features from their pixels and from DINOv2.
 
     python -m benchmarks.images DATA_FOLDER
 
@@ -24,7 +24,7 @@ ANSWERS = [100, 400]
 
 
 def read_photos(data: Path) -> tuple[Inputs, Ints]:
-    """By the path that an upload takes."""
+    """Read the photos in the same way as an upload is read."""
     parts: list[Block | Picture] = []
     table = read_table(data / "cifar10.zip", "cifar10.zip", ReadOptions(), Limits(), parts.append)
     files = [part.data for part in parts if isinstance(part, Picture)]

@@ -1,4 +1,4 @@
-"""From a key press to the next row on the screen, in Chromium, with a delay on every request.
+"""Time a key press until the next row is on the screen, in Chromium, with delayed requests.
 
 python -m benchmarks.keypress [--rows 100000]
 """
@@ -12,7 +12,7 @@ from tests.support.server import Server
 
 DELAY_MS = 100
 PRESSES = 100
-# About the quickest that a person reads a row and answers.
+# This is about the shortest time in which a person can read a row and answer.
 PAUSE_MS = 300
 # A message posted from an animation frame arrives once that frame has been painted.
 STOPWATCH = """() => {

@@ -1,4 +1,4 @@
-"""Reading and exporting large files, and refusing those past a limit.
+"""Time the reading and export of large files, and the refusal of those past a limit.
 
     python -m benchmarks.limits [--only WORD]
 
@@ -37,7 +37,7 @@ MIB = 2**20
 
 
 def text_rows(count: int) -> Iterator[list[object]]:
-    """Rows of an id, 25 words and a category."""
+    """Make rows that each have an id, 25 words and a category."""
     rng = np.random.default_rng(0)
     letters = np.array(list("abcdefghijklmnopqrstuvwxyzé,"))
     words = np.array(["".join(rng.choice(letters, rng.integers(2, 9))) for _ in range(5_000)])
@@ -199,7 +199,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def peak_memory() -> str:
-    """Linux only. Unlike getrusage, it does not inherit the parent's peak."""
+    """Read the peak of memory from /proc, since getrusage would include the parent's peak."""
     kibibytes = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
     return f"{int(kibibytes) / 1024:.0f} MiB"
 

@@ -1,5 +1,6 @@
-"""Two moons from one label a class, as in Chapelle's "A taxonomy of semi-supervised learning
-algorithms" (2005). The data is generated.
+"""Label two generated moons from one label in each.
+
+The example is from Chapelle, "A taxonomy of semi-supervised learning algorithms" (2005).
 
 python -m benchmarks.moons
 """
@@ -20,7 +21,7 @@ DRAWN = ("svm", "harmonic", "laplacian_rls")
 
 
 def moons(seed: int) -> tuple[Geometry, Ints, Ints]:
-    """The geometry, the true labels, and one random row of each moon."""
+    """Return the geometry, the true labels, and one random row of each moon."""
     points, truth = make_moons(ROWS, noise=NOISE, random_state=seed)
     return geometry_of(points.astype(np.float32)), truth, np.unique(truth, return_index=True)[1]
 

@@ -33,7 +33,7 @@ def load(data: Path) -> tuple[Sparse, Ints]:
 
 
 def accuracy(texts: Sparse, truth: Ints, per_group: int, unlabeled: int, seed: int) -> float:
-    """In percent, on documents that the fit never saw."""
+    """Return the accuracy in percent, on documents that the fit never saw."""
     rng = np.random.default_rng(seed)
     held_out, others, rest = np.split(rng.permutation(len(truth)), [HELD_OUT, HELD_OUT + UNLABELED])
     labeled = rest[rank_in_class(truth[rest], rng) < per_group]

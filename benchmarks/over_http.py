@@ -1,4 +1,4 @@
-"""pendigits through a real server, from upload to export, with a simulated annotator.
+"""Take pendigits through a real server, from upload to export, with a simulated annotator.
 
 python -m benchmarks.over_http DATA_FOLDER
 """
@@ -30,7 +30,7 @@ def main(data):
             errors.append(mean(row["final_label"] != label for row, label in export))
             ok(admin.delete(f"/pools/{pool}"))
             print(f"seed {seed}: {errors[-1]:.2%}", flush=True)
-    print(f"dh, {ANSWERS} answers, mean of {SEEDS} seeds: {mean(errors):.2%} (target: 2.5%)")
+    print(f"dh, {ANSWERS} answers, mean of {SEEDS} seeds: {mean(errors):.2%}")
 
 
 if __name__ == "__main__":

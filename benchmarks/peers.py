@@ -1,6 +1,6 @@
 """Other active learning libraries, on the features that fewlabel prepares.
 
-Each refits from scratch, so each asks in batches that grow its labels by a fifth.
+They refit from scratch, so they ask in batches that each add a fifth to their labels.
 """
 
 from collections.abc import Callable, Sequence
@@ -21,7 +21,8 @@ GROWTH = 0.2
 LEAST_BATCH = 4
 WEAK_LINK = 0.01
 
-# From the known labels and a batch size to every row's label and the next batch.
+# A step is given the known labels and a batch size. It returns a label for every row, and the next
+# batch of rows to ask.
 Step = Callable[[Ints, int], tuple[Ints, Ints]]
 
 
@@ -34,7 +35,7 @@ class SoftSVC(SVC):
 
 
 def scikit_activeml(dataset: Dataset, seed: int, checkpoints: Sequence[int]) -> list[float]:
-    """TypiClust, then margin sampling with an RBF SVM."""
+    """Start with TypiClust, and go on with margin sampling by an RBF SVM."""
     points = dataset.geometry.points.astype(np.float64)
     margin = UncertaintySampling("margin_sampling", missing_label=UNKNOWN, random_state=seed)
     svm = SklearnClassifier(SoftSVC(C=10, gamma=1.0), missing_label=UNKNOWN, random_state=seed)
@@ -51,7 +52,7 @@ def scikit_activeml(dataset: Dataset, seed: int, checkpoints: Sequence[int]) -> 
 
 
 def graphlearning(dataset: Dataset, seed: int, checkpoints: Sequence[int]) -> list[float]:
-    """Poisson-reweighted Laplace learning with margin sampling, from one given label a class."""
+    """Run Poisson-reweighted Laplace learning with margin sampling, from one label a class."""
     truth = dataset.truth
     model = gl.ssl.laplace(_connected(dataset.geometry.graph), reweighting="poisson", tol=1e-3)
     margin = gl.active_learning.unc_sampling("smallest_margin")

@@ -1,4 +1,4 @@
-"""One look for every plot in the docs."""
+"""Give every plot in the docs the same look."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,7 +27,7 @@ LOOK: RcStyleType = {
 
 @contextmanager
 def plot(name: str, columns: int = 1, rows: int = 1) -> Iterator[list[Axes]]:
-    """Panels to draw on, row by row. They are saved as docs/img/NAME.png when the block ends."""
+    """Yield panels to draw on, row by row, and save them as docs/img/NAME.png at the end."""
     with style.context(["petroff10", LOOK]):
         figure = Figure(figsize=(min(1.2 + 3.8 * columns, 11), 3.2 * rows), layout="constrained")
         yield list(figure.subplots(rows, columns, squeeze=False).flat)

@@ -1,6 +1,6 @@
-"""Time and memory of preparation, and what its approximations cost in accuracy.
+"""Measure the time and memory of preparation, and what its shortcuts cost in accuracy.
 
-    python -m benchmarks.preparation DATA_FOLDER [--parts ward scale shortcuts text representations]
+    python -m benchmarks.preparation DATA_FOLDER [--parts ward scale shortcuts stand-ins text ...]
 
 Annotators are simulated. It prints the tables of docs/features.md.
 """
@@ -21,7 +21,7 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 
 from app.arrays import UNKNOWN, Floats, Ints
-from app.geometry import neighbors, sentences, spectral, ward
+from app.geometry import neighbors, sentences, sklearn_search, spectral, ward
 from app.geometry.featurizer import Featurizer
 from app.geometry.inputs import REPRESENTATIONS, Inputs, Recipe
 from app.geometry.neighbor_graph import other_neighbors
@@ -58,7 +58,7 @@ def cost_of(work: Callable[[], object]) -> list[str]:
 
 
 def alone(measure: Callable[[Any], list[str]], argument: Any) -> list[str]:
-    """In a fresh process, so that the peak of memory is its own."""
+    """Measure in a fresh process, so that the peak of memory belongs to this work alone."""
     with ProcessPoolExecutor(1, get_context("forkserver")) as process:
         return process.submit(measure, argument).result()
 
@@ -82,7 +82,7 @@ def against_ward(data: Path) -> None:
 
 
 def synthetic_cost(rows: int) -> list[str]:
-    """Twenty overlapping classes on a curved 12-d surface in 64-d, with noise."""
+    """Prepare twenty overlapping classes on a noisy, curved surface of 12 dimensions in 64."""
     rng = np.random.default_rng(0)
     centers, lift = rng.normal(0, 0.9, (20, 12)), rng.normal(0, 0.25, (12, 64))
     truth, vectors = rng.integers(20, size=rows), np.empty((rows, 64), np.float32)
@@ -104,7 +104,7 @@ def scale(data: Path) -> None:
 
 
 def shortcuts(data: Path) -> None:
-    """Each shortcut of large pools, forced on a pool that is small enough to do without."""
+    """Force each shortcut for large pools on a pool that is small enough to do without it."""
     anchors = [(ward, "EXACT_ROWS", 0), (ward, "ANCHORS", 1_000)]
     cases = [
         ("mnist10k", "Nothing approximated", []),
@@ -127,6 +127,27 @@ def shortcuts(data: Path) -> None:
             [name, case, mean_errors(pool, "dh", [400]), mean_errors(pool, "auto", [400], range(3))]
         )
     print_table(["Pool", "Preparation", "DH error at 400", "auto error at 400"], rows)
+
+
+def stand_in_cost(case: tuple[Path, str, str]) -> list[str]:
+    data, name, missing = case
+    if missing == "faiss":
+        patch.object(neighbors, "search", sklearn_search).start()
+    elif missing == "fastcluster":
+        patch.object(ward, "linkage", linkage).start()
+    inputs, truth = read(name, data)
+    pools = []
+    cost = cost_of(lambda: pools.append(prepared(inputs, truth)))
+    errors = mean_errors(pools[0], "dh", [400]), mean_errors(pools[0], "auto", [400], range(3))
+    return [name, missing, *cost, *errors]
+
+
+def stand_ins(data: Path) -> None:
+    """Prepare pools with the libraries that stand in where faiss or fastcluster has no wheel."""
+    cases = [("pendigits", "nothing"), ("pendigits", "fastcluster")]
+    cases += [("mnist70k", "nothing"), ("mnist70k", "faiss")]
+    rows = [alone(stand_in_cost, (data, *case)) for case in cases]
+    print_table(["Pool", "Missing", *COST, "DH error at 400", "auto error at 400"], rows)
 
 
 def text(data: Path) -> None:
@@ -163,6 +184,7 @@ PARTS = {
     "ward": against_ward,
     "scale": scale,
     "shortcuts": shortcuts,
+    "stand-ins": stand_ins,
     "text": text,
     "representations": representations,
 }

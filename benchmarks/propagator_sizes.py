@@ -1,4 +1,4 @@
-"""Time and memory of each propagator on a generated pool of Gaussian classes.
+"""Measure each propagator's time and memory on a generated pool of Gaussian classes.
 
 python -m benchmarks.propagator_sizes [--rows 1000000] [--classes 10] [--labels 400] [--methods svm]
 """

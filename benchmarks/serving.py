@@ -1,4 +1,4 @@
-"""How long annotators wait: a real server, over HTTP, with durable commits and synthetic pools.
+"""Measure how long annotators wait on a real server, with durable commits and synthetic pools.
 
     python -m benchmarks.serving [--rows 10000 100000 1000000] [--strategies auto dh dhm]
 
@@ -28,7 +28,7 @@ CLASSES = list("0123456789")
 
 
 def vectors(rows):
-    """64 dimensions, 100 overlapping groups in 10 classes. The file, and each row's label."""
+    """Return a file of 100 overlapping groups in 10 classes and 64 dimensions, and its labels."""
     rng = np.random.default_rng(0)
     groups = rng.integers(100, size=rows)
     points = rng.standard_normal((rows, 64), np.float32) * 1.6
@@ -37,14 +37,14 @@ def vectors(rows):
 
 
 def texts(rows):
-    """Twelve made-up words a row."""
+    """Make a file whose rows each have twelve made-up words."""
     rng = random.Random(0)
     words = ["".join(rng.choices(string.ascii_lowercase, k=3 + n % 6)) for n in range(5_000)]
     return as_csv(["row", "text"], [[n, " ".join(rng.choices(words, k=12))] for n in range(rows)])
 
 
 class Annotator:
-    """On the standard library's client, which takes the least time from the server's cores."""
+    """A simulated annotator. It uses the standard library's client, which needs little CPU."""
 
     def __init__(self, server, pool, truth, token=ADMIN_TOKEN):
         self._port, self._pool, self._truth = server.port, pool, truth
@@ -90,7 +90,8 @@ def memory(server, field="VmRSS"):
 
 @contextmanager
 def growth(server, what):
-    Path(f"/proc/{server.process.pid}/clear_refs").write_text("5")  # forget the peak so far
+    # This resets the recorded peak of memory.
+    Path(f"/proc/{server.process.pid}/clear_refs").write_text("5")
     before = memory(server)
     yield
     print(f"{what}: {before} before, {memory(server, 'VmHWM')} at the peak")
@@ -119,7 +120,7 @@ def together(server, pool, truth, people, seconds, period):
 
 @contextmanager
 def uploading(server, file):
-    """Meanwhile, another pool is uploaded and prepared."""
+    """Upload and prepare another pool for as long as this block runs."""
     made = []
 
     def upload():

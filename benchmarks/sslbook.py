@@ -1,4 +1,4 @@
-"""Every propagator on the benchmark of Chapelle, Schölkopf and Zien, beside the published errors.
+"""Run every propagator on the benchmark of Chapelle, Schölkopf and Zien, beside its results.
 
 python -m benchmarks.sslbook DATA_FOLDER [--methods stack svm] [--sets COIL BCI] [--splits 3]
 """
@@ -18,7 +18,7 @@ from app.geometry.prepare import geometry_of
 from app.learners.propagators import PROPAGATORS, propagator_named
 
 SETS = ("g241c", "g241d", "Digit1", "USPS", "COIL", "BCI", "Text")
-# Test error in percent with 100 labels, from "Semi-Supervised Learning" (2006).
+# These are the test errors in percent with 100 labels, from "Semi-Supervised Learning" (2006).
 PUBLISHED = {
     "nearest": (40.28, 37.49, 6.12, 7.64, 23.27, 44.83, 30.77),
     "svm": (23.11, 24.64, 5.53, 9.75, 22.93, 34.31, 26.45),
@@ -35,7 +35,7 @@ CACHE = Path(".cache/sslbook")
 
 
 def load(name: str, data: Path) -> tuple[Geometry, Ints, Ints]:
-    """A set's geometry, its true labels, and the labeled rows of each official split."""
+    """Return a set's geometry, its true labels, and the labeled rows of each official split."""
     arrays = np.load(data / "sslbook" / f"{name}.npz")
     truth = arrays["y"].astype(np.int32)
     cached = CACHE / f"{name}-{_geometry_version()}.npz"
@@ -57,7 +57,7 @@ def _geometry_version() -> str:
 
 
 def unlabeled_error(method: str, geometry: Geometry, truth: Ints, rows: Ints, seed: int) -> float:
-    """The error in percent on the other rows, given the labels of `rows`."""
+    """Return the error in percent on the other rows, given the labels of `rows`."""
     known = np.full(len(truth), UNKNOWN, np.int32)
     known[rows] = truth[rows]
     guesses = propagator_named(method).propagate(geometry, known, seed)
