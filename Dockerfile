@@ -1,6 +1,6 @@
 FROM python:3.11-slim
 
-# Add vision for DINOv2 features: --build-arg EXTRAS=postgres,dask,vision
+# For the neural image encoder, build with --build-arg EXTRAS=postgres,dask,vision
 ARG EXTRAS=postgres,dask
 COPY . /src
 RUN pip install --no-cache-dir -c /src/constraints.txt "/src[$EXTRAS]" \

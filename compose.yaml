@@ -1,4 +1,4 @@
-# fewlabel on PostgreSQL, with a Dask cluster for encoding and neighbor search.
+# This runs fewlabel on PostgreSQL, with a Dask cluster that encodes rows and finds their neighbors.
 #   POSTGRES_PASSWORD=letters-and-digits docker compose up --build
 # The link that creates the first admin is in the log of the `web` service.
 
