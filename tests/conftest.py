@@ -21,7 +21,7 @@ def pytest_itemcollected(item):
 
 @pytest.fixture
 def database_url():
-    with empty_database() as url:
+    with empty_database(migrated=True) as url:
         yield url
 
 

@@ -3,6 +3,7 @@
 Each subcommand imports the service only when it runs, so that `--help` is quick.
 """
 
+import io
 import sys
 
 import typer
@@ -23,6 +24,9 @@ commands.add_typer(users.commands, name="users")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # On Windows, piped output has an encoding that cannot hold every name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         commands()
     except (Problem, OSError) as error:

@@ -64,9 +64,12 @@ def _put_requests_first() -> None:
     """Keep refits from slowing requests. Workers are unaffected, if their helper has started."""
     from threadpoolctl import threadpool_limits
 
+    from app.runtime.worker_processes import CAN_FORK
+
     # A refit's matrix products would take every core. scipy's copy of BLAS is yet to be loaded.
     threadpool_limits(1, "blas")
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    if CAN_FORK:  # Otherwise every worker would inherit the limit.
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # A request gives up the interpreter dozens of times. Beside a refit, it would wait the
     # default 5 ms to get it back each time, and more while all start-up objects are collected.
     sys.setswitchinterval(0.0005)

@@ -23,8 +23,8 @@ Result = TypeVar("Result")
 
 # Where the system allows it, workers are forked from a helper process that has no threads and has
 # done the slow imports once. On Windows each worker is a new interpreter.
-_CAN_FORK = "forkserver" in multiprocessing.get_all_start_methods()
-_PROCESSES: Any = multiprocessing.get_context("forkserver" if _CAN_FORK else "spawn")
+CAN_FORK = "forkserver" in multiprocessing.get_all_start_methods()
+_PROCESSES: Any = multiprocessing.get_context("forkserver" if CAN_FORK else "spawn")
 
 
 class WorkerDied(Unavailable):
@@ -37,13 +37,13 @@ class Cancelled(Exception):
 
 def preload(modules: list[str]) -> None:
     """Name the modules that the helper process imports."""
-    if _CAN_FORK:
+    if CAN_FORK:
         _PROCESSES.set_forkserver_preload(modules)
 
 
 def warm_up() -> None:
     """Have the helper process do its imports now, and not at the first upload."""
-    if _CAN_FORK:
+    if CAN_FORK:
         from multiprocessing import forkserver
 
         forkserver.ensure_running()

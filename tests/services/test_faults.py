@@ -3,6 +3,7 @@
 import socket
 import threading
 
+import httpx2
 import numpy as np
 import pytest
 from sqlalchemy import event
@@ -15,6 +16,8 @@ from tests.support.service import Service
 
 FILE, TRUTH = blobs(300)
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
@@ -24,6 +27,10 @@ def server(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def large(server):
+    return large_pool(server)
+
+
+def large_pool(server):
     """A pool whose export is larger than any socket buffer."""
     cells = [line.split(",") for line in FILE.decode().splitlines()[1:]]
     file = as_csv(["x", "y", "padding"], [[*row, "lorem ipsum " * 9_000] for row in cells])
@@ -38,7 +45,7 @@ def test_after_kill_9_the_answers_the_pruning_and_the_export_are_what_they_were(
     held = admin.take(pools[0])
 
     def state():
-        return ok(admin.get(f"/pools/{pools[0]}/learner")), [admin.export(pool) for pool in pools]
+        return [(admin.export(pool), ok(admin.get(f"/pools/{pool}/learner"))) for pool in pools]
 
     until(lambda: state() == state())
     before = state()
@@ -98,6 +105,18 @@ def test_an_export_is_one_snapshot_while_labeling_goes_on(server, large):
         server.admin.label(large, TRUTH, 20)
         ok(server.admin.patch(f"/pools/{large}/labels/1", name="crimson"))
         assert start + b"".join(chunks) == before
+
+
+def test_deleting_a_pool_in_mid_export_cuts_the_download_off_without_a_traceback(server):
+    with download(server, large := large_pool(server)) as response:
+        chunks = response.iter_bytes()
+        next(chunks)
+        ok(server.admin.delete(f"/pools/{large}"))
+        with pytest.raises(httpx2.RemoteProtocolError):
+            list(chunks)
+
+    log = server.output.read_text()
+    assert "A download was cut off" in log and "Traceback" not in log
 
 
 def test_a_backup_under_load_restores_to_the_same_export(server, tmp_path):

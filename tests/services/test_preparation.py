@@ -6,12 +6,15 @@ import time
 import pytest
 from sqlalchemy import func, select
 
+from app.runtime import worker_processes
 from app.services.pools import preparation
 from app.store.schema import Base
 from tests.support.client import ok, refused, until
 from tests.support.samples import LABELS, as_csv, blobs
 
 FILE, TRUTH = blobs()
+
+pytestmark = pytest.mark.slow
 
 
 def never_ends(*arguments):
@@ -76,6 +79,12 @@ def test_deleting_a_pool_ends_its_worker_and_leaves_no_record(service, stalled):
         filled = [name for name, t in tables if session.scalar(select(func.count()).select_from(t))]
     assert set(filled) - {"servers"} == {"users"}
     service.admin.create(FILE, labels=LABELS)
+
+
+def test_a_pool_is_prepared_where_workers_cannot_be_forked(admin, monkeypatch):
+    """As on Windows."""
+    monkeypatch.setattr(worker_processes, "_PROCESSES", multiprocessing.get_context("spawn"))
+    assert admin.pool(admin.create(FILE, labels=LABELS))["rows"] == len(TRUTH)
 
 
 def test_without_the_text_model_auto_says_so_and_neural_fails(start_service, tmp_path):

@@ -31,7 +31,7 @@ class Project(RuleBasedStateMachine):
         super().__init__()
         self.stack = ExitStack()
         folder = Path(self.stack.enter_context(tempfile.TemporaryDirectory()))
-        url = self.stack.enter_context(empty_database())
+        url = self.stack.enter_context(empty_database(migrated=True))
         self.service = self.stack.enter_context(Service(folder, database_url=url))
         self.admin = self.service.admin
         # The model: label names by id, answers by query in the order given, and rulings by row.

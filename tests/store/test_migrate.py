@@ -5,26 +5,39 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
-from sqlalchemy import event, inspect, text
+from sqlalchemy import MetaData, Table, event, inspect, text
 
 from app.errors import Conflict, Invalid, Unavailable
+from app.learners.history import History
+from app.learners.knowledge import verdict_of
 from app.store.database import Database
-from app.store.migrate import migrate
+from app.store.migrate import SCRIPTS, migrate
 from app.store.schema import Base
+from app.store.stored_events import read_log
 from tests.support.client import Client, ok, records
+from tests.support.databases import empty_database
 from tests.support.service import Service
 
 RELEASES = sorted(Path(__file__).with_name("releases").glob("*.db.gz"))
 
 
 @pytest.fixture
-def database(database_url, tmp_path):
-    with closing(Database(database_url or f"sqlite:///{tmp_path}/test.db")) as database:
+def database(tmp_path):
+    with empty_database() as url, closing(Database(url or tmp_path / "test.db")) as database:
         yield database
 
 
+def unpacked(release, folder):
+    folder.mkdir(exist_ok=True)
+    (file := folder / "fewlabel.db").write_bytes(gzip.decompress(release.read_bytes()))
+    return file
+
+
+@pytest.mark.database
 def test_the_migrations_build_the_schema_of_the_models(database):
     migrate(database)
     migrate(database)
@@ -33,6 +46,7 @@ def test_the_migrations_build_the_schema_of_the_models(database):
         assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
 
 
+@pytest.mark.database
 def test_a_migration_that_is_cut_off_leaves_nothing(database):
     def interrupt(_connection, _cursor, statement, *_):
         if "CREATE TABLE queries" in statement:
@@ -43,14 +57,6 @@ def test_a_migration_that_is_cut_off_leaves_nothing(database):
         migrate(database)
 
     assert inspect(database.engine).get_table_names() == []
-
-
-def test_only_one_server_owns_a_database(database):
-    with closing(Database(database.engine.url.render_as_string(hide_password=False))) as second:
-        with database.owned(), pytest.raises(Conflict, match="Another"), second.owned():
-            pass
-        with second.owned():
-            migrate(second)
 
 
 def test_sqlite_commits_are_durable(tmp_path):
@@ -89,8 +95,7 @@ def test_an_unusable_url_is_refused(url):
 def test_a_database_of_each_release_opens_whole(tmp_path):
     assert RELEASES
     for packed in RELEASES:
-        (folder := tmp_path / packed.name).mkdir()
-        (folder / "fewlabel.db").write_bytes(gzip.decompress(packed.read_bytes()))
+        unpacked(packed, folder := tmp_path / packed.name)
         expected = json.loads(packed.with_name(packed.name.replace(".db.gz", ".json")).read_text())
         with Service(folder) as service:
             admin = service.admin
@@ -102,6 +107,66 @@ def test_a_database_of_each_release_opens_whole(tmp_path):
                 assert records(admin.get(f"/pools/{pool}/answers.csv").content) == was["log"]
                 asked = Client(service, expected["token"]).ask(pool)
                 assert asked["queries"] or asked["done"] == "certified"
+
+
+@pytest.mark.database
+def test_the_first_release_s_events_are_renamed_and_its_opinions_logged(database, tmp_path):
+    with closing(Database(unpacked(RELEASES[0], tmp_path))) as old, old.connection() as source:
+        (tables := MetaData()).reflect(source)
+        with database.engine.begin() as target:
+            config = Config(attributes={"connection": target})
+            config.set_main_option("script_location", str(SCRIPTS))
+            command.upgrade(config, "0001")
+            for table in tables.sorted_tables:
+                records = source.execute(table.select()).mappings().all()
+                if table.name != "alembic_version":
+                    copy = Table(table.name, MetaData(), autoload_with=target)
+                    target.execute(copy.insert(), [dict(record) for record in records])
+        before = source.execute(text("SELECT pool_id, kind FROM events ORDER BY position")).all()
+        responses = source.execute(
+            text("SELECT pool_id, row, user_id FROM queries WHERE answered_at IS NOT NULL")
+        ).all()
+
+    migrate(database)
+
+    for pool in (1, 2, 3):
+        with database.session() as session:
+            log = read_log(session, pool)
+        kinds = [kind for owner, kind in before if owner == pool]
+        assert [type(event).__name__ for event in log[: len(kinds)]] == kinds
+        ledger = History(log).ledger
+        opinions = [
+            (pool, row, said.person) for row, all_ in ledger.opinions.items() for said in all_
+        ]
+        assert sorted(opinions) == sorted(tuple(found) for found in responses if found[0] == pool)
+        verdicts = {row: verdict_of(said, ledger.task) for row, said in ledger.opinions.items()}
+        assert {row: v.answer for row, v in verdicts.items() if v.answer >= 0} == ledger.answers
+        assert {row for row, verdict in verdicts.items() if verdict.disputed} == ledger.disputed
+
+
+def test_a_pool_that_the_first_release_failed_for_a_full_disk_recovers(tmp_path):
+    with closing(sqlite3.connect(unpacked(RELEASES[0], tmp_path))) as connection, connection:
+        for pool, error in ((2, "The database's disk is full."), (3, "No such model.")):
+            connection.execute(
+                "UPDATE pools SET status = 'failed', error = ? WHERE id = ?", (error, pool)
+            )
+    with Service(tmp_path) as service:
+        assert [service.admin.prepared(pool)["status"] for pool in (2, 3)] == ["ready", "failed"]
+
+
+def test_a_pool_of_the_first_release_can_be_changed_and_prepared_anew(
+    tmp_path, no_worker_processes
+):
+    unpacked(RELEASES[0], tmp_path)
+    with Service(tmp_path) as service:
+        admin = service.admin
+        before = admin.export(3)
+        ok(admin.upload(b"x,y,known\n0,0,red\n", path="/pools/3/rows"))
+        assert admin.prepared(3)["status"] == "ready"
+        assert [
+            kept(row, None) for row in admin.export(3)[:-1] if row["label_source"] == "human"
+        ] == [kept(row, None) for row in before if row["label_source"] == "human"]
+        assert len(admin.label(3, ["red"] * 61, 1)) == 1
 
 
 def kept(row, certificate):

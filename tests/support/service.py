@@ -1,6 +1,7 @@
 """The whole service inside the test's process, which is quicker than a server and can be opened."""
 
 from contextlib import ExitStack
+from pathlib import Path
 
 from starlette.testclient import TestClient
 
@@ -8,6 +9,7 @@ from app.main import create_app
 from app.services.startup import serving
 from app.settings import Settings
 from tests.support.client import ADMIN_TOKEN, Client
+from tests.support.databases import sqlite_template
 
 
 class Service(ExitStack):
@@ -17,6 +19,9 @@ class Service(ExitStack):
     def __init__(self, folder, **settings):
         super().__init__()
         self.settings = Settings(data_dir=folder, admin_token=ADMIN_TOKEN, **settings)
+        if isinstance(file := self.settings.database, Path) and not file.exists():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(sqlite_template())
         self.admin, self.anonymous = Client(self), Client(self, None)
         self._start()
 

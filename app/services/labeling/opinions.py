@@ -21,8 +21,10 @@ def revise(
 ) -> QueryRecord:
     """Save a query's next revision. A correction keeps the time of the first answer."""
     if state != query.state:
-        responded = state in ("answered", "skipped")
-        query = query._replace(answered_at=time.time() if responded else None)
+        # The first answer to a row stands, so their order must hold if the clock stalls or is set.
+        earlier = [other.answered_at or 0 for other in change.state.queries.of_row(query.row)]
+        now = max(time.time(), max(earlier) + 1e-6)
+        query = query._replace(answered_at=now if state in ("answered", "skipped") else None)
     label_id, revision = label.id if label else None, query.revision + 1
     return change.save(query._replace(state=state, label_id=label_id, note=note, revision=revision))
 

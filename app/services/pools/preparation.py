@@ -128,7 +128,7 @@ def _count_attempt(database: Database, pool_id: int, step: int) -> int:
 def _attempt(context: Context, order: _Order, run: PreparationRun) -> PreparationRecord:
     database = context.database
     run.report("Starting", 0)
-    with on_disk(), TemporaryDirectory(dir=context.scratch) as name:
+    with on_disk(), TemporaryDirectory(dir=context.scratch, ignore_cleanup_errors=True) as name:
         work = partial(_prepare, context.settings, order, Path(name))
         record = run_in_worker(work, context.scratch, run.report, run.is_cancelled)
         kept = order.old.folders if order.old.superseded else [VECTORS]
