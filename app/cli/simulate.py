@@ -62,7 +62,7 @@ def simulate(
     errors = Console(stderr=True)
     columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn()
     bar = Progress(*columns, TimeRemainingColumn(), console=errors, transient=True)
-    with bar, TemporaryDirectory() as scratch:
+    with bar, TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         task = bar.add_task("", total=1)
 
         def show(stage: str, done: float) -> None:

@@ -11,16 +11,21 @@ from starlette.types import Scope
 
 OWN = Path(__file__).parent.parent / "static"
 PLOTLY = distribution("plotly")
+MEDIA_TYPES = {
+    ".js": "text/javascript; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".svg": "image/svg+xml",
+}
 
 
 class _Immutable(StaticFiles):
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
         response.headers["Cache-Control"] = "public, max-age=31536000, immutable"
-        if path.endswith(".js"):
-            # Browsers refuse a module of any other type, and the system's list of types, which
-            # would decide, is wrong on some machines.
-            response.headers["Content-Type"] = "text/javascript; charset=utf-8"
+        # Browsers refuse a script or a style of any other type, and the system's list of types,
+        # which would decide, is wrong on some machines.
+        if media_type := MEDIA_TYPES.get(Path(path).suffix):
+            response.headers["Content-Type"] = media_type
         return response
 
 

@@ -28,8 +28,8 @@ def test_an_admin_s_blind_label_on_a_skipped_audit_row_counts(admin, pool, colle
     held = colleague.take(pool, 3) if colleague_at_work else []
     ok(skipper.answer(query, skip=True))
 
-    listed = ok(admin.get(f"/pools/{pool}/skips"))["items"]
-    assert [item["row"] for item in listed] == [row := query["row"]]
+    row, listed = query["row"], ok(admin.get(f"/pools/{pool}/skips"))["items"]
+    assert [item["row"] for item in listed] == [row]
     assert ok(admin.get(f"/pools/{pool}/overview"))["skipped"] == 1
     ok(admin.put(f"/pools/{pool}/rows/{row}/label", label=TRUTH[row]))
     for rest in held or skipper.take(pool, 3):

@@ -119,7 +119,7 @@ def test_the_first_release_s_events_are_renamed_and_its_opinions_logged(database
             command.upgrade(config, "0001")
             for table in tables.sorted_tables:
                 records = source.execute(table.select()).mappings().all()
-                if table.name != "alembic_version":
+                if records and table.name != "alembic_version":
                     copy = Table(table.name, MetaData(), autoload_with=target)
                     target.execute(copy.insert(), [dict(record) for record in records])
         before = source.execute(text("SELECT pool_id, kind FROM events ORDER BY position")).all()

@@ -27,11 +27,23 @@ def stack_guesses(geometry: Geometry, known: Ints, seed: int, model: Model | Non
     if model is None:
         return guesses_without_rivals(known)
     guesses = model.guesses(geometry, np.arange(geometry.rows))
-    few = np.count_nonzero(known != UNKNOWN) <= min(FEW_IN_CLASS * len(model.classes), FEW)
-    if few and geometry.rows <= GRAPH_ROWS:
+    if _goes_by_graph(known, model):
         # Poisson learning's own confidences are not calibrated.
         return Guesses(Poisson().propagate(geometry, known, seed).labels, guesses.confidence)
     return guesses
+
+
+def labeling_model(
+    geometry: Geometry, known: Ints, seed: int, latest: Model | None
+) -> Model | None:
+    """The model whose guesses the stack gives for these labels, if it gives a model's."""
+    model = model_for(geometry, known, seed, latest)
+    return None if model is None or _goes_by_graph(known, model) else model
+
+
+def _goes_by_graph(known: Ints, model: Model) -> bool:
+    few = np.count_nonzero(known != UNKNOWN) <= min(FEW_IN_CLASS * len(model.classes), FEW)
+    return bool(few) and len(known) <= GRAPH_ROWS
 
 
 def sampled_guesses(geometry: Geometry, known: Ints, seed: int, model: Model | None) -> Guesses:

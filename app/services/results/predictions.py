@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
+from app.arrays import Array, Floats
 from app.definition.options import FileOptions
 from app.definition.pool_definition import PoolDefinition
 from app.definition.prepared import PreparationRecord
 from app.errors import Conflict
+from app.geometry.geometry import Geometry
 from app.geometry.inputs import Progress
 from app.learners.knowledge import Source
-from app.learners.labeling import Labeling
+from app.learners.labeling import Guesses, Labeling
+from app.learners.registry import load
 from app.runtime.owner import PoolOwner
 from app.services.context import Context
 from app.services.pools.geometry_building import Contents, inputs_of
@@ -23,6 +27,17 @@ from app.settings import Settings
 from app.store import array_files
 from app.store.database import Database
 from app.tables.feature_values import values_for_prediction
+
+
+@dataclass(frozen=True)
+class _Learned:
+    """What a worker is given of the pool. It reads the geometry from the database."""
+
+    pool_id: int
+    definition: PoolDefinition
+    prepared: PreparationRecord
+    labeling: Labeling
+    model: dict[str, Array] | None
 
 
 def predictions(
@@ -47,24 +62,34 @@ def _predicted(
     if found.labeling.labels.max() < 0:
         raise Conflict("The pool has no labels to learn from yet. Answer some rows first.")
     prepared = pool.read(lambda state: state.prepared)
-    learned = pool.id, found.definition, prepared, found.labeling
-    work = partial(_predict, context.settings, *learned, upload, options)
+    learned = _Learned(pool.id, found.definition, prepared, found.labeling, _model_of(pool))
+    work = partial(_predict, context.settings, learned, upload, options)
     return found.definition, *context.read_in_worker(work)
+
+
+def _model_of(pool: PoolOwner) -> dict[str, Array] | None:
+    """The stack behind the pool's labels. The export has usually fitted it already."""
+    now = pool.read_with_loop(lambda _, loop: loop.snapshot())
+    if now.propagator != "stack":
+        return None
+    labeling_model = load("app.learners.propagators.stack:labeling_model")
+    model = labeling_model(now.geometry, now.people.labels, now.seed, now.model)
+    arrays: dict[str, Array] | None = model and load("app.learners.models.model_arrays:to_arrays")(
+        model
+    )
+    return arrays
 
 
 def _predict(
     settings: Settings,
-    pool_id: int,
-    definition: PoolDefinition,
-    prepared: PreparationRecord,
-    labeling: Labeling,
+    learned: _Learned,
     upload: Upload,
     options: FileOptions,
     _progress: Progress,
 ) -> tuple[Parsed, Labeling]:
     from app.geometry.featurizer import Featurizer
-    from app.learners.classifier import classify
 
+    definition = learned.definition
     parsed = parse(upload, options, settings.limits)
     parsed.check_matches(definition.table, definition.vector_dimensions)
     inputs = inputs_of(
@@ -72,11 +97,25 @@ def _predict(
         Contents(parsed.blocks, parsed.images, parsed.vectors()),
         lambda: values_for_prediction(parsed.blocks(), parsed.table, definition.layout),
     )
-    with closing(Database(settings.database)) as database, database.session() as session:
+    with closing(Database(settings.database)) as database:
+        folder = learned.prepared.featurizer_folder
         featurizer = Featurizer.from_arrays(
-            array_files.read_folder(database, pool_id, prepared.featurizer_folder)
+            array_files.read_folder(database, learned.pool_id, folder)
         )
-        points = array_files.read_array(session, pool_id, prepared.geometry_folder, "points")
-    guesses = classify(points, labeling, featurizer.transform(inputs), definition.options.seed or 0)
+        guesses = _guess(database, learned, featurizer.transform(inputs))
     sources = np.full(inputs.rows, Source.PROPAGATED, np.int8)
     return parsed, Labeling(guesses.labels, sources, guesses.confidence)
+
+
+def _guess(database: Database, learned: _Learned, new_points: Floats) -> Guesses:
+    from app.learners.classifier import classify, predict
+    from app.learners.models.model_arrays import from_arrays
+
+    seed = learned.definition.options.seed or 0
+    place = learned.pool_id, learned.prepared.geometry_folder
+    if learned.model is None:
+        with database.session() as session:
+            points = array_files.read_array(session, *place, "points")
+        return classify(points, learned.labeling, new_points, seed)
+    geometry = Geometry.from_arrays(array_files.read_folder(database, *place))
+    return predict(geometry, learned.labeling, from_arrays(learned.model), new_points, seed)
