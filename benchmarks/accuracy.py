@@ -1,4 +1,4 @@
-"""The error of `auto` with product defaults and simulated annotators, beside its peers.
+"""Measure the error of `auto` with default settings and simulated annotators, beside its peers.
 
 python -m benchmarks.accuracy DATA_FOLDER [--parts errors lag] [--sets letter] [--seeds 3]
 
@@ -32,18 +32,18 @@ from benchmarks.runs import print_table
 ANSWERS = (100, 400, 1000)
 EARLY = (100, 400)
 CHECKPOINTS = (100, 200, 400, 1000)
-BANDS = (0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995, 1.01)  # of confidence
-# Error in percent at ANSWERS that `auto` must not exceed.
-TARGETS = {
-    "mnist10k": (6.7, 2.8, 1.3),
-    "pendigits": (1.0, 0.2, 0.1),
-    "letter": (47.4, 17.3, 5.9),
-    "banking77": (38.5, 15.2, 6.4),
-    "banking77-tfidf": (61.6, 43.2, 27.4),
-    "agnews": (13.2, 9.4, 6.1),
-    "sms-spam": (1.1, 0.5, 0.3),
-    "adult": (18.4, 14.7, 11.5),
-}
+# These are the edges of the bands of confidence.
+BANDS = (0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995, 1.01)
+SETS = (
+    "mnist10k",
+    "pendigits",
+    "letter",
+    "banking77",
+    "banking77-tfidf",
+    "agnews",
+    "sms-spam",
+    "adult",
+)
 BUNDLED = ("digits", "breast_cancer", "wine")
 PEERS = ("scikit_activeml", "graphlearning")
 NOISE = 0.05
@@ -80,9 +80,11 @@ def errors(pool: Dataset, seed: int, at: Sequence[int], strategy: str, **how: An
 
 
 def inspected(pool: Dataset, seed: int, strategy: str = "auto") -> list[list[float]]:
-    """At each of CHECKPOINTS: the error; its estimate and the ends of the range; the share of the
-    wrong labels in the least confident tenth; and by band of confidence the rows, the wrong labels
-    expected, and those there are.
+    """Run one seed, and return a line of numbers for each of CHECKPOINTS.
+
+    A line starts with the error, its estimate, and the two ends of the estimate's range. Then comes
+    the share of the wrong labels that are in the least confident tenth. Last come the rows, the
+    expected wrong labels and the actual wrong labels of each band of confidence.
     """
     found = []
 
@@ -106,7 +108,7 @@ def inspected(pool: Dataset, seed: int, strategy: str = "auto") -> list[list[flo
 def measured(
     data: Path, key: str, name: str, measure: Callable[[Dataset, int], Any], seeds: int
 ) -> Floats:
-    """The measure of a set, with a row for each seed. `key` names it in the cache."""
+    """Measure a set with each seed, and return a row for each. `key` names it in the cache."""
     folder = datasets.CACHE / "accuracy"
     folder.mkdir(parents=True, exist_ok=True)
     paths = [folder / f"{key}-{name}-{seed}.json" for seed in range(seeds)]
@@ -136,11 +138,8 @@ class Benchmark:
     peer_seeds: int
 
     def errors(self) -> None:
-        rows = [
-            [name, _cell(self._auto(name)), _spread(self._auto(name)), _joined(TARGETS[name], 1)]
-            for name in self.sets
-        ]
-        print_table(["Error % at 100 / 400 / 1,000", "`auto`", "Standard error", "Target"], rows)
+        rows = [[name, _cell(self._auto(name)), _spread(self._auto(name))] for name in self.sets]
+        print_table(["Error % at 100 / 400 / 1,000", "`auto`", "Standard error"], rows)
 
     def peers(self) -> None:
         found = {name: {"auto": self._auto(name)} | self._peers(name) for name in self.sets}
@@ -194,7 +193,7 @@ class Benchmark:
         print(f"mnist70k, error % at 100 / 400: {_cell(runs)}, standard error {_spread(runs)}\n")
 
     def bundled(self) -> None:
-        """Sets outside those that the defaults were developed on."""
+        """Measure some sets that played no part in developing the defaults."""
         rows = []
         for name in BUNDLED:
             points, truth = getattr(import_module("sklearn.datasets"), f"load_{name}")(
@@ -251,7 +250,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--sets", nargs="+", choices=TARGETS, default=list(TARGETS))
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--peer-seeds", type=int, default=1)
     args = parser.parse_args()

@@ -75,7 +75,7 @@ def estimate(data: Path, names: list[str], seeds: int) -> None:
         inspect = partial(inspected, strategy=strategy)
         return np.vstack([run for s in sets for run in measured(data, strategy, s, inspect, seeds)])
 
-    names = names or list(accuracy.TARGETS)
+    names = names or list(accuracy.SETS)
     groups = {f"`auto`, {name}": checkpoints("auto", [name], seeds) for name in names}
     default = groups["**`auto`, all these**"] = checkpoints("auto", names, seeds)
     groups["`auto`, six small sets"] = checkpoints("auto", list(SMALL_SETS), SMALL_SEEDS)

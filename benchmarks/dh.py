@@ -1,4 +1,4 @@
-"""DH on real pools, and both panels of Figure 15 of Dasgupta, "Two faces of active learning".
+"""Run DH on real pools, and repeat Figure 15 of Dasgupta, "Two faces of active learning".
 
     python -m benchmarks.dh DATA_FOLDER
 
@@ -47,7 +47,7 @@ def errors(data: Path, seeds: int) -> None:
 
 
 def best_prunings(tree: Tree, truth: Ints) -> Floats:
-    """The least error of a pruning with 1, 2, ... clusters, if every label were known."""
+    """Return the least error of a pruning with 1, 2, ... clusters, if every label were known."""
     counts = list(np.eye(truth.max() + 1, dtype=int)[truth])
     wrong = [np.zeros(1)] * tree.rows
     for a, b in tree.children.tolist():
@@ -106,7 +106,7 @@ def figure_15(data: Path, seeds: int) -> None:
 
 
 def _test_images(data: Path) -> tuple[Floats, Ints]:
-    """200 of each digit from MNIST's test split, as in the paper."""
+    """Take 200 images of each digit from MNIST's test split, as the paper does."""
     with np.load(data / "mnist.npz") as file:
         images, digits = file["X"][~file["train"]], file["y"][~file["train"]]
     rows = np.concatenate([np.flatnonzero(digits == digit)[:200] for digit in range(10)])

@@ -1,4 +1,4 @@
-"""CAL and DHM against the figures of Dasgupta, "Two faces of active learning", and on real pools.
+"""Repeat the figures of Dasgupta, "Two faces of active learning", for CAL and DHM.
 
     python -m benchmarks.dhm DATA_FOLDER [--parts lines gaussians bias pools]
 
@@ -29,12 +29,11 @@ LINE = (np.arange(ROWS) + 0.5) / ROWS
 
 
 class Case(NamedTuple):
-    """A curve of Figures 9 and 10, and its target number of queries at each of CAUTIONS."""
+    """One curve of the paper's Figures 9 and 10."""
 
-    width: float | None  # of the interval; None for the threshold
+    width: float | None  # The width of the interval, or None for a threshold.
     noise: str
     level: float
-    targets: tuple[int, int, int]
 
     @property
     def name(self) -> str:
@@ -57,44 +56,44 @@ class Case(NamedTuple):
 
 
 CASES = (
-    Case(None, "random", 0, (317, 169, 94)),
-    Case(None, "random", 0.1, (801, 443, 244)),
-    Case(None, "random", 0.2, (1472, 853, 487)),
-    Case(None, "boundary", 0.1, (2573, 1993, 1527)),
-    Case(None, "boundary", 0.2, (4079, 3190, 2383)),
-    Case(0.2, "random", 0, (900, 492, 277)),
-    Case(0.1, "random", 0, (997, 537, 296)),
-    Case(0.2, "random", 0.1, (2505, 1489, 879)),
-    Case(0.1, "random", 0.1, (3382, 1899, 1105)),
+    Case(None, "random", 0),
+    Case(None, "random", 0.1),
+    Case(None, "random", 0.2),
+    Case(None, "boundary", 0.1),
+    Case(None, "boundary", 0.2),
+    Case(0.2, "random", 0),
+    Case(0.1, "random", 0),
+    Case(0.2, "random", 0.1),
+    Case(0.1, "random", 0.1),
 )
 
 
 class Outcome(NamedTuple):
-    asked: Ints  # rows
-    positions: Ints  # in the stream
-    kept: bool  # whether the best hypothesis agrees with every inference
+    asked: Ints  # The rows that were asked.
+    positions: Ints  # Their positions in the stream.
+    kept: bool  # Whether the best hypothesis agrees with every inference.
     coefficient: float
 
 
 def lines(seeds: int) -> None:
-    """Figures 9 to 11. The cautions other than the default get a fifth of the seeds."""
+    """Repeat Figures 9 to 11. The cautions other than the default get a fifth of the seeds."""
     geometry = _line(LINE)
     table, outcomes = [], {}
     for case in CASES:
         cells = []
-        for caution, target in zip(CAUTIONS, case.targets, strict=True):
+        for caution in CAUTIONS:
             count = seeds if caution == 0.7 else max(seeds // 5, 1)
             found = [_line_run(geometry, case, caution, seed) for seed in range(count)]
             outcomes[case, caution] = found
-            cells.append(f"{np.mean([len(one.asked) for one in found]):,.0f} ({target:,})")
+            cells.append(f"{np.mean([len(one.asked) for one in found]):,.0f}")
         default = outcomes[case, 0.7]
         kept = f"{sum(one.kept for one in default)} of {seeds}"
         coefficient = f"{np.mean([one.coefficient for one in default]):.2f}"
         table.append([f"{case.hypothesis}, {case.name}", *cells, kept, coefficient])
-    print_table(["Queries (target)", *(f"caution {c}" for c in CAUTIONS), "Kept", "θ"], table)
+    print_table(["Queries", *(f"caution {c}" for c in CAUTIONS), "Kept", "θ"], table)
     clean = Dataset(geometry, CASES[0].best, 2)
     cal = [run(clean, "cal", seed, hypothesis="threshold").answers for seed in range(seeds)]
-    print(f"CAL on the threshold without noise: {np.mean(cal):.1f} queries (target 18)\n")
+    print(f"CAL on the threshold without noise: {np.mean(cal):.1f} queries\n")
     _plot_lines({case: outcomes[case, 1.0] for case in CASES})
 
 
@@ -141,7 +140,7 @@ def _plot_lines(outcomes: dict[Case, list[Outcome]]) -> None:
 
 
 def gaussians(seeds: int) -> None:
-    """Figure 12: two Gaussian classes in 10 dimensions, whose best separator errs on 5%."""
+    """Repeat Figure 12: two Gaussian classes in 10 dimensions, with a least error of 5%."""
     sizes = np.arange(5, 61, 5)
     positions, errors, active, passive = [], [], [], []
     for seed in range(seeds):
@@ -172,7 +171,7 @@ def gaussians(seeds: int) -> None:
 
 
 def _test_error(points: Floats, truth: Ints, rows: Ints) -> float:
-    """Of DHM's linear learner on these rows, measured on the rows past the pool's 500."""
+    """Fit DHM's linear learner to these rows, and test it on the rows after the pool's 500."""
     features = features_of(points)
     start = np.zeros((2, features.shape[1]))
     weights = fit_weights(features[rows], truth[rows], np.ones(len(rows)), start)
@@ -180,7 +179,7 @@ def _test_error(points: Floats, truth: Ints, rows: Ints) -> float:
 
 
 def bias(seeds: int) -> None:
-    """Four groups on a line. The widest gap in the labels is not the best threshold."""
+    """Label four groups on a line, where the widest gap is not the best threshold."""
     groups = [(-10, -7, 4500), (-6.5, -6, 500), (-1.5, 1.5, 500), (7, 10, 4500)]
     values = np.concatenate([np.linspace(*group) for group in groups])
     second = (values > -7) & (values < -2)
@@ -206,7 +205,7 @@ def bias(seeds: int) -> None:
 
 
 def pools(data: Path, seeds: int) -> None:
-    """Linear DHM and IWAL to the end of the stream, and random rows with as many answers."""
+    """Run linear DHM and IWAL to the end of the stream, and `random` with as many answers."""
     table = []
     for name in ("mnist10k", "pendigits", "sms-spam"):
         pool = load(name, data)

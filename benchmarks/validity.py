@@ -1,4 +1,4 @@
-"""How often an audit certifies a labeling that has just too many wrong labels.
+"""Measure how often an audit certifies a labeling that has just too many wrong labels.
 
 Each run goes through the real loop. Whenever it freezes a labeling, an adversary makes the
 simulated annotators disagree with exactly the smallest number of its labels that breaks the target.
@@ -21,9 +21,9 @@ from app.learners.simulation import simulate
 
 ROWS = 2000
 TARGET = 0.1
-PLANTED = 201  # the fewest that break the target
+PLANTED = 201  # This is the smallest number of wrong labels that breaks the target.
 
-# Ranks the rows of a frozen labeling. The errors go where the rank is highest.
+# It ranks the rows of a frozen labeling. The errors are put where the rank is highest.
 Hiding = Callable[[Audit], Floats]
 
 
@@ -48,9 +48,9 @@ class Scenario:
     hiding: Hiding = anywhere
     imported_rows: int = 0
     audits: int = 1
-    skips: bool = False  # annotators skip every row whose label is wrong
-    held: int = 1  # queries out at once; those with a wrong label come back last
-    size: int | None = None  # of an admin's audit
+    skips: bool = False  # Whether annotators skip every row whose label is wrong.
+    held: int = 1  # This many queries are open at once, and the wrong rows come back last.
+    size: int | None = None  # The size of the audit, if an admin orders it.
 
 
 SCENARIOS = {
@@ -66,7 +66,7 @@ SCENARIOS = {
 
 
 def share_certified(scenario: Scenario, runs: int, confidence: float = 0.95) -> float:
-    """Every certificate is a failure here. A `confidence` of 0.85 triples delta."""
+    """Return the share of runs with a false certificate. A `confidence` of 0.85 triples δ."""
     geometry, learned, start = _frozen(scenario.imported_rows, scenario.size)
     log = [replace(learned[0], confidence=confidence), *learned[1:]]
     return sum(_is_fooled(scenario, Loop(geometry, log), start, run) for run in range(runs)) / runs
@@ -105,7 +105,7 @@ def _is_fooled(scenario: Scenario, loop: Loop, start: AuditStarted, run: int) ->
 
 
 def _planted(audit: Audit, hiding: Hiding, rng: np.random.Generator) -> Ints:
-    """What the annotators will say of each row."""
+    """Return the label that the annotators will give each row."""
     ranked = np.lexsort((rng.random(ROWS), hiding(audit), audit.frozen.weights > 0))
     said = audit.frozen.labels.copy()
     said[ranked[-PLANTED:]] ^= 1
