@@ -6,10 +6,8 @@ from typing import TypeAlias
 
 from app.arrays import Floats
 from app.errors import Invalid
-from app.geometry import encoders
-from app.geometry.encoders import Kind
+from app.geometry.encoders import ENCODERS, Kind, encoder_options
 
-ENCODERS = encoders.encoder_options()
 REPRESENTATIONS = ("auto", "raw", "pca", "spectral", "isomap", "lle", "guided")
 TEXT_MODEL = "Xenova/all-MiniLM-L6-v2"
 IMAGE_MODEL = "facebook/dinov2-small"
@@ -71,7 +69,7 @@ def check_recipe(
 ) -> None:
     """Refuse choices that cannot work on such a pool, before any work is done."""
     for option, value, allowed in (
-        ("encoder", recipe.encoder, encoders.encoder_options()),
+        ("encoder", recipe.encoder, encoder_options()),
         ("representation", recipe.representation, REPRESENTATIONS),
     ):
         if value not in allowed:
@@ -89,7 +87,7 @@ def check_recipe(
 
 def _check_encoder(option: str, has_text: bool, has_images: bool, has_vectors: bool) -> None:
     """Refuse a value of the `encoder` option that selects no encoder for this pool's input."""
-    kinds = {entry.reads for entry in encoders.ENCODERS.values() if entry.option == option}
+    kinds = {entry.reads for entry in ENCODERS.values() if entry.option == option}
     if has_vectors and "vectors" not in kinds:
         raise Invalid(
             f"Your vectors replace the encoder, so encoder={option} would do nothing. "

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from fastapi import APIRouter, Request, Response
 
 from app.api.permissions import Admin, Anyone, Id, Member, Service
-from app.geometry.inputs import ENCODERS, REPRESENTATIONS
+from app.geometry.encoders import encoder_options
+from app.geometry.inputs import REPRESENTATIONS
 from app.learners.propagators import PROPAGATORS
 from app.learners.strategies import STRATEGIES
 from app.services.people import accounts
@@ -17,7 +18,7 @@ from app.web.rendering import redirect, render
 router = APIRouter()
 
 METHODS = {
-    "encoder": ENCODERS,
+    "encoder": encoder_options(),
     "representation": REPRESENTATIONS,
     "strategy": STRATEGIES,
     "propagator": PROPAGATORS,
