@@ -1,4 +1,4 @@
-"""`fewlabel backup`."""
+"""The `fewlabel backup` command."""
 
 from pathlib import Path
 from typing import Annotated

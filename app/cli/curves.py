@@ -37,7 +37,7 @@ def table(runs: list[dict[str, Any]]) -> Table:
 
 
 def check_target(path: Path) -> None:
-    """Refuse before the runs, which can take long."""
+    """Refuse a file name that cannot work now, because the runs can take a long time."""
     if path.suffix.lower() not in FORMATS or not path.parent.is_dir():
         raise Invalid(f"--plot needs a file in an existing folder, ending in {', '.join(FORMATS)}.")
 

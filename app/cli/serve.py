@@ -1,4 +1,4 @@
-"""`fewlabel serve`."""
+"""The `fewlabel serve` command."""
 
 import gc
 import logging
@@ -66,12 +66,14 @@ def _put_requests_first() -> None:
 
     from app.runtime.worker_processes import CAN_FORK
 
-    # A refit's matrix products would take every core. scipy's copy of BLAS is yet to be loaded.
+    # A refit's matrix products would otherwise take every core. The variable is for scipy's own
+    # copy of BLAS, which is not loaded yet.
     threadpool_limits(1, "blas")
     if CAN_FORK:  # Otherwise every worker would inherit the limit.
         os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    # A request gives up the interpreter dozens of times. Beside a refit, it would wait the
-    # default 5 ms to get it back each time, and more while all start-up objects are collected.
+    # A request releases Python's global lock dozens of times. While a refit runs, it would wait the
+    # default 5 ms to get it back each time. Freezing spares it the garbage collector's passes over
+    # everything that was created at start-up.
     sys.setswitchinterval(0.0005)
     gc.freeze()
 

@@ -1,4 +1,4 @@
-"""`fewlabel simulate`."""
+"""The `fewlabel simulate` command."""
 
 import inspect
 import json

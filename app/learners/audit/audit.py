@@ -1,4 +1,4 @@
-"""One audit, as it follows from the log: its next draw, its verdict and its certificate."""
+"""The state of one audit, which follows from the log: its next draw, verdict and certificate."""
 
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -20,10 +20,10 @@ from app.learners.events import (
 )
 from app.learners.ledger import Ledger
 
-AUDIT = "audit"  # as `Asked.strategy`
+AUDIT = "audit"  # An audit's queries are logged with this name as their strategy.
 
-# A sequential audit gives up when its log wealth is below a line that starts this low, and rises
-# by so much over the expected number of draws.
+# A sequential audit gives up when the logarithm of its wealth (see `Bets`) falls below a line. The
+# line starts at HOPELESS, and rises by IMPATIENCE over the expected number of draws.
 HOPELESS, IMPATIENCE = -3.0, 1.2
 
 
@@ -36,21 +36,21 @@ class Certificate:
     audit_size: int
     audit_errors: int
     stale: bool
-    audit: int  # its number
-    wrong_at_most: int  # the bound, in rows
+    audit: int  # The number of the audit that gave it.
+    wrong_at_most: int  # The same bound, as a number of rows.
     rows: int
-    reason: str | None = None  # why it is stale
+    reason: str | None = None  # Why it is stale, if it is.
 
 
 class Audit:
     def __init__(self, number: int, start: AuditStarted, config: Configured, ledger: Ledger):
         self.number, self.start = number, start
         self.status = "running"
-        self.reason: str | None = None  # why it no longer follows the pool
+        self.reason: str | None = None  # Why the audit no longer applies to the pool, if so.
         self.target = config.target_error if start.size is None else None
         self.confidence, self._pool_rows = config.confidence, config.rows
         self.frozen = Frozen(start, ledger)
-        self.rows = int(np.count_nonzero(self.frozen.claimed))  # that the claim is about
+        self.rows = int(np.count_nonzero(self.frozen.claimed))  # The claim is about this many rows.
         self.sample = Sample(self.frozen, ledger, start.seed)
         weights = self.frozen.weights[self.frozen.weights > 0]
         self.population = len(weights)
@@ -64,18 +64,18 @@ class Audit:
         self._allowed = allowed_wrong(self.target or 0, self.rows)
         self._ledger, self._classes = ledger, config.classes
         self._merged = False
-        self._counted: int | None = None  # the draws that its certificate rests on
-        # The last results, each with the input that it belongs to.
+        self._counted: int | None = None  # The number of draws that its certificate rests on.
+        # The last results are cached, each with the input that it was computed from.
         self._upper: tuple[bytes, int] | None = None
         self._played: tuple[tuple[int, bytes], Game] | None = None
-        self._last: Certificate | None = None  # as it was when last issued
+        self._last: Certificate | None = None  # The certificate as it was when the audit ended.
 
     @property
     def running(self) -> bool:
         return self.status == "running"
 
     def apply(self, event: Event) -> None:
-        """Follow an event that the ledger already shows."""
+        """Update the audit for an event that the ledger has already applied."""
         if isinstance(event, Configured):
             self._configure(event)
         if self.reason is not None:
@@ -94,7 +94,7 @@ class Audit:
                 self.sample.apply(event)
 
     def next_draw(self) -> Asked | Forfeited | None:
-        """The next step of a running audit, or None if the open rows may be enough."""
+        """Return the next draw of a running audit, or None if the open rows may be enough."""
         if len(self.sample) == (self.population if self.start.size is None else self.start.size):
             return None
         if self.start.size is None and self._ledger.open and self._passes(hopeful=True):
@@ -106,7 +106,7 @@ class Audit:
         return Asked(row, AUDIT, prediction=label, confidence=confidence)
 
     def verdict(self) -> AuditEnded | None:
-        """The end of a running audit, if it has come."""
+        """Return the event that ends a running audit, or None if it must go on."""
         if self.start.size is not None:
             complete = self.sample.unbroken() == self.start.size
             return AuditEnded(self.number, "complete") if complete else None
@@ -120,7 +120,7 @@ class Audit:
         return self.target is not None and same_terms and self.reason is None and not self._merged
 
     def certificate(self) -> Certificate | None:
-        """What the audit certifies of the export as it is now, if it ever came to a bound."""
+        """Return what the audit certifies about today's export, if it ever reached a bound."""
         if self._last is None:
             return None
         if self.reason is not None:
@@ -147,7 +147,7 @@ class Audit:
         }
 
     def report(self) -> dict[str, Any]:
-        """The summary, and what a reader needs to check it."""
+        """Return the summary, together with what a reader needs in order to check it."""
         return self.summary() | {
             "rows": self.rows,
             "population": self.population,
@@ -176,7 +176,7 @@ class Audit:
         return self._game(hopeful=True).log_wealth < line and not self._passes(hopeful=True)
 
     def _game(self, hopeful: bool) -> Game:
-        """The bets on all draws so far. Open rows stand as agreeing."""
+        """Play the betting test on all draws so far, counting open rows as agreeing."""
         too_many, wrong = self._too_many(hopeful), self.sample.marks == WRONG
         if self._played is None or self._played[0] != (too_many, wrong.tobytes()):
             game = self._bets.play(too_many, self.sample.weights, wrong)
@@ -184,7 +184,7 @@ class Audit:
         return self._played[1]
 
     def _too_many(self, hopeful: bool) -> int:
-        """The smallest number of wrong rows in the population that breaks the target."""
+        """Return the fewest wrong rows, among those that can be drawn, that break the target."""
         return self._allowed + 1 - self.frozen.unaudited(hopeful)
 
     def _certify(self) -> Certificate:
@@ -217,8 +217,9 @@ class Audit:
     def _configure(self, config: Configured) -> None:
         kept = self._classes
         if config.relabel is not None:
-            # A merge turns no right label into a wrong one, so a bound still holds. But further
-            # draws would be judged by other classes than the earlier ones.
+            # Merging labels turns no right label into a wrong one, so a bound still holds. But the
+            # audit cannot go on, since further draws would be judged by other labels than the
+            # earlier ones.
             self.frozen.relabel(config.relabel)
             kept, self._merged = len(set(config.relabel)), True
         self._classes = config.classes

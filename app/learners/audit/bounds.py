@@ -19,12 +19,19 @@ from app.arrays import Bools, Floats, Ints
 
 @cache
 def allowed_wrong(target: float, rows: int) -> int:
-    """The most wrong labels within the target, read as a decimal: 0.29 of 100 is 29, not 28."""
+    """Return the most wrong labels that the target allows.
+
+    The target is read as a decimal, so that 0.29 of 100 rows is 29 and not 28.
+    """
     return floor(Fraction(str(target)) * rows)
 
 
 def fixed_upper(population: int, size: int, errors: int, delta: float) -> int:
-    """The largest E under which so few errors in `size` uniform draws have a chance above delta."""
+    """Bound the number of wrong rows in the population, after a uniform sample of fixed size.
+
+    The bound is the largest number under which finding at most `errors` in `size` draws has a
+    chance above delta.
+    """
 
     def implausible(wrong: int) -> bool:
         right = population - wrong
@@ -43,28 +50,31 @@ def _log_choose(n: int, k: int) -> float:
 
 
 class Game(NamedTuple):
-    # The draws after which the supposed number is ruled out, and with it any larger one.
+    # After this many draws the supposed number of wrong rows is ruled out, and so is any larger
+    # one.
     won_after: float
-    log_wealth: float  # after the last draw
+    log_wealth: float  # The logarithm of the wealth after the last draw.
 
 
 @dataclass(frozen=True)
 class Bets:
     """A test by betting (Waudby-Smith and Ramdas, 2020), for weighted draws without replacement.
 
-    Before each draw the bettor is paid for every wrong label supposed to remain, and loses a share
-    of the wealth if the row is wrong. The share is inverse to the row's weight, so each wrong row
-    costs the same in expectation, wherever it hides, and the game is fair if the supposition holds.
+    The test supposes some number of wrong rows, and a bettor bets that there are fewer. At each
+    draw the bettor is paid in proportion to the wrong rows that are supposed to remain, and loses a
+    share of the wealth if the drawn row is wrong. That share is inverse to the row's weight, so
+    every wrong row costs the same in expectation. The game is fair if the supposed number is true,
+    so a large wealth is evidence against it.
     """
 
     population: int
     total_weight: int
     least_weight: int
-    stakes: Sequence[float]  # each below 1; the wealth starts split evenly between them
+    stakes: Sequence[float]  # Each is below 1, and starts with an equal part of the wealth.
     delta: float
 
     def log_wealth(self, supposed: int, weights: Ints, wrong: Bools) -> Floats:
-        """After each draw, against the supposition that `supposed` rows were wrong at the start."""
+        """Return the log wealth after each draw, supposing that `supposed` rows were wrong."""
         weight_left = self.total_weight - (np.cumsum(weights) - weights)
         wrong_left = np.maximum(supposed - (np.cumsum(wrong) - wrong), 0)
         gain = self.least_weight * (wrong_left / weight_left - wrong / weights)
@@ -81,7 +91,7 @@ class Bets:
         return Game(int(won.argmax()) + 1 if won.any() else inf, wealth[-1] if len(wrong) else 0.0)
 
     def upper(self, weights: Ints, wrong: Bools) -> int:
-        """The largest number of wrong rows that is not ruled out."""
+        """Return the largest number of wrong rows that the draws have not ruled out."""
 
         def ruled_out(supposed: int) -> bool:
             return self.play(supposed, weights, wrong).won_after <= len(wrong)

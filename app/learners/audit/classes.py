@@ -1,4 +1,4 @@
-"""An audit's results for each class. They describe the sample, and are no part of the claim."""
+"""An audit's results for each class, which describe the sample and are not part of the claim."""
 
 from typing import Any
 
@@ -12,12 +12,12 @@ from app.learners.audit.sample import OPEN, WRONG, Sample
 def class_results(
     frozen: Frozen, sample: Sample, classes: int, confidence: float
 ) -> list[dict[str, Any]]:
-    """For the rows frozen with each label: the share that is wrong, with an interval.
+    """Estimate, for each label, the share of the rows frozen with it that are wrong.
 
     Draws are weighted back to the population. The interval is Clopper and Pearson's at the
     effective sample size (Korn and Graubard, 1998), which is the plain one for uniform draws.
     """
-    from scipy.special import betaincinv  # the server starts without scipy
+    from scipy.special import betaincinv  # It is imported late so that the server starts quickly.
 
     labels, marks = frozen.labels[list(sample.places)], sample.marks
     counted, stands_for = marks != OPEN, 1 / sample.weights

@@ -1,4 +1,4 @@
-"""The labeling that an audit is about, and the rows for which the audit cannot speak."""
+"""The labeling that an audit is about, and the rows that the audit cannot vouch for."""
 
 from dataclasses import replace
 from hashlib import sha256
@@ -21,13 +21,14 @@ class Frozen:
         self._as_frozen = self.labels
         self._claim = claim_named(start.claim)
         self.claimed = self._claim.population(self.labels, start.confidence)
-        # Open and skipped rows stay out with the answered ones: their guess may have been shown.
+        # Answered rows are never drawn. Nor are open and skipped ones, because the machine's guess
+        # for them may have been shown.
         self.weights = start.weights * self.claimed
         self.weights[[*ledger.answers, *ledger.draws]] = 0
         self._find_uncovered()
 
     def apply(self, event: Event) -> None:
-        """Follow an event that the ledger already shows."""
+        """Update the rows that count as wrong, for an event that the ledger has already applied."""
         match event:
             case Answered(row, label) if self._uncovered[row]:
                 (self._answered.discard if label == UNKNOWN else self._answered.add)(row)
@@ -43,7 +44,10 @@ class Frozen:
         return self._claim.loses(self._ledger.task, int(self.labels[row]), answer)
 
     def unaudited(self, hopeful: bool = False) -> int:
-        """Rows that the bound must count as wrong. If `hopeful`, open rows count as answered."""
+        """Count the rows that the bound must take as wrong, because no draw vouches for them.
+
+        If `hopeful`, open rows are counted as if they were answered.
+        """
         disputed = sum(
             row < len(self.claimed) and self.claimed.item(row) for row in self._ledger.disputed
         )
@@ -51,7 +55,7 @@ class Frozen:
         return count - int(self._uncovered[list(self._ledger.open)].sum()) if hopeful else count
 
     def labeling(self) -> Labeling:
-        """The machine's labels as frozen, under people's labels as they stand."""
+        """Return the frozen labels, with people's current labels in place where they gave any."""
         return settled(self._ledger).over(self._guesses, self._inferred)
 
     def digest(self) -> str:

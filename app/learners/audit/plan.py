@@ -1,6 +1,7 @@
-"""The cheapest sequential audit if the estimate is right, and whether to learn more first.
+"""Plan the shortest sequential audit, and decide whether to learn more before it.
 
-Nothing here bears on validity. Poor weights or stakes only make an audit longer.
+The plan assumes that the estimated risks are right. The certificate does not depend on that: poor
+weights or stakes only make an audit longer.
 """
 
 from dataclasses import dataclass
@@ -15,11 +16,12 @@ LIGHTEST = 16
 STAKES = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.88, 0.94, 0.98])
 # One stake is placed for each of these multiples of the estimated error.
 MULTIPLES = (0.4, 0.9, 2)
-# Rows whose risk is below the pivot, a multiple of the mean risk, get the lightest weight.
+# Rows whose risk is below the pivot get the lightest weight. These multiples of the mean risk are
+# tried as the pivot.
 PIVOTS = (0.5, 1, 2, 4, 8, 1000)
 # This share of the errors is expected where the model sees no risk.
 HIDDEN = 0.15
-# The log wealth that is lost to the stakes that were not the best.
+# About this much log wealth is lost by spreading it over stakes that turn out not to be the best.
 REGRET = 0.3
 BANDS = 64
 
@@ -28,7 +30,7 @@ BANDS = 64
 class Plan:
     pivot: float
     stakes: list[float]
-    length: float  # expected draws
+    length: float  # The expected number of draws.
 
     def weights(self, risks: Floats) -> Ints:
         return _weights(_shape(risks, risks.mean()), self.pivot).astype(np.uint8)
@@ -36,9 +38,9 @@ class Plan:
 
 class Planner:
     def __init__(self, risks: Floats, learnable: Bools, too_many: int, delta: float) -> None:
-        """For rows with these chances of being wrong, of which `too_many` would break the target.
+        """`risks` are the rows' chances of a wrong label. `too_many` wrong break the target.
 
-        More answers lower the `learnable` risks only.
+        More answers would lower the risks of the `learnable` rows only.
         """
         self._rows, self._too_many, self._needed = len(risks), too_many, REGRET - log(delta)
         band = 2 * (np.sqrt(risks) * BANDS).astype(np.intp) + learnable
@@ -48,7 +50,7 @@ class Planner:
         self._risks = np.bincount(band, risks)[bands] / counts[bands]
 
     def plan(self, scale: float | Floats = 1) -> Plan | None:
-        """The best plan if the risks are `scale` times as large. None if no audit would pass."""
+        """Find the best plan for risks `scale` times as large, or None if no audit would pass."""
         risks = self._risks * scale
         if self._too_many > self._rows:
             return Plan(PIVOTS[-1], [0.5], 0)
@@ -62,11 +64,12 @@ class Planner:
         return Plan(pivot, stakes, length)
 
     def forecast(self, labels: int, decay: float) -> tuple[int, int]:
-        """The cheapest way on: how many more answers to learn from, and the audit's length then.
+        """Find the cheapest way on: the number of answers to learn from, and the audit's length.
 
         The risks are taken to fall as the power `decay` of the number of labels.
         """
-        best = max(self._rows - self._too_many + 1, 0), 0  # answer until too few rows are left
+        # One way needs no audit: to answer rows until too few are left to break the target.
+        best = max(self._rows - self._too_many + 1, 0), 0
         learning, labels = 0, max(labels, 1)
         while learning < sum(best):
             fall = (labels / (labels + learning)) ** decay * (1 - learning / self._rows)
@@ -77,7 +80,7 @@ class Planner:
         return best
 
     def _growth(self, risks: Floats, pivot: float) -> Floats:
-        """The expected gain of log wealth in one draw, for each stake."""
+        """Return, for each stake, the expected gain of log wealth in one draw."""
         mean = float(self._shares @ risks)
         shape = _shape(risks, mean)
         weights = _weights(shape, pivot) / LIGHTEST
@@ -89,10 +92,10 @@ class Planner:
 
 
 def _shape(risks: Floats, mean: float) -> Floats:
-    """Risks as multiples of their mean, with some moved to where none is seen."""
+    """Return the risks as multiples of their mean, with a share spread evenly over all rows."""
     return (1 - HIDDEN) * risks / max(mean, 1e-12) + HIDDEN
 
 
 def _weights(shape: Floats, pivot: float) -> Floats:
-    """In proportion to the root of the risk, as in Neyman's allocation, but never too light."""
+    """Weigh rows by the root of their risk, as in Neyman's allocation, within fixed limits."""
     return np.asarray(np.clip(np.rint(LIGHTEST * np.sqrt(shape / pivot)), LIGHTEST, HEAVIEST))

@@ -1,4 +1,4 @@
-"""The slow look at the labeling that yields an estimate, and at the right time an audit."""
+"""A review estimates the labeling's error in the background, and starts an audit when it pays."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -24,13 +24,13 @@ if TYPE_CHECKING:
 
 # An audit may start if its expected length is at most this multiple of the budget left.
 STRETCH = 1.25
-# With nothing to go back to, an audit gets this many times as long before it gives up.
+# If there is nothing more to learn, an audit runs this many times as long before it gives up.
 LAST_PATIENCE = 4
 
 
 @dataclass(frozen=True)
 class Terms:
-    """All that goes into the start of an audit, but for its number and its seed."""
+    """Everything that is needed to start an audit, except its number and its seed."""
 
     guesses: Guesses
     inferred: Bools
@@ -72,7 +72,7 @@ def start_of(terms: Terms, history: History, entropy: Callable[[], int] | None) 
 
 class Findings(NamedTuple):
     estimate: Estimate
-    terms: Terms | None  # of an audit, if one should start
+    terms: Terms | None  # The terms of an audit, if one should start now.
     model: "Model | None"
 
 
@@ -90,7 +90,7 @@ class Review:
         self._too_many = None if allowed is None else allowed + 1 - lost
 
     def run(self) -> Findings:
-        """This is slow, and safe in any thread."""
+        """Carry out the review. It is slow, and can run in any thread."""
         pool = self._pool
         if (sketch := Evidence.sketch(pool)) is not None:
             estimate, terms = self._weigh(sketch)
@@ -116,7 +116,8 @@ class Review:
             forecast = None if plan is None else round(plan.length)
         else:
             labels = int(np.count_nonzero(evidence.pool.people.labels != UNKNOWN))
-            # The trend is too noisy to time an audit by. It only tempers a distant forecast.
+            # The observed fall of the error is too noisy to time an audit by. It is used only to
+            # make the forecast less hopeful while the audit is still far off.
             learning, forecast = planner.forecast(labels, USUAL_DECAY)
             plan = None if learning else planner.plan()
             if learning:
@@ -132,7 +133,11 @@ class Review:
         return estimate, Terms(guesses, evidence.inferred, weights, None, plan.stakes, expected)
 
     def _last_plan(self, planner: Planner, risk: Risk) -> Plan | None:
-        """With nothing left to learn, one audit is always worth a try, and more on fair hope."""
+        """Plan an audit for a pool that has nothing left to learn.
+
+        The first audit is always worth a try. After a failed one, another is planned only if it
+        could pass with the error at the low end of its range.
+        """
         scales = [1, risk.low / max(risk.error, 1e-12)]
         if self._untried:
             scales += [0.5**halvings for halvings in range(1, 30)]
@@ -144,6 +149,6 @@ class Review:
 
 
 def _planning_risks(risk: Risk, unasked: Bools, guessed: Bools, too_many: int) -> Floats:
-    """Only an audit can tell how good imported labels are, so until then hope that they will do."""
+    """Return the risks to plan with. Imported labels are assumed good enough until audited."""
     given = risk.given if risk.given_audited else min(risk.given, too_many / 3 / len(unasked))
     return np.where(guessed, risk.machine[unasked], given)

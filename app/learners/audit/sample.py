@@ -11,20 +11,20 @@ from app.learners.ledger import Ledger
 
 HEAVIEST = 255
 
-# How a draw counts.
+# A draw is open until it is answered, and then it counts as agreed or as wrong.
 OPEN = 0
-AGREED = 1  # a blind answer stands undisputed, and is the frozen label
-WRONG = 2  # anything else
+AGREED = 1  # The answer was given blind, is not disputed, and equals the frozen label.
+WRONG = 2  # Every other outcome counts as wrong, and that includes a skip.
 
 
 class Sample:
     def __init__(self, frozen: Frozen, ledger: Ledger, seed: int) -> None:
         self._frozen, self._ledger, self._seed = frozen, ledger, seed
-        self.places: dict[int, int] = {}  # by row, in the order drawn
+        self.places: dict[int, int] = {}  # Each drawn row's position in the order of the draws.
         self._weights = array("q")
         self._marks = array("b")
         self._agreed: set[int] = set()
-        self._lost: set[int] = set()  # wrong for good, whatever is answered later
+        self._lost: set[int] = set()  # These rows count as wrong, whatever is answered later.
 
     def __len__(self) -> int:
         return len(self.places)
@@ -38,7 +38,7 @@ class Sample:
         return np.array(self._marks)
 
     def next_row(self) -> int:
-        """Draw among the rows left in proportion to weight, by rejection. One must be left."""
+        """Draw one of the remaining rows in proportion to its weight. At least one must remain."""
         rng = np.random.default_rng([self._seed, len(self)])
         weights = self._frozen.weights
         while True:
@@ -55,7 +55,7 @@ class Sample:
             self._lost.add(row)
 
     def apply(self, event: Event) -> None:
-        """Follow an event that the ledger already shows."""
+        """Update how a draw counts, for an event that the ledger has already applied."""
         if not isinstance(event, Answered | Skipped | Reopened | Disputed):
             return
         row = event.row
@@ -63,23 +63,28 @@ class Sample:
             return
         if isinstance(event, Answered):
             agrees = row in self._ledger.answers and not self._frozen.loses(row, event.label)
-            # With the guess on show, one can repeat a blind agreement but never supply it.
+            # Someone who can see the machine's guess may confirm an agreement that was given blind.
+            # Any other label from them makes the draw count as wrong.
             if event.picked and not (agrees and row in self._agreed):
                 self._lost.add(row)
             (self._agreed.add if agrees else self._agreed.discard)(row)
         self._marks[self.places[row]] = self._mark(row)
 
     def seal(self) -> None:
-        """Once the result is out, a second look at the wrong rows alone must not improve it."""
+        """Make the wrong draws final, so that a second look at them cannot improve the result."""
         self._lost |= {row for row, at in self.places.items() if self._marks[at] == WRONG}
 
     def unbroken(self) -> int:
-        """The draws before the first open one. Only they count: easy rows come back first."""
+        """Count the draws before the first open one.
+
+        Only these may be used. Easy rows are answered first, so the later answers are a biased
+        sample.
+        """
         marks = self._marks.tobytes()
         return marks.index(OPEN) if OPEN in marks else len(marks)
 
     def corrected(self) -> int:
-        """How many wrong labels the answers have replaced."""
+        """Count the wrong labels that the audit's answers have corrected."""
         answers, disputed = self._ledger.answers, self._ledger.disputed
         return sum(
             row in answers and row not in disputed and self._frozen.loses(row, answers[row])

@@ -1,4 +1,4 @@
-"""When the loop stops to review the labeling, and when an audit may start."""
+"""Decide when the labeling is reviewed, and whether an audit may start."""
 
 import numpy as np
 
@@ -6,14 +6,15 @@ from app.arrays import UNKNOWN
 from app.errors import Conflict, Invalid
 from app.learners.history import History
 
-FIRST_REVIEW = 20  # answers
+FIRST_REVIEW = 20  # The first review comes after this many answers.
 LEAST_STEP = 8
-# Between reviews the answers grow by a share within these limits: less as an audit draws near.
+# Between two reviews, the number of answers grows by a share within these limits. The share gets
+# smaller as an audit draws near.
 GROWTH = 0.06, 0.25
 
 
 def review_is_due(history: History, idle: bool) -> bool:
-    """`idle` says that the strategy has nothing to ask, or no budget to ask it with."""
+    """Whether to review now. `idle` says that the strategy has no row or no budget to ask."""
     ledger, last = history.ledger, history.estimate
     if history.running_audit is not None:
         return False
@@ -48,7 +49,10 @@ def just_cancelled(history: History) -> bool:
 
 
 def check_order(history: History, size: int, ordered: bool) -> None:
-    """Raise if an audit of `size` rows cannot start. `ordered`: another is being frozen."""
+    """Refuse an audit of `size` rows if it cannot start.
+
+    `ordered` says that another audit has been ordered and is about to start.
+    """
     if size < 1:
         raise Invalid(f"An audit cannot have {size} rows. Give a size of at least 1.")
     if ordered or history.running_audit is not None:
@@ -64,7 +68,7 @@ def check_order(history: History, size: int, ordered: bool) -> None:
 
 
 def _unreviewed(history: History) -> bool:
-    """Whether anything has happened since the last review that took the strategy as finished."""
+    """Whether the pool needs a last review, because it has changed or was still learning."""
     last = history.estimate
     changed_at = max(history.said_at, history.changed_at, history.ended_at)
     if last is None or last.learning or last.answers != len(history.ledger.answers):

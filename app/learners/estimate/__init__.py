@@ -1,1 +1,1 @@
-"""The live estimate of the error. It steers and informs, and guarantees nothing."""
+"""The live estimate of the error. It guides the admin and the audit, and guarantees nothing."""

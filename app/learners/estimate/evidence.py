@@ -1,4 +1,4 @@
-"""The machine's labels at one moment, with all that bears on their error."""
+"""The machine's labels at one moment, with everything that tells how many of them are wrong."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
@@ -14,16 +14,16 @@ from app.learners.snapshot import Snapshot
 if TYPE_CHECKING:
     from app.learners.models.model import Model
 
-# Above this, the estimate of the stack's error comes from a sample.
+# In a pool with more rows than this, the stack's error is estimated from a sample.
 SKETCH_ABOVE = 25_000
 
 
 @dataclass(frozen=True)
 class Risk:
-    machine: Floats  # per row, that the machine's label is wrong
-    given: float  # that an imported or bulk label is wrong
+    machine: Floats  # Each row's chance that the machine's label is wrong.
+    given: float  # The chance that an imported or bulk label is wrong.
     given_audited: bool
-    # Of the share of wrong labels in the pool.
+    # This is the estimated share of wrong labels in the pool, followed by the ends of its range.
     error: float
     low: float
     high: float
@@ -32,13 +32,13 @@ class Risk:
 @dataclass(frozen=True)
 class Evidence:
     pool: Snapshot
-    guesses: Guesses  # the machine's labels, inferred ones included
+    guesses: Guesses  # The machine's labels, including those that the strategy inferred.
     inferred: Bools
-    model: "Model | None" = None  # if the guesses are the stack's
+    model: "Model | None" = None  # The stack, if it made the guesses.
 
     @classmethod
     def of(cls, pool: Snapshot) -> Self:
-        """Label every row. This is slow, and safe in any thread."""
+        """Label every row. This is slow, and can run in any thread."""
         model = None
         if pool.own_guesses is not None:
             guesses = pool.own_guesses()
@@ -53,10 +53,10 @@ class Evidence:
 
     @classmethod
     def sketch(cls, pool: Snapshot) -> Self | None:
-        """The stack's evidence from a sample of a large pool, or None if no sample would do.
+        """Gather the evidence from a sample of a large pool, or return None if that won't do.
 
-        Its cost hardly grows with the pool. It is good for an estimate and a forecast, but its
-        labels do not belong to their rows.
+        The cost hardly grows with the pool. The result is good for an estimate and a forecast only,
+        because the sample's labels are repeated to fill the pool and do not belong to their rows.
         """
         rows = pool.geometry.rows
         if pool.propagator != "stack" or pool.inferred is not None or rows <= SKETCH_ABOVE:
@@ -74,12 +74,12 @@ class Evidence:
         return unasked
 
     def labeling(self, calibrated: bool = True) -> Labeling:
-        """People's labels, with the machine's in the gaps."""
+        """Return people's labels, and the machine's for all other rows."""
         guesses = self.calibrated(self.risk()) if calibrated else self.guesses
         return self.pool.people.over(guesses, self.inferred)
 
     def risk(self) -> Risk:
-        """Slow, and the first call imports the numerical libraries."""
+        """Estimate the risks. This is slow, and the first call imports the numerical libraries."""
         risk: Risk = load("app.learners.estimate.risk:assess")(self)
         return risk
 

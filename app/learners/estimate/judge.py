@@ -1,6 +1,7 @@
-"""A first opinion on each of the machine's labels: the stack's chance that it is wrong.
+"""Use the stack to give each of the machine's labels a first chance of being wrong.
 
-Most propagators' own confidences are mere scores, so the stack judges the labels of them all.
+Most propagators' confidences are scores and not probabilities, so the stack judges the labels
+whichever propagator made them.
 """
 
 import numpy as np
@@ -15,10 +16,12 @@ from app.learners.propagators.samples import other_rows, stratified
 
 TRAINING_ROWS = 2_000
 JUDGED_ROWS = 12_000
-# In a larger pool, the other rows take the mean of judged rows with a like confidence.
+# In a larger pool, the rows are sorted into this many bands by their confidence. A row that was not
+# judged gets the mean risk of the judged rows in its band.
 BANDS = 30
-# The stack's doubt is fitted mostly on the hard rows that were asked, and overstates the risk in a
-# pool with few such rows. Below this mean doubt, the odds shrink by this power of the shortfall.
+# The stack's doubt is calibrated mostly on the hard rows that were asked, so it overstates the risk
+# in a pool with few such rows. If the mean doubt is below EASY_POOL, the odds of a wrong label are
+# multiplied by the ratio of the two, raised to the power SHRINKAGE.
 EASY_POOL, SHRINKAGE = 0.13, 0.6
 
 
@@ -49,14 +52,14 @@ def _risks(evidence: Evidence, known: Ints, judged: Ints, rng: np.random.Generat
         best[span], same[span] = chances.max(axis=1), (chances * is_guess).sum(axis=1)
     doubt = 1 - best
     tempered = _tempered(doubt, doubt.mean())
-    # Another label than the stack's own keeps its share of the doubt.
+    # If the guess is not the stack's best label, its chance is its share of the stack's doubt.
     return np.where(same == best, tempered, 1 - tempered * same / np.maximum(doubt, 1e-9)).clip(
         0, 1
     )
 
 
 def _model(evidence: Evidence, known: Ints, rng: np.random.Generator) -> Model:
-    """The pool's own model, or a quicker one from some of the labels if there are very many."""
+    """Return the pool's stack, or a quicker one from a sample if there are very many labels."""
     pool, rows = evidence.pool, np.flatnonzero(known != UNKNOWN)
     kept = rows[stratified(np.unique(known[rows], return_inverse=True)[1], TRAINING_ROWS, rng)]
     some = np.full_like(known, UNKNOWN)

@@ -1,4 +1,4 @@
-"""Early word that a target is out of cheap reach, and why."""
+"""Warn the admin early when the target looks expensive or out of reach, and say why."""
 
 from math import sqrt
 
@@ -6,14 +6,15 @@ from app.learners.audit.timing import just_cancelled
 from app.learners.history import History
 from app.learners.knowledge import RowState
 
-FIRST_FORECAST = 100  # answers; earlier forecasts are too rough to warn by
-# A forecast is dear from this share of the rows, held within these numbers of answers.
+FIRST_FORECAST = 100  # With fewer answers than this, a forecast is too rough for a warning.
+# A target counts as expensive if it needs answers for this share of the rows. That number of
+# answers is kept within these limits.
 DEAR_SHARE, DEAR_ANSWERS = 0.25, (500, 10_000)
 LEAST_CASES = 5
 
 
 def target_notices(history: History, idle: bool) -> list[str]:
-    """`idle` says that the strategy has nothing to ask."""
+    """Return the warnings that apply. `idle` says that the strategy has nothing to ask."""
     target, allowed = history.config.target_error, history.allowed_wrong
     if target is None or allowed is None or history.certified:
         return []
@@ -102,5 +103,5 @@ def _stuck(history: History) -> str | None:
 
 
 def _clearly_above(cases: int, total: int, share: float) -> bool:
-    """By one standard error."""
+    """Whether the cases exceed this share of the total by more than one standard error."""
     return cases >= LEAST_CASES and cases - sqrt(cases) > share * total

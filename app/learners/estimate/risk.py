@@ -1,4 +1,4 @@
-"""Each row's chance of a wrong label, and the range of their mean."""
+"""Estimate each row's chance of a wrong label, and a range for the error of the whole pool."""
 
 import numpy as np
 from scipy.special import betaincinv, expit, logit
@@ -9,13 +9,15 @@ from app.learners.estimate.evidence import Evidence, Risk
 from app.learners.estimate.judge import judge
 from app.learners.events import Asked
 
-# How far the judge is off, as a standard deviation of the log odds: when the strategy picks hard
-# rows, and at the least when rows are drawn at random.
+# These say how far the risks from `judge` are usually off, as a standard deviation of the log odds.
+# The first holds when the strategy picks hard rows. The second remains however many random rows are
+# seen.
 PICKED_SPREAD, LEAST_SPREAD = 0.45, 0.15
-REACH = 1.8  # of the range, in such deviations
-# The judge's word weighs as much as an audit that found so many wrong labels.
+REACH = 1.8  # The range reaches this many standard deviations to each side.
+# The risks from `judge` count as much as an audit that found this many wrong labels.
 JUDGE_WEIGHT = 4
-# Imported and bulk labels start as if so many had been found wrong and right.
+# Before any audit, imported and bulk labels are treated as if this many had been found wrong and
+# right.
 GIVEN_WRONG, GIVEN_RIGHT = 0.3, 15
 
 
@@ -34,7 +36,7 @@ def assess(evidence: Evidence) -> Risk:
 
 
 def _guessed_range(evidence: Evidence, mean: float, found: float) -> Floats:
-    """The mean risk of the machine's labels, and the ends of its range."""
+    """Return the mean risk of the machine's labels, and the two ends of its range."""
     answers = len(evidence.pool.answers)
     draws = [
         evidence.pool.draws[row] for row in evidence.pool.answers if row in evidence.pool.draws
@@ -45,7 +47,8 @@ def _guessed_range(evidence: Evidence, mean: float, found: float) -> Floats:
     variance = picked * PICKED_SPREAD**2 + (1 - picked) * sampling
     spread = np.sqrt(1 / (1 / variance + found) + LEAST_SPREAD**2)
     low, high = expit(logit(mean) + REACH * spread * np.array([-1, 1]))
-    # So few answers cannot tell a small risk from none, or see a small group that is all wrong.
+    # A limited number of answers cannot tell a small risk from none, and can miss a small group of
+    # rows that is all wrong. The range is widened for that.
     blind_spot = 0.5 / (answers + 1)
     return np.array([mean, max(low - blind_spot, 0), min(high + blind_spot, 1)])
 
@@ -59,7 +62,10 @@ def _given_range(wrong: int, checked: int) -> Floats:
 
 
 def _audited_guesses(evidence: Evidence) -> tuple[float, float]:
-    """The wrong guesses that audits found and had expected, in the later half of all queries."""
+    """Count the wrong guesses that recent audits found, and those that they were expected to.
+
+    Only the later half of all queries is used, since older guesses came from a poorer model.
+    """
     recent = list(evidence.pool.draws.values())[len(evidence.pool.draws) // 2 :]
     checks = [d for d in recent if _is_check(evidence, d) and evidence.pool.given[d.row] == UNKNOWN]
     found = sum(evidence.pool.answers.get(draw.row) != draw.prediction for draw in checks)
@@ -67,7 +73,7 @@ def _audited_guesses(evidence: Evidence) -> tuple[float, float]:
 
 
 def _audited_given(evidence: Evidence) -> list[bool]:
-    """For each audited row with an imported or bulk label, whether that was wrong."""
+    """Tell, for each audited row with an imported or bulk label, whether that was wrong."""
     return [
         evidence.pool.answers.get(row) != draw.prediction
         for row, draw in evidence.pool.draws.items()

@@ -1,6 +1,6 @@
 """Linear separators for DHM and IWAL, with the log loss standing in for the count of errors.
 
-To minimize that count is NP-hard. DHM's theorem does not cover this surrogate.
+Minimizing the count of errors itself is NP-hard. DHM's theorem does not cover the log loss.
 """
 
 from collections.abc import Callable
@@ -19,7 +19,7 @@ from app.learners.propagators.samples import labeled_sample
 from app.learners.propagators.scores import in_chunks
 
 REFIT_GROWTH = 1.1
-# Multiplications in one look ahead.
+# One look ahead may spend about this many multiplications.
 PIECE_WORK = 60_000_000
 LIKELY_LABELS = 5
 
@@ -33,22 +33,27 @@ class Progress(NamedTuple):
 
 
 class Surrogate(VersionSpace):
-    """A row is in doubt while its firmness is below `caution`. Only people's labels train it."""
+    """Softmax regression on people's labels, in the role of a version space.
+
+    A row is in doubt while its best class leads by fewer than `caution` standard errors.
+    """
 
     def __init__(self, geometry: Geometry, ledger: Ledger, stream: Ints, caution: float) -> None:
         super().__init__(geometry, ledger, stream)
         self.caution = caution
-        # A lone class gets a rival, so that it too has to earn its inferences.
+        # A pool with one class gets a second, so that its labels are not inferred without any
+        # evidence.
         self.model = Softmax.blank(max(ledger.classes, 2), geometry.points.shape[1] + 1)
         classes, features = self.model.weights.shape
-        # Measured in multiplications: a row needs a score for each class, and a few variances.
+        # This counts a row's multiplications: a score for each class, and a few variances.
         work = classes * (features + 200) + 3 * features**2
         self.piece = min(max(PIECE_WORK // work, FIRST_WINDOW), 2**13)
-        self.importance: dict[int, float] = {}  # of the rows where it is not 1
-        self._learned: list[int] = []  # rows, in the order in which their labels came
-        self._fitted = 0  # labels in the last refit
-        self._unfitted = 0  # labels since then
-        self._changes = int(np.any(ledger.known != UNKNOWN))  # that only a refit can follow
+        self.importance: dict[int, float] = {}  # The weights of the rows whose weight is not 1.
+        self._learned: list[int] = []  # The rows, in the order in which their labels came.
+        self._fitted = 0  # The number of labels in the last refit.
+        self._unfitted = 0  # The number of labels since then.
+        # This counts the changes of labels that only a refit can follow.
+        self._changes = int(np.any(ledger.known != UNKNOWN))
         self._changes_fitted = 0
 
     def firmness(self, rows: Ints, ceiling: float) -> Floats:
@@ -84,7 +89,7 @@ class Surrogate(VersionSpace):
                 self._update(row)
 
     def hypothesis(self) -> Callable[[], Guesses]:
-        """A fit from scratch, so that the labeling does not depend on when refits happened."""
+        """Fit from scratch, so that the labeling does not depend on when refits happened."""
         examples, start = self._examples(), np.zeros_like(self.model.weights)
         points = self.geometry.points
 
@@ -117,7 +122,7 @@ class Surrogate(VersionSpace):
         self._unfitted += 1
 
     def _examples(self) -> Callable[[], tuple[Floats, Ints, Floats]]:
-        """Work on a snapshot that gives the features, labels and importance to fit."""
+        """Return a function that gives the current features, labels and weights, in any thread."""
         known, importance = self.ledger.known.copy(), self.importance.copy()
 
         def gather() -> tuple[Floats, Ints, Floats]:

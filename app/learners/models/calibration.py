@@ -1,4 +1,4 @@
-"""From the margin between a row's two best scores to the chance that its label is wrong."""
+"""Turn the margin between a row's two best scores into the chance that its label is wrong."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from app.arrays import Floats, Ints
 
-# The line that is believed before any label is seen, and how far its two numbers may stray.
+# The offset and the slope have a Gaussian prior with these means and standard deviations.
 PRIOR = np.array([0.3, 5.5])
 PRIOR_SPREAD = np.array([0.3, 1.0])
 LEAST_SLOPE = 0.5
@@ -16,7 +16,7 @@ NEWTON_STEPS = 20
 
 
 def margins(scores: Floats) -> Floats:
-    """By how much each row's best score beats its second."""
+    """Return by how much each row's best score beats its second best."""
     best = np.arange(len(scores)), scores.argmax(axis=1)
     others = scores.copy()
     others[best] = -np.inf
@@ -33,7 +33,7 @@ class Calibration:
 
     @classmethod
     def fit(cls, held_out: Floats, labels: Ints) -> Self:
-        """Logistic regression of the leave-one-out mistakes on their margins."""
+        """Fit a logistic regression of the leave-one-out mistakes on their margins."""
         wrong = held_out.argmax(axis=1) != labels
         inputs = np.column_stack([np.ones(len(labels)), -margins(held_out)])
         line, precision = PRIOR.copy(), np.diag(PRIOR_SPREAD**-2)
@@ -41,7 +41,7 @@ class Calibration:
             risk = expit(inputs @ line)
             gradient = inputs.T @ (wrong - risk) - precision @ (line - PRIOR)
             curvature = inputs.T * (risk * (1 - risk)) @ inputs + precision
-            line += np.linalg.solve(curvature, gradient) / 2  # whole steps can overshoot
+            line += np.linalg.solve(curvature, gradient) / 2  # A whole step can overshoot.
         return cls(float(line[0]), float(max(line[1], LEAST_SLOPE)))
 
     def risk(self, scores: Floats) -> Floats:

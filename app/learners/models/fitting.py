@@ -15,7 +15,8 @@ from app.learners.models.ridge import fit_exactly, fit_low_rank, one_hot
 from app.learners.models.views import View, discriminant_views, unsupervised_views
 from app.learners.propagators.samples import rank_in_class
 
-# Up to so many labels the fit is exact. Beyond, so many are the centers of a low-rank one.
+# The fit is exact for up to this many labels. With more, this many are the centers of a low-rank
+# fit.
 MAX_CENTERS = 3_000
 MAX_LABELS = 30_000
 # The members are tried on half the labels, within these bounds.
@@ -27,7 +28,7 @@ PILOT_RIDGE = 0.1
 def model_for(
     geometry: Geometry, known: Ints, seed: int, latest: Model | None = None
 ) -> Model | None:
-    """The model of these labels, or None if they hold fewer than two classes.
+    """Return the stack for these labels, or None if they hold fewer than two classes.
 
     `known` has a label or UNKNOWN for each row. The result depends on nothing but the pool, the
     labels and the seed, so the pool's `latest` model is given back if it was fitted on the same.
@@ -63,8 +64,10 @@ def digest(known: Ints, seed: int) -> str:
 
 
 def _by_priority(tree: Tree, rows: Ints, labels: Ints, rng: np.random.Generator) -> Ints:
-    """A random order of the labels that begins with one of each class, and then favors rare
-    classes and thinly labeled regions, so that a fit which stops early loses neither.
+    """Order the labels at random, so that a fit to the first of them loses as little as it can.
+
+    The order begins with one label of each class, and then favors rare classes and regions with few
+    labels.
     """
     places = tree.start[rows]
     order = np.argsort(places)
@@ -83,8 +86,8 @@ def _views(
 ) -> dict[str, View]:
     sample = rng.choice(geometry.rows, min(SAMPLE_ROWS, geometry.rows), replace=False)
     views = unsupervised_views(geometry, sample)
-    # Two classes differ in one direction. The wide member finds it, and stretching it as well
-    # would let each left-out label vouch for itself.
+    # Two classes differ in one direction only, which the wide member finds. Stretching that
+    # direction as well would let each left-out label help to predict itself.
     if targets.shape[1] == 2:
         return views
     pilot = Basis.around(geometry, centers, views, MAIN)
@@ -94,8 +97,10 @@ def _views(
 
 
 def _trial(labels: Ints, rng: np.random.Generator) -> Ints:
-    """The labels on which members are compared. Leaving one out tells nothing unless its class
-    has others, so of very many classes only some take part.
+    """Choose the labels on which the members are compared.
+
+    A label can only be predicted from others of its class. So if there are very many classes, only
+    some of them take part.
     """
     size = np.clip(len(labels) // 2, *TRIAL_ROWS)
     taking_part = rng.permutation(labels.max() + 1)[: size // 4]

@@ -1,4 +1,4 @@
-"""Kernels: sums of simple terms, each of which compares rows in one view of the pool."""
+"""A kernel is a sum of simple terms, each of which compares rows in one view of the pool."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -13,16 +13,16 @@ from app.arrays import Floats, Ints, Sparse
 from app.geometry.matrices import spans
 from app.learners.models.views import Features, View
 
-# Likenesses worked out at once: few enough to stay in the processor's cache.
+# This many likenesses are computed at once, so that they stay in the processor's cache.
 CHUNK_CELLS = 2**18
 # Likeness stops falling at exp(-FARTHEST), well before the slow arithmetic of subnormal numbers.
 FARTHEST = 20
-# Added under a square root, which would magnify the rounding of distances near 0.
+# This is added under a square root, which would otherwise magnify rounding errors near 0.
 BLUNTING = 1e-3
 
 
 class Term(NamedTuple):
-    """exp(-rate d²) for the distance d in a view, or exp(-rate d) if it is `peaked`."""
+    """The likeness exp(-rate d²) at distance d in a view, or exp(-rate d) if it is `peaked`."""
 
     view: str
     rate: float
@@ -37,12 +37,12 @@ class Term(NamedTuple):
         return np.exp(values, out=values)
 
 
-# The weight of each term. They sum to 1.
+# A kernel gives the weight of each of its terms. The weights sum to 1.
 Kernel: TypeAlias = Mapping[Term, float]
 
 
 def blend(parts: Iterable[tuple[float, Kernel]]) -> Kernel:
-    """The weighted sum of kernels."""
+    """Return the weighted sum of some kernels."""
     total: dict[Term, float] = defaultdict(float)
     for share, kernel in parts:
         for term, weight in kernel.items():
@@ -52,18 +52,18 @@ def blend(parts: Iterable[tuple[float, Kernel]]) -> Kernel:
 
 @dataclass(frozen=True)
 class Basis:
-    """A kernel's likeness of any rows to some fixed ones, its centers."""
+    """A kernel with some fixed rows, its centers, to which any other rows can be compared."""
 
     kernel: Kernel
     # Both have an entry for each view that the kernel uses.
     views: Mapping[str, View]
-    centers: Mapping[str, Floats | Sparse]  # their coordinates
+    centers: Mapping[str, Floats | Sparse]  # The centers' coordinates in each view.
 
     @classmethod
     def around(
         cls, features: Features, rows: Ints, views: Mapping[str, View], kernel: Kernel
     ) -> Self:
-        """The basis whose centers are these rows."""
+        """Make the basis whose centers are these rows."""
         used = {term.view: views[term.view] for term in kernel}
         centers = {name: view.coordinates(features, rows) for name, view in used.items()}
         return cls(kernel, used, centers)
@@ -73,7 +73,7 @@ class Basis:
         return int(next(iter(self.centers.values())).shape[0])
 
     def at(self, features: Features, rows: Ints) -> Floats:
-        """The likeness of each of these rows to each center."""
+        """Return the likeness of each of these rows to each center."""
         total = np.zeros((len(rows), self.size), np.float32)
         for span in self._spans(len(rows)):
             for name, view in self.views.items():
@@ -81,7 +81,7 @@ class Basis:
         return total
 
     def gram(self) -> Floats:
-        """The likeness of the centers to each other."""
+        """Return the likeness of the centers to each other."""
         total = np.zeros((self.size, self.size), np.float32)
         for span in self._spans(self.size):
             for name, centers in self.centers.items():

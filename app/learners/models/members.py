@@ -1,4 +1,4 @@
-"""The stack's members, and how the labels weigh them: stacked regression (Breiman, 1996)."""
+"""The stack's members, which the labels weigh by stacked regression (Breiman, 1996)."""
 
 from collections.abc import Mapping
 
@@ -30,21 +30,21 @@ MEMBERS: dict[str, Kernel] = {
     "words": blend([(0.4, MAIN), (0.6, {Term("words", 0.5): 1.0})]),
 }
 RIDGES = (0.01, 0.15, 2.0)
-# The main member starts with the vote of this many rows a class.
+# The main member has a head start, which is worth as much as this many labels of each class.
 PRIOR_ROWS = 2
-# A member with less weight is not worth its time.
+# A member with less weight than this is dropped, since it would cost time and change little.
 LEAST_WEIGHT = 0.08
 
 
 def kernel_of(members: Mapping[str, float]) -> Kernel:
-    """The kernel of a stack whose members have these weights."""
+    """Return the kernel of a stack whose members have these weights."""
     return blend((weight, MEMBERS[name]) for name, weight in members.items())
 
 
 def weigh_members(
     pool: Features, views: Mapping[str, View], rows: Ints, labels: Ints
 ) -> tuple[dict[str, float], float]:
-    """The members' weights, which sum to 1, and the ridge that suits them.
+    """Return the members' weights, which sum to 1, and the ridge that suits them.
 
     The weights mix the members' leave-one-out scores by non-negative least squares.
     """
@@ -69,7 +69,7 @@ def _best_ridge(gram: Floats, targets: Floats) -> tuple[float, Floats]:
 
 
 def _least_squares(scores: Floats, targets: Floats) -> Floats:
-    """On the normal equations, which are small: `nnls` holds the GIL while it runs."""
+    """Solve the small normal equations, since `nnls` blocks other threads while it runs."""
     root = np.linalg.cholesky(scores @ scores.T + 1e-3 * np.eye(len(scores)))
     weights: Floats = nnls(root.T, np.linalg.solve(root, scores @ targets))[0]
     return weights

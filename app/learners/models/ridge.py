@@ -11,14 +11,14 @@ from app.learners.models.views import Features
 
 DIRECT_ROWS = 32
 CHUNK_ROWS = 2048
-# Keeps the centers' own matrix invertible when some of them are alike.
+# This keeps the centers' own matrix invertible when some of them are alike.
 JITTER = 0.003
 
 
 @dataclass(frozen=True)
 class Fit:
-    coefficients: Floats  # [centers, classes]
-    held_out: Floats  # each center's scores, had its label been left out
+    coefficients: Floats  # Its shape is [centers, classes].
+    held_out: Floats  # The scores that each center would get if its own label were left out.
 
 
 def one_hot(labels: Ints, classes: int) -> Floats:
@@ -26,10 +26,11 @@ def one_hot(labels: Ints, classes: int) -> Floats:
 
 
 def whitener(gram: Floats, ridge: float) -> Floats:
-    """W such that WᵀW is the inverse of `gram` + `ridge` I: a block Cholesky factor, inverted.
+    """Return W such that WᵀW is the inverse of `gram` + `ridge` I.
 
-    Done by halves with matrix products, which keep single precision and release the GIL. numpy's
-    own factorizations do not do the first, nor scipy's the second.
+    W is an inverted block Cholesky factor. It is built from halves by matrix products, which stay
+    in single precision and let other threads run. numpy's own factorizations use double precision,
+    and scipy's block other threads.
     """
     if len(gram) <= DIRECT_ROWS:
         values, vectors = np.linalg.eigh(gram)
@@ -45,7 +46,7 @@ def whitener(gram: Floats, ridge: float) -> Floats:
 
 
 def fit_exactly(gram: Floats, targets: Floats, ridge: float) -> Fit:
-    """Every labeled row is a center. Left out, row i scores y - α / (K⁻¹)ᵢᵢ."""
+    """Fit with every labeled row as a center. If left out, row i scores yᵢ - αᵢ / (K⁻¹)ᵢᵢ."""
     white = whitener(gram, ridge)
     coefficients = white.T @ (white @ targets)
     precision = np.einsum("ij,ij->j", white, white)
@@ -55,7 +56,7 @@ def fit_exactly(gram: Floats, targets: Floats, ridge: float) -> Fit:
 def fit_low_rank(
     basis: Basis, pool: Features, rows: Ints, labels: Ints, classes: int, ridge: float
 ) -> Fit:
-    """Nyström's method: the centers are the first few of `rows`, and time is linear in the rest."""
+    """Fit by Nyström's method, in time linear in the rows. The first of them are the centers."""
     gram, count = basis.gram(), basis.size
     to_features = whitener(gram, JITTER).T
     scatter, moments = np.zeros((count, count)), np.zeros((count, classes), np.float32)

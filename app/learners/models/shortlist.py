@@ -13,7 +13,7 @@ from app.arrays import UNKNOWN, Bools, Floats, Ints
 from app.learners.models.model import Model
 from app.learners.models.views import Features
 
-# What moving the other rows' scores is worth, against putting the asked row itself right.
+# This weighs what an answer teaches about other rows against correcting the asked row itself.
 REACH = 1.5
 # Above 1, doubt about the asked row counts for more than its reach.
 RISK_POWER = 1.5
@@ -23,7 +23,7 @@ class Shortlist:
     """Its state follows from the rows held and learned, in their order, and from nothing else."""
 
     def __init__(self, model: Model, pool: Features, rows: Ints, weights: Floats) -> None:
-        """Each of `rows` stands for so many `weights` of the pool's rows."""
+        """`weights` says for how many of the pool's rows each of `rows` stands."""
         self.model, self.rows, self._pool = model, rows, pool
         self._weights = weights.astype(np.float32)
         self._columns = {label: column for column, label in enumerate(model.classes.tolist())}
@@ -31,12 +31,14 @@ class Shortlist:
         self._scores = model.scores(pool, rows)
         self._covariance = model.covariance(pool, rows)
         self._squares = np.empty_like(self._covariance)
-        # Rows are held in steps. With L the Cholesky factor of the held rows' noisy covariance,
-        # these are L⁻¹, and L⁻¹ times their covariance with all rows.
+        # Each row that is held adds one step. With L the Cholesky factor of the held rows'
+        # covariance plus the ridge, these two are L⁻¹, and L⁻¹ times the held rows' covariance with
+        # all rows.
         self._white = np.zeros_like(self._covariance)
         self._factors = np.zeros_like(self._covariance)
         self._steps: dict[int, int] = {}
-        # By step: the row's scores when it was held, and the answer that stands in their place.
+        # For each step, these keep the row's scores when it was held, and the answer that replaced
+        # them.
         self._expected: list[Floats] = []
         self._answers: list[int] = []
 
@@ -51,8 +53,10 @@ class Shortlist:
         held: Ints,
         rng: np.random.Generator,
     ) -> Self:
-        """Draw `size` of `sample` in proportion to their risk, by priority sampling (Duffield,
-        Lund and Thorup, 2007). A row of the sample stands for `scale` rows; `held` are open.
+        """Draw `size` rows of `sample` in proportion to their risk.
+
+        This is priority sampling (Duffield, Lund and Thorup, 2007). Each row of the sample stands
+        for `scale` rows of the pool. The `held` rows are waiting for their answers.
         """
         risk = np.maximum(1 - model.guesses(pool, sample).confidence, 1e-6)
         priority = risk / (1 - rng.random(len(risk)))
@@ -66,8 +70,10 @@ class Shortlist:
         return shortlist
 
     def hold(self, row: int) -> None:
-        """Count on the row being answered as expected. No score moves, but rows like it have less
-        left to teach, which spreads the queries that are open at one time.
+        """Assume that an open row will get the answer that the stack expects.
+
+        No score changes, but similar rows have less left to teach. So the queries that are open at
+        one time are spread over the pool.
         """
         if row not in self._places or row in self._steps:
             return
@@ -86,7 +92,7 @@ class Shortlist:
         self._answers.append(UNKNOWN)
 
     def learn(self, row: int, label: int) -> bool:
-        """Give a row its answer, or another one, or UNKNOWN again. False if it is not listed."""
+        """Set, change or withdraw a row's answer. Return False if the row is not listed."""
         if row not in self._places:
             return False
         self.hold(row)
@@ -100,21 +106,22 @@ class Shortlist:
         return True
 
     def best(self, available: Bools) -> int | None:
-        """The row that is likely wrong, and whose answer would move many others that are."""
+        """Choose a row that is likely wrong, and whose answer would move many more such rows."""
         free = available[self.rows]
         if not free.any():
             return None
         risk = self.model.calibration.risk(self._scores) * free
         squares = np.square(self._covariance, out=self._squares)
         np.fill_diagonal(squares, 0)
-        # An answer at j moves row i by covariance[i, j] / noisy[j] of its own surprise.
+        # If the answer to row j differs from its scores, row i moves by covariance[i, j] / noisy[j]
+        # times that difference.
         noisy = np.maximum(self._covariance.diagonal(), 0) + self.model.ridge
         reach = squares @ (risk * self._weights) / np.square(noisy)
         gain = risk**RISK_POWER * (1 + REACH * reach)
         return int(self.rows[np.where(free, gain, -1).argmax()])
 
     def opinion(self, row: int, count: int) -> tuple[list[int], float]:
-        """Any row's `count` likeliest labels, best first, and the confidence in the first."""
+        """Return a row's `count` likeliest labels, best first, and the confidence in the first."""
         if row in self._places:
             scores = self._scores[[self._places[row]]]
         else:

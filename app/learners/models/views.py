@@ -18,7 +18,7 @@ STEPS_PER_COLUMN = 8
 MAX_STEPS = 256
 # Words in a larger share of the texts say little, and would make up most of the work.
 COMMON_WORD = 0.1
-# Outliers are drawn in to this coordinate, where single precision still tells distances.
+# Coordinates are clipped to this size, at which single precision still resolves distances.
 FAR = 10
 TINY = 1e-9
 
@@ -40,7 +40,7 @@ class Features(Protocol):
 class LinearView:
     """One kind of dense features, centered, multiplied by a matrix if there is one, and scaled."""
 
-    source: str  # the name of an attribute of `Features`
+    source: str  # The name of an attribute of `Features`.
     middle: Floats
     scale: float
     matrix: Floats | None = None
@@ -57,8 +57,10 @@ class LinearView:
 
 @dataclass(frozen=True)
 class StepView:
-    """For a table's few columns: whether each exceeds its quantiles. As in a decision tree, only
-    the order of a column's values counts, so that skew and outliers do no harm.
+    """For a table with few columns, this tells which quantiles each column exceeds.
+
+    As in a decision tree, only the order of a column's values counts, so skew and outliers do no
+    harm.
     """
 
     columns: Ints
@@ -89,7 +91,7 @@ View: TypeAlias = LinearView | StepView | WordView
 
 
 def unsupervised_views(geometry: Features, sample: Ints) -> dict[str, View]:
-    """The views that a sample of the pool's rows gives without any label."""
+    """Fit the views that need no labels, on a sample of the pool's rows."""
     variances, axes = _axes(geometry.points[sample])
     matrices = {
         "whitened": axes / _floored(variances, 0.01) ** 0.5,
@@ -107,8 +109,10 @@ def unsupervised_views(geometry: Features, sample: Ints) -> dict[str, View]:
 def discriminant_views(
     geometry: Features, sample: Ints, guessed: Ints, labeled: int
 ) -> dict[str, View]:
-    """Fisher's discriminant, softened: it shrinks the directions in which a class varies, and
-    stretches those in which classes differ, going by labels `guessed` from `labeled` rows.
+    """Fit a softened form of Fisher's discriminant.
+
+    It shrinks the directions in which a class varies, and stretches those in which classes differ.
+    The sample's classes were `guessed` by a fit to `labeled` rows.
     """
     points = geometry.points[sample]
     shares = (1 / np.bincount(guessed)[guessed]).astype(np.float32)
@@ -147,7 +151,8 @@ def _steps(points: Floats, sample: Ints) -> View | None:
 def _cuts(ordered: Floats) -> Floats:
     cuts = ordered[:: 1 + len(ordered) // STEPS_PER_COLUMN]
     rest = ordered[ordered > ordered[0]]
-    if len(rest) < len(ordered) / 2:  # as with an amount that is mostly 0
+    # An amount that is mostly 0 needs cuts of its own among the other values.
+    if len(rest) < len(ordered) / 2:
         cuts = np.concatenate([cuts, rest[:: 1 + 2 * len(rest) // STEPS_PER_COLUMN]])
     return np.unique(cuts[cuts < ordered[-1]])
 
@@ -164,6 +169,6 @@ def _axes(values: Floats) -> tuple[Floats, Floats]:
 
 
 def _floored(variances: Floats, share: float) -> Floats:
-    """Variances relative to their mean, raised by `share` of it."""
+    """Return the variances as multiples of their mean, each raised by `share`."""
     relative: Floats = variances / (variances.mean() + TINY) + share
     return relative

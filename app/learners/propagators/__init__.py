@@ -1,4 +1,4 @@
-"""Ways to label the rows that nobody was asked. A new one is a file here and a line below."""
+"""The ways to label the rows that nobody was asked. A new one is a file and a line below."""
 
 from app.learners.propagators.propagator import Propagator
 from app.learners.registry import look_up

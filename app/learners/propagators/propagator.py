@@ -44,7 +44,7 @@ class Propagator:
 
 
 def guesses_without_rivals(known: Ints) -> Guesses:
-    """Every propagator's guesses while the known labels hold one class, or none."""
+    """Guess as every propagator does while the known labels hold one class, or none."""
     count = np.count_nonzero(known != UNKNOWN)
     # Laplace's rule of succession gives the chance that the next row has that label too.
     sure = (count + 1) / (count + 2) if count else 0

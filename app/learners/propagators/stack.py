@@ -1,4 +1,4 @@
-"""The propagator that needs no choosing: the labels at hand weigh several kernel machines."""
+"""The propagator that labels rows with the stack, whose members are weighed by the labels."""
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from app.learners.propagators.poisson import Poisson
 from app.learners.propagators.propagator import Propagator, guesses_without_rivals
 from app.learners.propagators.samples import other_rows
 
-# So few labels, a class and in all, cannot weigh the members, and reach farther by the graph.
+# With at most this many labels for each class and in all, the members cannot be weighed well. The
+# labels are then spread along the graph instead.
 FEW_IN_CLASS, FEW = 3, 60
 GRAPH_ROWS = 25_000  # A larger graph would keep an export waiting for seconds.
 SKETCH_ROWS = 12_000
@@ -23,7 +24,7 @@ class Stack(Propagator):
 
 
 def stack_guesses(geometry: Geometry, known: Ints, seed: int, model: Model | None) -> Guesses:
-    """A guess for every row, from the model of the labels in `known`."""
+    """Guess every row with the stack that was fitted to the labels in `known`."""
     if model is None:
         return guesses_without_rivals(known)
     guesses = model.guesses(geometry, np.arange(geometry.rows))
@@ -47,7 +48,7 @@ def _goes_by_graph(known: Ints, model: Model) -> bool:
 
 
 def sampled_guesses(geometry: Geometry, known: Ints, seed: int, model: Model | None) -> Guesses:
-    """The model's guesses for a uniform sample, repeated to the pool's length.
+    """Guess a uniform sample of rows, and repeat the guesses to the pool's length.
 
     They do not belong to their rows. They only tell how doubt is spread over the pool.
     """

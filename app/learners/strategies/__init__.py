@@ -1,4 +1,4 @@
-"""Ways to choose the next query. A new one is a file here and a line below."""
+"""The ways to choose the next query. A new strategy is one file here and one line below."""
 
 from app.learners.registry import look_up
 from app.learners.strategies.strategy import Strategy

@@ -1,4 +1,7 @@
-"""Start from the clusters, move to where the stack is unsure, and never stop exploring."""
+"""The default strategy, which starts from the clusters and then asks where the stack is unsure.
+
+A share of its queries always goes to exploring. docs/auto.md describes it.
+"""
 
 from dataclasses import dataclass
 from functools import partial
@@ -18,12 +21,15 @@ from app.learners.strategies.frontier import Frontier
 from app.learners.strategies.sampling import draw, sample
 from app.learners.strategies.strategy import Pause, Refit, Strategy
 
-# The first queries, this many or one for each class, all come from clusters.
+# The first queries all come from clusters. There are this many, or one for each class if that is
+# more.
 FIRST_CLUSTERS = 20
-# After those, the shares of queries that are drawn uniformly, and from untouched clusters.
+# Of the later queries, these shares are drawn uniformly and from clusters in which nothing was
+# asked.
 UNIFORM_SHARE = 0.06
 CLUSTER_SHARE = 0.04
-# The clusters' share while a class is missing. It fades, since the class may not exist.
+# While a class has no row yet, the clusters get this share. It falls again after some more than
+# SEARCH_QUERIES queries, since the class may not occur at all.
 SEARCH_SHARE = 0.5
 SEARCH_QUERIES = 100
 # A refit is due when the labels have grown by this share, or half the shortlist may be used up.
@@ -130,7 +136,7 @@ class Auto(Strategy):
         return {"members": self._shortlist.model.members, "ridge": self._shortlist.model.ridge}
 
     def _choose(self, rng: np.random.Generator) -> int | None:
-        """A row to ask, or None for a uniform draw."""
+        """Choose a row to ask, or return None if it should be drawn uniformly."""
         available, asked = self.ledger.available, len(self.ledger.draws)
         coin, clusters = rng.random(), CLUSTER_SHARE
         if len(self._seen) < self.ledger.classes:

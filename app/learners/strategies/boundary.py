@@ -1,4 +1,4 @@
-"""For DH's third select rule: how far a classifier's boundary cuts into each cluster."""
+"""Measure how far a classifier's boundary cuts into each cluster, for DH's `select` option."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -27,7 +27,7 @@ class Boundary:
 
     @classmethod
     def fit(cls, geometry: Geometry, labels: Ints, seed: int) -> Self:
-        """Fit a linear discriminant to the clusters' labels. Being closed-form, it is quick."""
+        """Fit a linear discriminant to the clusters' labels, in closed form for speed."""
         rng = np.random.default_rng(seed)
         places = np.sort(rng.choice(geometry.rows, min(SAMPLE, geometry.rows), replace=False))
         places = places[labels[geometry.tree.order[places]] != UNKNOWN]
@@ -45,9 +45,10 @@ class Boundary:
         return cls(places, scores.argmax(axis=1))
 
     def minority(self, tree: Tree, node: int) -> float:
-        """The share of the cluster that the classifier sets apart from the rest of it.
+        """Return the share of the cluster to which the classifier gives a minority label.
 
-        One imagined dissenting row keeps it above zero, so that no cluster is written off.
+        One extra row is counted in the minority, so that every cluster keeps a chance of being
+        asked.
         """
         start = tree.start.item(node)
         first, last = self.places.searchsorted((start, start + tree.size.item(node))).tolist()

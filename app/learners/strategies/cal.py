@@ -23,7 +23,8 @@ LINEAR_DIMENSIONS = 10
 
 class CALOptions(StrategyOptions):
     hypothesis: Literal["linear", "threshold", "interval"] = "linear"
-    # DHM's option. CAL infers only what is certain, which meets any level of caution.
+    # This option belongs to DHM. CAL accepts it and ignores it, since it infers only what is
+    # certain.
     caution: float | None = Field(default=None, ge=0.5, strict=True)
 
 

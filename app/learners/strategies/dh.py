@@ -44,8 +44,10 @@ class DH(Strategy):
         self.tallies = Tallies(self.tree, ledger.classes, options.beta)
         self._boundary, self._fitted = Boundary.unknown(), 0
         self.pruning = Pruning(self.tree, ledger.available, self._weight)
-        self._counted: dict[int, tuple[int, int]] = {}  # row: its label, and where it was drawn
-        self._batch: list[int] = []  # the cluster of each answer since the pruning was refined
+        # For each counted row, its label and the cluster that it was drawn from.
+        self._counted: dict[int, tuple[int, int]] = {}
+        # The cluster of each answer since the pruning was last refined.
+        self._batch: list[int] = []
         for row, label in ledger.answers.items():
             self._count(row, label)
 
@@ -88,7 +90,7 @@ class DH(Strategy):
             self._batch.clear()
 
     def _weight(self, node: int) -> float:
-        """The three select rules of section 3.3, per row."""
+        """Return a cluster's weight for each of its rows, by one of the rules of section 3.3."""
         if self.options.select == "bound":
             return self.tallies.error(node)
         if self.options.select == "classifier":
@@ -107,12 +109,13 @@ class DH(Strategy):
         self.pruning.reweigh(self.pruning)
 
     def guesses(self) -> Callable[[], Guesses] | None:
-        # Without a draw at the root some cluster may have no label to inherit. The propagator
-        # then stands in, with the labels that were not random draws.
+        # Until a row has been drawn from the whole pool, some cluster may have no label to inherit.
+        # The propagator is then used instead, since it can also use labels that were not random
+        # draws.
         return self._spread() if self.tallies.vote(self.tree.root).answers else None
 
     def _spread(self) -> Callable[[], Guesses]:
-        """The labeling if the learner stopped now, which would end the batch in progress."""
+        """Return a function for the labeling that DH would give if the current batch ended now."""
         nodes = [part for node in self.pruning for part in self.tallies.best_pruning(node)]
         return partial(spread, self.tree, [(node, self.tallies.vote(node)) for node in nodes])
 

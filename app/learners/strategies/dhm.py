@@ -1,4 +1,4 @@
-"""DHM: infer a row's label when to force the other one on the learner would cost many errors.
+"""DHM: infer a row's label when any hypothesis with the other label makes many more errors.
 
 Dasgupta, Hsu and Monteleoni (2007), as told in Dasgupta, "Two faces of active learning", Figure 16
 and Equation 1. S holds the inferred rows, and T those that people labeled.
@@ -23,13 +23,13 @@ from app.learners.strategies.strategy import StrategyOptions
 from app.learners.strategies.stream import Selective, check_exact_fit
 
 DELTA = 0.05
-# Calls of learn() in one look ahead.
+# One look ahead searches for the best hypotheses, the paper's learn(), at most this many times.
 PIECE_CALLS = 64
 
 
 class DHMOptions(StrategyOptions):
     hypothesis: Literal["linear", "threshold", "interval"] = "linear"
-    # With less, the best hypothesis is often lost, and that is for good.
+    # With less than 0.5, a wrong inference often rules out the best hypothesis for good.
     caution: float = Field(default=1.0, ge=0.5, strict=True)
 
     @model_validator(mode="before")
@@ -40,7 +40,10 @@ class DHMOptions(StrategyOptions):
 
 
 def infer(errors_as_0: int, errors_as_1: int, t: int, dimension: int, caution: float) -> int:
-    """The label of the stream's t-th row, given the errors of h₋ and h₊; UNKNOWN to ask it."""
+    """Infer the label of the stream's t-th row, or return UNKNOWN if it must be asked.
+
+    The errors are those of the best hypotheses that label it 0 and 1, the paper's h₋ and h₊.
+    """
     beta = caution * sqrt((dimension * log(t) + log(1 / DELTA)) / t)
     rate_0, rate_1 = errors_as_0 / t, errors_as_1 / t
     slack = beta * beta + beta * (sqrt(rate_0) + sqrt(rate_1))
@@ -53,19 +56,20 @@ def infer(errors_as_0: int, errors_as_1: int, t: int, dimension: int, caution: f
 
 @dataclass
 class Step:
-    """A row that joined T, or that joined S and narrowed it."""
+    """A row that was added to T, or that was added to S and ruled out some hypotheses."""
 
     position: int
-    label: int  # UNKNOWN while a row of T waits for its answer
+    label: int  # It is UNKNOWN while a row of T waits for its answer.
     weight: int
     runs_before: Runs
 
 
 class AgnosticLines(LineSpace):
-    """Figure 16 for thresholds and intervals, with an exact learn().
+    """The algorithm of Figure 16 for thresholds and intervals, with an exact learn().
 
-    A label given out of turn (imported, picked by hand, asked by another strategy) joins T only
-    when the stream comes to its row and would have asked. T thus stays an unbiased sample.
+    A label can come out of turn: it was imported, set by an admin, or asked by another strategy. It
+    joins T only when the stream reaches its row and would have asked about it. So T stays an
+    unbiased sample.
     """
 
     def __init__(
@@ -74,8 +78,8 @@ class AgnosticLines(LineSpace):
         super().__init__(geometry, ledger, stream, switches)
         self.caution = caution
         self._learner = SegmentTree(len(self.values), switches)
-        self._runs = Runs.none(switches)  # S
-        self._steps: dict[int, Step] = {}  # by row, in the stream's order
+        self._runs = Runs.none(switches)  # These are the constraints of S.
+        self._steps: dict[int, Step] = {}  # The steps by their row, in the order of the stream.
 
     def constraints(self) -> Runs:
         return self._runs
@@ -89,11 +93,11 @@ class AgnosticLines(LineSpace):
         self._read(start, stop, None)
 
     def _read(self, start: int, stop: int, calls: int | None) -> tuple[int, bool]:
-        """Put rows in S or T. With a number of `calls`, stop after them or at a row to ask."""
+        """Put rows in S or T. If `calls` is given, stop after that many, or at a row to ask."""
         window = FIRST_WINDOW
         while start < stop:
             rows = self.stream[start : min(start + window, stop)]
-            # For any other row one of h₊ and h₋ fails, and its inference changes nothing.
+            # The other rows can get only one label without contradicting S, so they change nothing.
             for offset in self.in_doubt(rows).nonzero()[0].tolist():
                 position, row = start + offset, rows.item(offset)
                 if calls == 0:

@@ -1,4 +1,4 @@
-"""The tree's clusters that hold no labeled or asked row yet, from coarse to fine."""
+"""List the tree's clusters in which no row is labeled or asked yet, from coarse to fine."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from app.arrays import Bools, Ints
 from app.geometry.geometry import Geometry
 from app.geometry.tree import Tree
 
-# The finest cut has about so many clusters, unless the first has more.
+# The finest cut of the tree has about this many clusters, unless the first cut has more.
 FINEST = 4_000
 SAMPLE_ROWS = 256
 
@@ -30,7 +30,7 @@ class Frontier:
         self._nodes: list[int] = nodes[untouched][::-1].tolist()
 
     def central_row(self, available: Bools, rng: np.random.Generator) -> int | None:
-        """Of the next untouched cluster, if one is left."""
+        """Return the most central row of the next untouched cluster, or None if none is left."""
         while self._nodes:
             rows = self._geometry.tree.rows_under(self._nodes[-1])
             if available[rows].all():
@@ -42,7 +42,7 @@ class Frontier:
 
 
 def _cut(tree: Tree, clusters: int) -> Ints:
-    """The clusters left when the last merges are undone, largest first."""
+    """Cut the tree into this many clusters by undoing its last merges. The largest is first."""
     undone = min(clusters, tree.rows) - 1
     if undone == 0:
         return np.array([tree.root])

@@ -1,4 +1,4 @@
-"""Ask where an answer would settle most of what the harmonic solution leaves open.
+"""Ask the row whose answer would remove the most doubt from the harmonic solution.
 
 Zhu, Lafferty and Ghahramani, "Combining active learning and semi-supervised learning using Gaussian
 fields and harmonic functions" (2003), with the squared error as the risk. With f the harmonic
@@ -19,11 +19,11 @@ from app.learners.propagators.contraction import membership
 from app.learners.strategies.queued import Queued
 from app.learners.strategies.sampling import sample
 
-# G is dense, so each refit contracts the unlabeled rows around a new sample of this many.
+# G is a dense matrix, so each refit merges the unlabeled rows into a new sample of this many.
 CANDIDATES = 800
 QUEUED = 64
-# The chance that a walk ends at each step. What never meets a label counts as not known, so rows
-# far from every label are asked even while all the labels agree.
+# A random walk ends at each step with this chance. A walk that ends before it meets a label counts
+# as doubt, so rows far from every label are asked even while all the labels agree.
 DAMPING = 0.003
 
 
@@ -60,7 +60,7 @@ class Graph(Queued):
 def gaussian_field(
     graph: Sparse, free: Ints, labeled: Ints, labels: Ints
 ) -> tuple[Floats, Floats, Floats]:
-    """For the node around each free row: its number of rows, its row of G, and its f."""
+    """Return the size, the row of G and the value of f for the node around each free row."""
     seeds = np.union1d(free, labeled)
     members = membership(graph, seeds)
     free_nodes, labeled_nodes = np.searchsorted(seeds, free), np.searchsorted(seeds, labeled)
@@ -73,7 +73,7 @@ def gaussian_field(
 
 
 def most_informative(green: Floats, sizes: Floats, doubt: Floats) -> Iterator[int]:
-    """The nodes by expected fall in risk, each as if those before it had been answered."""
+    """Yield the nodes with the greatest expected gain, each as if those before were answered."""
     left = np.ones(len(green), np.bool_)
     while left.any():
         variances = np.maximum(green.diagonal(), 1e-12)
@@ -87,5 +87,5 @@ def most_informative(green: Floats, sizes: Floats, doubt: Floats) -> Iterator[in
 
 
 def condition(green: Floats, node: int) -> None:
-    """In place, G once the node has a label. It does not depend on which label that is."""
+    """Update G in place for a label at the node. It does not matter which label that is."""
     green -= np.outer(green[node], green[node] / green[node, node])

@@ -24,10 +24,14 @@ class IWALOptions(StrategyOptions):
 
 
 class WeightedSurrogate(Surrogate):
-    coins: Floats  # one toss for each row, made in advance so that a replay repeats it
+    coins: Floats  # Each row's coin is tossed in advance, so that a replay of the log repeats it.
 
     def probabilities(self, rows: Ints) -> Floats:
-        """1 where another label would cost little loss, and then the inverse of that cost."""
+        """Return each row's chance of being asked.
+
+        It is 1 if giving the row another label would raise the loss only a little, and otherwise
+        falls with the inverse of that rise.
+        """
         firmness = self.firmness(rows, ceiling=self.caution / LEAST_PROBABILITY**0.5)
         probabilities: Floats = 1 / np.maximum(firmness / self.caution, 1) ** 2
         return probabilities

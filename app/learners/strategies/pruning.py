@@ -1,4 +1,4 @@
-"""DH's current clusters, and a uniform draw from one of them."""
+"""Keep DH's current clusters, and draw a row uniformly from one of them."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -10,10 +10,14 @@ from app.learners.strategies.sampling import draw
 
 
 class Pruning:
-    """Tree nodes that cover each row once. Each has a slot in two arrays, for a quick choice."""
+    """A set of the tree's nodes that together hold each row once.
+
+    Each node has a slot in the arrays of weights and of rows left, so that one can be drawn
+    quickly.
+    """
 
     def __init__(self, tree: Tree, available: Bools, weigh: Callable[[int], float]) -> None:
-        """`weigh` gives a cluster's weight per available row."""
+        """`weigh` gives the weight that a cluster has for each of its available rows."""
         self._tree = tree
         self._weigh = weigh
         self._nodes = [tree.root]
@@ -33,7 +37,7 @@ class Pruning:
         return node
 
     def refine(self, node: int, parts: list[int]) -> None:
-        """Put a pruning of the cluster's subtree in its place, and weigh the parts anew."""
+        """Replace a cluster by these parts of it, and weigh the parts."""
         if len(parts) > 1:
             slot = self._slots.pop(node)
             self._nodes[slot], self._slots[parts[0]] = parts[0], slot
@@ -58,7 +62,7 @@ class Pruning:
             self._left[self._slots[self.cluster_of(row)]] += 1 if available else -1
 
     def select(self, rng: np.random.Generator) -> int | None:
-        """A cluster, with odds of its weight times its available rows; None if none has any."""
+        """Draw a cluster in proportion to its weight times its available rows, if any has some."""
         count = len(self._nodes)
         odds = np.cumsum(self._weight[:count] * self._left[:count])
         if odds[-1] == 0:

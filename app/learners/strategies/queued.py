@@ -1,4 +1,4 @@
-"""Strategies that ask from a queue which each refit ranks anew, and at random when it is empty."""
+"""The base of strategies that rank rows at each refit, and ask at random when those run out."""
 
 from abc import abstractmethod
 from typing import Any, ClassVar
@@ -21,15 +21,16 @@ class Queued(Strategy):
 
     def __init__(self, geometry: Geometry, ledger: Ledger, options: Any, seed: int) -> None:
         super().__init__(geometry, ledger, options, seed)
-        self._queue: list[Asked] = []  # the best row is last
-        self._changes = int(np.count_nonzero(ledger.known != UNKNOWN))  # to labels, in all
+        self._queue: list[Asked] = []  # The best row is last.
+        # This counts all changes to labels so far.
+        self._changes = int(np.count_nonzero(ledger.known != UNKNOWN))
         self._changes_fitted = 0
 
     @abstractmethod
     def ranked(
         self, known: Ints, available: Bools, pending: Ints, rng: np.random.Generator
     ) -> list[Asked]:
-        """The next queries, best first, from a snapshot. `pending` rows await their answers.
+        """Rank the next queries, best first. The `pending` rows are waiting for their answers.
 
         It runs in another thread, so it may read the geometry but not the ledger.
         """

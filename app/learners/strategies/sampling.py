@@ -6,13 +6,13 @@ from app.arrays import Bools, Ints
 
 
 def draw(available: Bools, rng: np.random.Generator) -> int | None:
-    """A uniformly chosen index of a true entry, or None if there is none."""
+    """Draw the index of a true entry uniformly, or return None if there is none."""
     found = sample(available, 1, rng)
     return int(found[0]) if len(found) else None
 
 
 def sample(available: Bools, count: int, rng: np.random.Generator) -> Ints:
-    """Up to `count` distinct indexes of true entries, uniformly chosen and in random order."""
+    """Draw up to `count` distinct indexes of true entries uniformly, in random order."""
     tries = 4 * count + 32
     if tries < len(available):
         # While most entries are true, this spares a pass over a large pool.

@@ -18,8 +18,8 @@ from app.learners.shape import Shape
 if TYPE_CHECKING:
     from app.learners.models.model import Model
 
-# Slow work on its own copy of what it needs, so that it is safe in any thread. Its result goes to
-# `Strategy.adopt`, by which time more events may have been observed.
+# A refit is slow work that has its own copy of what it needs, so it can run in any thread. Its
+# result goes to `Strategy.adopt`. By then, the strategy may have observed more events.
 Refit: TypeAlias = Callable[[], Any]
 
 
@@ -51,7 +51,7 @@ class Strategy(ABC):
     """
 
     Options: ClassVar[type[StrategyOptions]] = StrategyOptions
-    # The propagator used unless the admin names another.
+    # This propagator is used unless the admin names another.
     propagator: ClassVar[str]
     # True if `adopt` replaces all that earlier refits left. A restart then repeats only the last.
     last_refit_suffices: ClassVar[bool] = False
@@ -68,13 +68,14 @@ class Strategy(ABC):
 
     @abstractmethod
     def propose(self, rng: np.random.Generator) -> Asked | Noted | Pause:
-        """The next step, which comes back through `observe` to take effect.
+        """Propose the next step. It takes effect only when it comes back through `observe`.
 
-        Ask only available rows. After `Noted` the loop calls again, so long work goes in pieces.
+        Only available rows may be asked. After a `Noted` the loop calls this again, so that long
+        work can be done in pieces.
         """
 
     def observe(self, event: Event, previous: int) -> None:  # noqa: B027
-        """Follow an event that the ledger already shows. `previous` is the answer it replaced."""
+        """Follow an event that the ledger has applied. `previous` is the answer it replaced."""
 
     def wants_refit(self) -> bool:
         return False
@@ -88,25 +89,32 @@ class Strategy(ABC):
         raise NotImplementedError
 
     def model(self) -> "Model | None":
-        """The stack from its last refit, if it fits one, for others to share."""
+        """Return the stack from the last refit, if the strategy fits one, for others to share."""
         return None
 
     def guesses(self) -> Callable[[], Guesses] | None:
-        """Work on a snapshot that stands in for its own propagator, or None to run that one."""
+        """Return a function that labels all rows as the strategy would now, in any thread.
+
+        None means that the strategy's default propagator should be run instead.
+        """
         return None
 
     def inferred(self) -> Callable[[], Ints] | None:
-        """Work on a snapshot that gives, per row, the label settled without asking, or UNKNOWN."""
+        """Return a function that gives each row's inferred label or UNKNOWN, in any thread."""
         return None
 
     def likely(self, row: int) -> list[int]:
-        """A few likely labels of an open row, best first, if they are cheap to tell."""
+        """Return a few likely labels of an open row, best first, if they are cheap to compute."""
         return []
 
     def notice(self) -> str | None:
-        """What the admin must be told, as when the strategy pauses for them."""
+        """Return a message for the admin, such as the reason why the strategy has paused."""
         return None
 
     def describe(self) -> dict[str, Any]:
-        """JSON for `GET /pools/{id}/learner`. Keys `label` and `counts` are in class numbers."""
+        """Describe the state for `GET /pools/{id}/learner`.
+
+        The keys `label` and `counts` hold class numbers, which are turned into names for the
+        reader.
+        """
         return {}

@@ -1,8 +1,8 @@
-"""What CAL, DHM and IWAL share: the pool, read as a stream in seeded random order.
+"""What CAL, DHM and IWAL share: they read the pool as a stream, in seeded random order.
 
-A query, or a note of how far the stream has come, stands in the log for all the rows that were
-passed before it. An inferred row takes the label of the best hypothesis, which in an exact version
-space is the label that was inferred.
+The log does not list the rows that were passed without asking. They follow from the queries, and
+from notes of how far the stream has come. An inferred row gets the label of the best hypothesis.
+With an exact version space, that is the very label that was inferred.
 """
 
 from abc import abstractmethod
@@ -21,10 +21,11 @@ from app.learners.ledger import Ledger
 from app.learners.shape import Shape
 from app.learners.strategies.strategy import Pause, Refit, Strategy
 
-# Keeps the stream's order apart from everything else that is drawn from the pool's seed.
+# This key makes the stream's order independent of everything else that the pool's seed decides.
 STREAM_KEY = (0, 0)
 TRACE_POINTS = 100
-# The trace measures disagreement by the share of rows asked, which needs a few queries a point.
+# The trace estimates disagreement by the share of rows that were asked, so each of its points needs
+# at least this many queries.
 TRACE_STEP = 10
 
 
@@ -43,10 +44,12 @@ class Selective(Strategy):
         self._positions[self.stream] = np.arange(geometry.rows)
         self.space = self.version_space()
         self.seen = 0
-        self._passed = np.zeros(geometry.rows, np.bool_)  # by position: without a query or a label
-        self._asked: list[int] = []  # positions
+        # For each position, whether the stream passed it with neither a query nor a label.
+        self._passed = np.zeros(geometry.rows, np.bool_)
+        self._asked: list[int] = []  # The positions of the rows that were asked.
         self._known = ledger.known.copy()
-        # Where the stream stood when a row's label came. Only later inferences can depend on it.
+        # This is where the stream stood when each row's label came. Only later inferences can
+        # depend on that label.
         self._arrivals: dict[int, int] = {}
 
     @abstractmethod
@@ -82,7 +85,7 @@ class Selective(Strategy):
                 self.space.forget(None)
 
     def _may_pass(self) -> bool:
-        """A stale model can still pick rows to ask, but the stream stays where it is."""
+        """Whether rows may be passed. A model that waits for a refit may ask, but not infer."""
         return not (self.infers and self.space.is_stale())
 
     def _advance(self, stop: int) -> None:
