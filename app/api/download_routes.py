@@ -1,5 +1,6 @@
 """Streamed files."""
 
+import json
 import logging
 import re
 from collections.abc import Iterator
@@ -24,8 +25,16 @@ router = APIRouter(
     prefix="/pools/{pool_id}", dependencies=ADMINS_ONLY, default_response_class=StreamingResponse
 )
 
-MEDIA_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}
-_EXTENSIONS = re.compile(r"\.(csv|tsv|txt|jsonl?|xlsx|parquet|npy|zip)(\.gz)?$", re.IGNORECASE)
+MEDIA_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "jsonl": "application/x-ndjson",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+# Proxies refuse a response whose headers together pass 4 KB.
+_LONGEST_WARNINGS = 2_500
+_EXTENSIONS = re.compile(
+    r"\.(csv|tsv|txt|js|jsonl?|xlsx?|ods|parquet|ris|npy|zip)(\.gz)?$", re.IGNORECASE
+)
 
 
 class _Download(StreamingResponse):
@@ -66,6 +75,14 @@ def export_jsonl(
     return _export(context, pool_id, "jsonl", options)
 
 
+@router.get("/export.xlsx")
+def export_xlsx(
+    context: Service, pool_id: Id, options: Annotated[ExportOptions, Query()]
+) -> StreamingResponse:
+    """Every row with its label, for Excel. No cell is a formula, so none needs a guard."""
+    return _export(context, pool_id, "xlsx", options)
+
+
 @router.get("/answers.csv")
 def export_answers(context: Service, pool_id: Id) -> StreamingResponse:
     """The answer log."""
@@ -78,10 +95,22 @@ def predict(
     context: Service, pool_id: Id, form: Uploaded, options: Annotated[PredictionOptions, Query()]
 ) -> StreamingResponse:
     """Label a file of new rows without storing them. The result has the export's columns."""
-    chunks = predictions.predictions(
+    chunks, warnings = predictions.predictions(
         context, pool_id, form.upload, form.options(FileOptions), options.format, options.verbatim
     )
-    return _download(chunks, form.upload.filename, "predicted", options.format)
+    response = _download(chunks, form.upload.filename, "predicted", options.format)
+    response.headers["Fewlabel-Warnings"] = _as_header(warnings)
+    return response
+
+
+def _as_header(warnings: list[str]) -> str:
+    """A JSON list in ASCII. If it would be too long, the longest warnings are shortened."""
+    longest = max(map(len, warnings), default=0)
+    while True:
+        cut = [each if len(each) <= longest else each[:longest] + "..." for each in warnings]
+        if len(header := json.dumps(cut)) <= _LONGEST_WARNINGS:
+            return header
+        longest = longest * 3 // 4
 
 
 def _export(

@@ -20,7 +20,7 @@ from app.learners.tasks import DEFAULT_TASK, task_named
 from app.learners.tasks.task import Task
 from app.limits import Limits
 from app.tables.known_labels import column_labels, label_key
-from app.tables.layout import Layout, find_column, plan_layout
+from app.tables.layout import Layout, find_label_column, obvious_label_column, plan_layout
 from app.tables.table import Block, Table
 
 # Reads the same rows afresh at each call.
@@ -50,11 +50,12 @@ class PoolDefinition(BaseModel):
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 
-    def replanned(self) -> Self:
-        """With the columns' roles decided anew."""
+    def replanned(self, before: "PoolDefinition") -> Self:
+        """With the layout of `before` carried over to this table and these options."""
         has_vectors = self.vector_dimensions is not None
-        names = list(self.labels.spellings)
-        return self.but(layout=plan_layout(self.table, self.options.columns, names, has_vectors))
+        names, earlier = list(self.labels.spellings), (before.layout, before.options.columns)
+        layout = plan_layout(self.table, self.options.columns, names, has_vectors, earlier)
+        return self.but(layout=layout)
 
     @property
     def task(self) -> Task:
@@ -114,15 +115,27 @@ class PoolDefinition(BaseModel):
         )
 
 
+def first_labels(
+    table: Table, blocks: Blocks, options: PoolOptions, limits: Limits
+) -> tuple[PoolOptions, list[str], Ints]:
+    """The labels of a new pool, and the label or UNKNOWN that each row came with.
+
+    If the options name no labels at all, those that are returned import another tool's.
+    """
+    if not options.labels and options.label_column is None:
+        options = options.model_copy(update={"label_column": obvious_label_column(table)})
+    if options.label_column is None:
+        return options, options.labels or [], np.full(table.rows, UNKNOWN, np.int32)
+    column = find_label_column(table, options.label_column)
+    return options, *column_labels(blocks(), table, column, options.labels or None, limits)
+
+
 def first_definition(
     table: Table, blocks: Blocks, options: PoolOptions, dimensions: int | None, limits: Limits
 ) -> tuple[PoolDefinition, Ints]:
     """The definition of a new pool, and the label or UNKNOWN that each row came with."""
-    labels = checked_labels(options.labels or [], limits)
-    known: Ints = np.full(table.rows, UNKNOWN, np.int32)
-    if options.label_column is not None:
-        column = find_column(table, options.label_column)
-        labels, known = column_labels(blocks(), table, column, labels or None, limits)
+    checked_labels(options.labels or [], limits)
+    options, labels, known = first_labels(table, blocks, options, limits)
     if not labels:
         raise Invalid(
             "The pool has no labels. Give each in a `labels` field, "

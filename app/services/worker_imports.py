@@ -13,8 +13,11 @@ import app.geometry.prepare
 import app.services.pools.pool_catalog
 import app.tables.reading  # noqa: F401
 from app.tables.formats.text import encoding_of
+from app.tables.locales import currency_signs, month_numbers
 
 configure_mappers()
 encoding_of(b"chardet loads its models at its first call, which takes half a second.")
+currency_signs()
+month_numbers()
 # The collector would otherwise touch, and so copy, every page that a worker shares with the helper.
 gc.freeze()

@@ -130,17 +130,17 @@ def plan_layout(
     earlier: tuple[Layout, ColumnChoices] | None = None,
 ) -> Layout:
     """`earlier` is the pool's layout so far, with its choices. Only a new choice changes a role."""
-    name = choices.label_column
-    wishes = roles.Wishes(
-        labels,
-        label_column=find_label_column(table, name) if name else None,
-        chosen=set(_find_columns(table, choices.feature_columns)),
-        ignored=set(_find_columns(table, choices.ignore_columns)),
-        is_replaced=has_vectors or table.has_images,
-    )
     if earlier and choices == earlier[1]:
         layout = _extended(earlier[0], table)
     else:
+        name = choices.label_column
+        wishes = roles.Wishes(
+            labels,
+            label_column=find_label_column(table, name) if name else None,
+            chosen=set(_find_columns(table, choices.feature_columns)),
+            ignored=set(_find_columns(table, choices.ignore_columns)),
+            is_replaced=has_vectors or table.has_images,
+        )
         layout = _planned(table, choices, wishes, earlier)
     layout.parts = parts_of(table)
     layout.warnings = _warnings(layout, table, choices, labels)

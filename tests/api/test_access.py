@@ -65,6 +65,7 @@ TABLE = {
     },
     f"GET {POOL}/export.csv": admins(200),
     f"GET {POOL}/export.jsonl": admins(200),
+    f"GET {POOL}/export.xlsx": admins(200),
     f"GET {POOL}/answers.csv": admins(200),
     f"POST {POOL}/predictions": admins(200, **FILE),
     f"POST {POOL}/audits": admins(201, json={"size": 5}),

@@ -81,3 +81,12 @@ def test_a_gap_in_the_truth_is_refused(file):
     file.write_bytes(blobs(30, known=28)[0])
     with pytest.raises(Invalid, match="2 rows, first in data row 29"):
         simulate(file, "")
+
+
+def test_the_truth_may_be_a_nested_field_and_is_then_kept_from_the_learner(tmp_path):
+    rows = [{"x": n % 2 * 9 + n / 99, "meta": {"gold": ["ab"[n % 2]]}} for n in range(40)]
+    (file := tmp_path / "nested.json").write_text(json.dumps(rows))
+    (run,) = simulate(file, "--budget 10 --checkpoints 10 --strategy dh --json", "meta.gold")
+    assert run["curve"] == {"10": 0}
+    with pytest.raises(Invalid, match="Name single fields"):
+        simulate(file, "--feature-columns meta", "meta.gold")

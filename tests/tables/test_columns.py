@@ -254,7 +254,7 @@ def test_rows_to_predict_may_order_and_spell_their_columns_another_way(upload):
 def test_a_row_is_drawn_on_the_scale_of_the_whole_pool(upload):
     read = upload("id,a,b,c,d\n1,0,5,3,\n2,15,0,0,0\n")
     layout = read.layout(image_shape="2x2")
-    drawn = Image.open(io.BytesIO(pixel_png(read.rows[0], layout)))
+    drawn = Image.open(io.BytesIO(pixel_png(read.rows[0], layout, 0)))
     assert np.array(drawn).tolist() == [[0, 85], [51, 0]]
     assert not any(column.shown for column in layout.columns)
 

@@ -59,5 +59,5 @@ def image(context: Context, caller: Caller, pool_id: int, row: int) -> tuple[str
         if definition.layout.image_shape is None:
             raise NotFound("This pool has no pictures. Set its `image_shape` to draw its numbers.")
         return "image/png", pixel_png(
-            stored_rows.cells(session, pool_id, definition, row), definition.layout
+            stored_rows.cells(session, pool_id, definition, row), definition.layout, row
         )

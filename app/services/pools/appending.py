@@ -64,7 +64,7 @@ def _read_more(
     table = joined(definition.table, parsed.table)
     if table.rows > limits.max_rows:
         raise limits.refusal("max_rows", "The pool would have too many rows")
-    grown = definition.but(table=table).replanned()
+    grown = definition.but(table=table).replanned(definition)
     return parsed, grown, known_labels(grown, parsed.table, parsed.blocks, limits)
 
 

@@ -121,7 +121,7 @@ def _change_options(context: Context, pool: PoolOwner, given: Mapping[str, Any])
     if options.labels is not None:
         definition = definition.but(labels=_extended(before.labels, options.labels, limits))
     if ColumnChoices.model_fields.keys() & given.keys():
-        definition = definition.replanned()
+        definition = definition.replanned(before)
     if options.columns != before.options.columns:
         definition = definition.but(before_append=None)  # The old roles no longer fit the options.
     imported = None

@@ -144,7 +144,10 @@ def counts(context: Context) -> dict[str, int]:
 
 
 def columns_of(layout: Layout) -> list[ColumnView]:
-    return [ColumnView.model_validate(c, from_attributes=True) for c in layout.columns]
+    return [
+        ColumnView.model_validate(layout.columns[at], from_attributes=True)
+        for at in layout.listed_places
+    ]
 
 
 def _view(context: Context, session: Session, record: Pool, admin: bool) -> PoolView:

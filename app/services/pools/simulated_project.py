@@ -17,7 +17,7 @@ from app.services.pools import geometry_building
 from app.services.pools.uploaded_file import Parsed, Upload, parse
 from app.settings import Settings
 from app.tables.known_labels import column_labels
-from app.tables.layout import find_column
+from app.tables.layout import find_label_column
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,13 @@ class SimulatedProject:
         progress("Reading the file", 0)
         parsed = parse(upload, options, settings.limits)
         table = parsed.table
-        column = find_column(table, truth_column)
+        column = find_label_column(table, truth_column)
         labels, truth = column_labels(
             parsed.blocks(), table, column, options.labels, settings.limits
         )
         if len(missing := np.flatnonzero(truth == UNKNOWN)):
             raise Invalid(
-                f"{truth_column!r} is empty in {len(missing):,} rows, first in data row "
+                f"{truth_column!r} has no label in {len(missing):,} rows, first in data row "
                 f"{missing[0] + 1:,}. Simulate on rows whose labels are all known."
             )
         options = _hiding(options, parsed, column).model_copy(update={"labels": labels})
@@ -87,7 +87,7 @@ def _hiding(options: PoolOptions, parsed: Parsed, truth: int) -> PoolOptions:
     """The options, with the truth kept from the learner."""
     name = parsed.table.columns[truth]
     used = [*(options.feature_columns or []), *filter(None, [options.label_column])]
-    if any(find_column(parsed.table, other) == truth for other in used):
+    if any(find_label_column(parsed.table, other) == truth for other in used):
         raise Invalid(
             f"{name!r} is the truth, and the learner must not see it. Use another column."
         )

@@ -65,8 +65,13 @@ class Parsed:
 
 
 def parse(
-    upload: Upload, options: FileOptions, limits: Limits, like: Table | None = None
+    upload: Upload,
+    options: FileOptions,
+    limits: Limits,
+    like: Table | None = None,
+    joins: bool = True,
 ) -> Parsed:
+    """`like` is the pool that the rows are meant for: to join it, or else to be labeled by it."""
     # The readers' libraries are for worker processes. The server starts without them.
     from app.tables.reading import read_table, read_vectors
 
@@ -76,7 +81,7 @@ def parse(
         def keep(part: Block | Picture) -> None:
             pickle.dump(part, blocks if isinstance(part, Block) else pictures)
 
-        table = read_table(upload.file, upload.filename, options.reading, limits, keep, like)
+        table = read_table(upload.file, upload.filename, options.reading, limits, keep, like, joins)
     if upload.vectors is None:
         return Parsed(table, None, scratch)
     vectors = read_vectors(upload.vectors, table.rows, limits)

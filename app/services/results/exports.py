@@ -3,20 +3,28 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal, TypeAlias
 
-from app.definition.pool_definition import PoolDefinition
-from app.errors import Conflict
+from app.definition.pool_definition import Blocks, PoolDefinition
+from app.errors import Conflict, on_disk
+from app.geometry.inputs import Progress
 from app.learners.labeling import Labeling
 from app.services.context import Context
 from app.services.pools import stored_rows
 from app.services.results import current_labels
+from app.settings import Settings
 from app.store import pool_records, query_records
+from app.store.database import Database
+from app.tables.excel_export import check_fits_excel, write_xlsx
 from app.tables.export_formats import Finals, export_csv, export_jsonl, guarded
 from app.tables.table import Block, Table
 
-Format: TypeAlias = Literal["csv", "jsonl"]
+Format: TypeAlias = Literal["csv", "jsonl", "xlsx"]
 
 
 def labeled_pool(
@@ -24,15 +32,32 @@ def labeled_pool(
 ) -> Iterator[bytes]:
     """One snapshot, however long the download takes: stored rows never change."""
     pool = context.pools[pool_id]
+    if format == "xlsx" and pool.read(lambda state: state.status) == "ready":
+        check_fits_excel(pool.definition.table)  # The labeling of so many rows takes a while.
     definition, labeling = current_labels.exportable(context.database, pool, latest)
+    finals = finals_of(definition, labeling)
+
+    def check_rows() -> None:
+        if pool.definition.undone_appends != definition.undone_appends:
+            raise Conflict("Rows were removed from the pool meanwhile. Download it again.")
 
     def blocks() -> Iterator[Block]:
         for block in stored_rows.blocks(context.database, pool_id, definition):
-            if pool.definition.undone_appends != definition.undone_appends:
-                raise Conflict("Rows were removed from the pool meanwhile. Download it again.")
+            check_rows()
             yield block
 
-    return written(definition, definition.table, blocks(), labeling, format, verbatim)
+    if format != "xlsx":
+        return as_text(definition.table, blocks(), finals, format, verbatim)
+    stored = partial(_stored_blocks, context.settings, pool_id, definition)
+    chunks = as_workbook(context, definition.table, stored, finals)
+    check_rows()
+    return chunks
+
+
+def _stored_blocks(settings: Settings, pool_id: int, definition: PoolDefinition) -> Iterator[Block]:
+    """A worker process reads the rows over a connection of its own."""
+    with closing(Database(settings.database)) as database:
+        yield from stored_rows.blocks(database, pool_id, definition)
 
 
 def answer_log(context: Context, pool_id: int) -> Iterator[bytes]:
@@ -52,22 +77,44 @@ def _line(cells: list[str]) -> bytes:
     return text.getvalue().encode()
 
 
-def written(
-    definition: PoolDefinition,
-    table: Table,
-    blocks: Iterable[Block],
-    labeling: Labeling,
-    format: Format,
-    verbatim: bool,
-) -> Iterator[bytes]:
+def finals_of(definition: PoolDefinition, labeling: Labeling) -> Finals:
     task, names = definition.task, definition.labels.names
-    finals = Finals(
+    return Finals(
         names=[task.written(answer, names) for answer in range(labeling.labels.max(initial=0) + 1)],
         labels=labeling.labels,
         source_names=current_labels.SOURCE_NAMES,
         sources=labeling.sources,
         confidence=labeling.confidence,
     )
+
+
+def as_text(
+    table: Table, blocks: Iterable[Block], finals: Finals, format: Format, verbatim: bool
+) -> Iterator[bytes]:
     if format == "jsonl":
         return export_jsonl(table, blocks, finals)
     return export_csv(table, blocks, finals, verbatim)
+
+
+def as_workbook(context: Context, table: Table, blocks: Blocks, finals: Finals) -> Iterator[bytes]:
+    """A worker writes the whole file before this returns, so `blocks` must be picklable."""
+    check_fits_excel(table)
+
+    def chunks() -> Iterator[bytes]:
+        with on_disk(), TemporaryDirectory(dir=context.scratch) as folder:
+            path = Path(folder) / "export.xlsx"
+            context.read_in_worker(partial(_write_workbook, path, table, blocks, finals))
+            yield b""
+            with path.open("rb") as file:
+                yield from iter(partial(file.read, 2**18), b"")
+
+    # The first step builds the file now, while a failure can still be the response's status. The
+    # folder is removed when the generator ends or is dropped.
+    next(started := chunks())
+    return started
+
+
+def _write_workbook(
+    path: Path, table: Table, blocks: Blocks, finals: Finals, _progress: Progress
+) -> None:
+    write_xlsx(path, table, blocks(), finals)

@@ -22,11 +22,11 @@ from app.services.context import Context
 from app.services.pools.geometry_building import Contents, inputs_of
 from app.services.pools.uploaded_file import Parsed, Upload, parse
 from app.services.results import current_labels
-from app.services.results.exports import Format, written
+from app.services.results.exports import Format, as_text, as_workbook, finals_of
 from app.settings import Settings
 from app.store import array_files
 from app.store.database import Database
-from app.tables.feature_values import values_for_prediction
+from app.tables.feature_values import FeatureValues, values_for_prediction
 
 
 @dataclass(frozen=True)
@@ -47,12 +47,18 @@ def predictions(
     options: FileOptions,
     format: Format,
     verbatim: bool,
-) -> Iterator[bytes]:
-    """The uploaded rows with their labels. `upload.scratch` must outlast the iterator."""
+) -> tuple[Iterator[bytes], list[str]]:
+    """The uploaded rows with their labels, and the warnings about the file.
+
+    `upload.scratch` must outlast the iterator.
+    """
     pool = context.pools[pool_id]
     # An edit could have the pool prepared anew, which erases the arrays that the worker reads.
     definition, parsed, labeling = pool.edits.run(_predicted, context, pool, upload, options)
-    return written(definition, parsed.table, parsed.blocks(), labeling, format, verbatim)
+    table, finals = parsed.table, finals_of(definition, labeling)
+    if format == "xlsx":
+        return as_workbook(context, table, parsed.blocks, finals), table.warnings
+    return as_text(table, parsed.blocks(), finals, format, verbatim), table.warnings
 
 
 def _predicted(
@@ -90,13 +96,15 @@ def _predict(
     from app.geometry.featurizer import Featurizer
 
     definition = learned.definition
-    parsed = parse(upload, options, settings.limits)
+    parsed = parse(upload, options, settings.limits, like=definition.table, joins=False)
     parsed.check_matches(definition.table, definition.vector_dimensions)
-    inputs = inputs_of(
-        definition,
-        Contents(parsed.blocks, parsed.images, parsed.vectors()),
-        lambda: values_for_prediction(parsed.blocks(), parsed.table, definition.layout),
-    )
+
+    def read() -> FeatureValues:
+        values = values_for_prediction(parsed.blocks(), parsed.table, definition.layout)
+        parsed.table.warnings += values.warnings
+        return values
+
+    inputs = inputs_of(definition, Contents(parsed.blocks, parsed.images, parsed.vectors()), read)
     with closing(Database(settings.database)) as database:
         folder = learned.prepared.featurizer_folder
         featurizer = Featurizer.from_arrays(
