@@ -10,7 +10,7 @@ from tests.support.client import ok
 
 PASSWORD = "correct horse"
 BROWSER = os.environ.get("TEST_BROWSER", "chromium")
-_PHONE = {"has_touch": True, "is_mobile": BROWSER != "firefox"}  # Firefox has no mobile mode.
+_PHONE = {"has_touch": True, "is_mobile": "firefox" not in BROWSER}  # Firefox has no such mode.
 # Options for a browser's context. The sizes are those of the page, without the browser's own bars.
 SCREENS = {
     "desktop": {"viewport": {"width": 1920, "height": 1080}},
@@ -38,26 +38,24 @@ _ON_STAGE = """([before, reasons]) => {
 
 @contextmanager
 def launched():
-    """The browser that TEST_BROWSER names: chromium (the default), firefox or webkit.
+    """The browser that TEST_BROWSER names.
 
-    A Chromium or Firefox on PATH is preferred to Playwright's own build of it.
+    `chromium`, the default, is the one on PATH or else Playwright's own. `firefox` and `webkit` are
+    Playwright's own. `moz-firefox` is the Firefox on PATH, which is driven through WebDriver BiDi.
     """
     with sync_playwright() as playwright:
-        browser = getattr(playwright, BROWSER).launch(**_installed())
+        if BROWSER == "chromium":
+            # The headless shell takes far less CPU time than the whole browser.
+            program = which("chromium-headless-shell") or which("chromium")
+            browser = playwright.chromium.launch(executable_path=program)
+        elif BROWSER == "moz-firefox":
+            browser = playwright.firefox.launch(executable_path=which("firefox"), channel=BROWSER)
+        else:
+            browser = getattr(playwright, BROWSER).launch()
         try:
             yield browser
         finally:
             browser.close()
-
-
-def _installed():
-    if BROWSER == "chromium":
-        # The headless shell takes far less CPU time than the whole browser.
-        return {"executable_path": which("chromium-headless-shell") or which("chromium")}
-    if BROWSER == "firefox" and (program := which("firefox")):
-        # This channel drives an ordinary Firefox, through WebDriver BiDi.
-        return {"executable_path": program, "channel": "moz-firefox"}
-    return {}
 
 
 def middle_of(target):

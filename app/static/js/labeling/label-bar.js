@@ -8,7 +8,7 @@ const DIGITS = [..."1234567890"];
 const AIMING_MILLISECONDS = 700;
 /** A name is put on one line if that takes a key no wider than this, in pixels. */
 const WIDEST_ONE_LINER = 190;
-const hasKeyboard = matchMedia("(pointer: fine)").matches;
+const hasKeyboard = !matchMedia("(pointer: coarse)").matches;
 
 export class LabelBar {
   #element;

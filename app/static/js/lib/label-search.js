@@ -67,7 +67,7 @@ export class LabelSearch {
       const words = wordsOf(label.name);
       return { label, words, name: words.join(""), description: wordsOf(label.description) };
     });
-    const howToChoose = matchMedia("(pointer: fine)").matches ? ", then press Enter" : "";
+    const howToChoose = matchMedia("(pointer: coarse)").matches ? "" : ", then press Enter";
     this.input.placeholder = `Type to find one of ${number(labels.length)} labels${howToChoose}`;
     this.#search();
   }

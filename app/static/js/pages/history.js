@@ -20,7 +20,7 @@ function chooseAgain(past) {
     const search = new LabelSearch(close);
     search.setLabels(allLabels());
     // On a phone, the focus would raise the keyboard over the row.
-    search.input.autofocus = matchMedia("(pointer: fine)").matches;
+    search.input.autofocus = !matchMedia("(pointer: coarse)").matches;
     return [
       h("div.recalled", { tabindex: 0, role: "group", "aria-label": "The row" }, rowView(past)),
       h("p", "Your answer: ", answerView(past), " ", noteView(past)),
