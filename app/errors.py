@@ -27,6 +27,14 @@ class Conflict(Problem):
     status = 409
 
 
+class Refused(Conflict):
+    """A conflict with a one-word `reason`, by which a page or a program can tell it from others."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
 class TooLarge(Problem):
     status = 413
 

@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from app.definition.options import in_words
-from app.errors import Problem, TooFrequent, Unauthorized
+from app.errors import Problem, Refused, TooFrequent, Unauthorized
 
 MEDIA_TYPE = "application/problem+json"
 HANDLED = (Problem, HTTPException, RequestValidationError, ClientDisconnect, Exception)
@@ -23,6 +23,7 @@ class ProblemDetails(BaseModel):
     title: str
     status: int
     detail: str
+    reason: str | None = None  # only where an answer or an undo is refused
 
 
 PROBLEM_RESPONSES: dict[int | str, dict[str, Any]] = {
@@ -57,13 +58,15 @@ def explain(error: Exception) -> tuple[ProblemDetails, Mapping[str, str]]:
             status, detail = 400, "The connection ended before the request did. Send it again."
         case _:
             status, detail = 500, "fewlabel met an error. The server's log has the details."
-    return ProblemDetails(title=HTTPStatus(status).phrase, status=status, detail=detail), headers
+    title, reason = HTTPStatus(status).phrase, error.reason if isinstance(error, Refused) else None
+    return ProblemDetails(title=title, status=status, detail=detail, reason=reason), headers
 
 
 def problem_response(error: Exception) -> Response:
     details, headers = explain(error)
     # json.dumps escapes what cannot be encoded, such as half a surrogate pair in an echoed name.
-    return Response(json.dumps(details.model_dump()), details.status, headers, MEDIA_TYPE)
+    body = json.dumps(details.model_dump(exclude_none=True))
+    return Response(body, details.status, headers, MEDIA_TYPE)
 
 
 def _invalid(error: RequestValidationError) -> str:

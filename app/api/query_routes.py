@@ -28,6 +28,7 @@ class Undo(Strict):
 class Answer(LabelChoice, Undo):
     skip: bool = False
     note: Prose | None = None
+    reclaim: bool = Field(False, description="Answer even if the query was given back.")
 
 
 @router.post("/pools/{pool_id}/queries")
@@ -43,7 +44,8 @@ def take_queries(
 def answer_query(context: Service, caller: Anyone, query_id: Id, body: Answer) -> Outcome:
     """Answer or skip. Repeating it changes nothing; another label corrects it."""
     label = body.chosen(skip=body.skip)
-    return answers.answer(context, caller, query_id, label, body.note or None, body.revision)
+    note = body.note or None
+    return answers.answer(context, caller, query_id, label, note, body.revision, body.reclaim)
 
 
 @router.delete("/queries/{query_id}/answer")

@@ -30,6 +30,11 @@ def rows(queries):
     return [query["row"] for query in queries]
 
 
+def reason(response):
+    refused(response, 409)
+    return response.json()["reason"]
+
+
 def test_a_query_shows_its_row(admin, pool):
     query = ok(admin.request("POST", f"/pools/{pool}/queries"))["queries"][0]
 
@@ -126,7 +131,124 @@ def test_a_query_given_back_goes_to_the_next_person(admin, pool):
     ok(admin.delete(f"/queries/{query['id']}/lease"))
 
     assert rows(admin.annotator("next", pool).take(pool)) == [query["row"]]
-    refused(admin.answer(query, "red"), 409)
+    assert reason(admin.answer(query, "red")) == "released"
+
+
+def test_a_query_given_back_can_be_reclaimed_and_its_row_is_not_asked_twice(admin, pool):
+    query = admin.take(pool)[0]
+    ok(admin.delete(f"/queries/{query['id']}/lease"))
+    again = admin.take(pool)[0]
+    assert again["row"] == query["row"]
+
+    assert ok(admin.answer(query, "red", reclaim=True))["labeled"] == 1
+
+    assert query["row"] not in rows(admin.take(pool, 3))
+    assert reason(admin.answer(again, "blue", reclaim=True)) == "changed"
+
+
+def test_each_refusal_names_its_true_reason(admin, pool, clock):
+    slow, other = admin.annotator("slow", pool), admin.annotator("other", pool)
+    answered, ruled, changed = slow.take(pool, 3)
+    ok(slow.answer(changed, "red"))
+    clock(301)
+    taken = {query["row"]: query for query in other.take(pool, 2)}
+    ok(other.answer(taken[answered["row"]], "red"))
+    ok(admin.put(f"/pools/{pool}/rows/{ruled['row']}/label", label="red"))
+
+    late = [slow.answer(query, "blue", revision=0) for query in (answered, ruled, changed)]
+    assert [reason(response) for response in late] == ["answered", "ruled", "changed"]
+
+    ok(admin.delete(f"/pools/{pool}/annotators/{slow.user['id']}/answers"))
+    assert reason(slow.answer(changed, "blue", revision=1)) == "withdrawn"
+    assert reason(slow.undo(changed, revision=1)) == "withdrawn"
+
+
+def test_an_answer_to_a_row_that_was_removed_says_so(admin):
+    pool = admin.create(blobs(6)[0], labels=LABELS, strategy="random")
+    ok(admin.upload(blobs(6, seed=1)[0], path=f"/pools/{pool}/rows"))
+    admin.prepared(pool)
+    query = max(admin.take(pool, 12), key=lambda query: query["row"])
+    ok(admin.delete(f"/pools/{pool}/rows", start=6))
+
+    assert reason(admin.answer(query, "red")) == "removed"
+
+
+def test_a_change_under_a_ruling_is_stored_and_said_not_to_count(admin, pool):
+    person = admin.annotator("person", pool)
+    one, two = person.take(pool, 2)
+    assert [ok(person.answer(query, "red"))["overruled"] for query in (one, two)] == [False] * 2
+    ok(admin.put(f"/pools/{pool}/rows/{one['row']}/label", label="green"))
+
+    assert ok(person.answer(one, "blue"))["overruled"]
+
+    history = ok(person.get(f"/pools/{pool}/history"))["items"]
+    assert [(past["label_id"], past["overruled"]) for past in history] == [(1, False), (3, True)]
+    assert admin.export(pool)[one["row"]]["final_label"] == "green"
+
+
+def test_the_note_of_an_undone_skip_comes_back_with_the_row_to_its_author_alone(admin, pool):
+    query = admin.take(pool)[0]
+    ok(admin.answer(query, skip=True, note="teal"))
+    ok(admin.undo(query))
+
+    for person, note in [(admin, "teal"), (admin.annotator("other", pool), None), (admin, "teal")]:
+        [again] = person.take(pool)
+        assert (again["row"], again["note"]) == (query["row"], note)
+        ok(person.delete(f"/queries/{again['id']}/lease"))
+
+
+def test_the_rows_left_are_those_that_can_still_be_asked(admin):
+    file, truth = blobs(40, known=10)
+    pool = admin.create(file, label_column="known", strategy="random", budget=500)
+    assert admin.ask(pool)["rows_left"] == 30
+    ok(admin.answer(admin.take(pool)[0], skip=True))
+    admin.label(pool, truth, 4)
+
+    assert admin.ask(pool)["rows_left"] == 25 == len(admin.label(pool, truth))
+
+
+def test_a_skipped_row_cannot_be_taken_up_beyond_the_budget(admin, pool):
+    ok(admin.patch(f"/pools/{pool}", budget=2))
+    skipper, other = admin.annotator("skipper", pool), admin.annotator("other", pool)
+    held = other.take(pool, 2)
+    ok(other.answer(held[0], skip=True))
+    ok(skipper.answer(skipped := skipper.take(pool)[0], skip=True))
+    assert len(other.take(pool, 2)) == 2
+
+    # The budget is first reserved for the other person, and then spent by them.
+    for _ in range(2):
+        assert reason(skipper.answer(skipped, "red")) == reason(skipper.undo(skipped)) == "budget"
+        other.label(pool, TRUTH)
+    assert admin.pool(pool)["labeled"] == 2
+
+    ok(admin.patch(f"/pools/{pool}", budget=3))
+    assert ok(skipper.answer(skipped, "red"))["labeled"] == 3
+
+
+@pytest.mark.parametrize("undone_first", [False, True])
+def test_a_skipped_row_takes_the_place_of_the_last_row_held(admin, pool, undone_first):
+    ok(admin.patch(f"/pools/{pool}", budget=2))
+    ok(admin.answer(skipped := admin.take(pool)[0], skip=True))
+    kept, last = admin.take(pool, 3)
+
+    if undone_first:
+        ok(admin.undo(skipped))
+    ok(admin.answer(skipped, "red"))
+
+    assert admin.label(pool, TRUTH) == [kept["row"]]
+    assert reason(admin.answer(last, "red", reclaim=True)) == "budget"
+    assert (admin.pool(pool)["labeled"], admin.ask(pool)["done"]) == (2, "budget")
+
+
+def test_a_lapsed_lease_is_not_renewed_once_its_part_of_the_budget_is_spent(admin, pool, clock):
+    ok(admin.patch(f"/pools/{pool}", budget=1))
+    ok(admin.answer(skipped := admin.take(pool)[0], skip=True))
+    admin.take(pool)
+    clock(301)
+
+    ok(admin.answer(skipped, "red"))
+
+    assert admin.ask(pool)["done"] == "budget"
 
 
 def test_leases_reserve_the_budget_and_skips_do_not_spend_it(admin, pool):

@@ -46,7 +46,13 @@ def test_a_refusal_is_explained_and_the_work_goes_on(page, colors, admin, answer
     [row] = label_rows(page, KEYS, 1)
     ok(admin.delete(f"/pools/{colors}/annotators/{page.user['id']}/answers"))
     page.keyboard.press("ArrowLeft")
-    expect(page.get_by_text(f"Your undo for row {row} was not saved")).to_be_visible()
+    refusal = page.get_by_role("alert").filter(has_text=f"Your undo for row {row} was not saved")
+    expect(refusal).to_contain_text("An admin has taken back your answers")
+    x, y = CONTENT.decode().split()[1 + row].split(",")
+    expect(refusal).to_contain_text(f"x: {x} · y: {y}")
+    page.reload()
+    click(refusal.get_by_role("button", name="OK"))
+    expect(refusal).to_have_count(0)
     [later] = label_rows(page, KEYS, 1)
     assert answers_of(page, colors) == {later: TRUTH[later]}
 
@@ -217,6 +223,9 @@ def test_a_note_outlasts_the_undoing_of_its_skip(page, colors, admin):
     row = skip_with_note(page, "It is teal")
     page.keyboard.press("ArrowLeft")
     expect(page.get_by_text("Your note: It is teal")).to_be_visible()
+    wait_until_saved(page)
+    page.reload()
+    assert shown_row(page) == row
     page.keyboard.press("?")
     expect(page.get_by_label("What should the admin know?")).to_have_value("It is teal")
     page.keyboard.press("Escape")
@@ -238,6 +247,22 @@ def test_the_change_dialog_shows_the_row_and_its_label(page, colors, answers_of)
     click(dialog.get_by_role("option", name="red"))
     expect(page.get_by_text("Saved.")).to_be_visible()
     assert answers_of(page, colors) == {row: "red"}
+
+
+def test_a_change_to_a_row_that_an_admin_has_labeled_is_not_called_saved(page, colors, admin):
+    [row] = label_rows(page, KEYS, 1)
+    ok(admin.put(f"/pools/{colors}/rows/{row}/label", label=TRUTH[row]))
+    page.keyboard.press("ArrowLeft")
+    assert press_unsent(page, "1") == [row]
+    expect(page.get_by_text(f"“red” for row {row} changes nothing. An admin")).to_be_visible()
+    click(page.get_by_role("button", name="OK"))
+
+    click(page.get_by_role("link", name="My answers"))
+    expect(page.get_by_text("Decided by an admin")).to_be_visible()
+    click(page.get_by_role("button", name="Change"))
+    expect(page.get_by_role("dialog")).to_contain_text("the admin's label is the one that counts")
+    click(page.get_by_role("option", name="blue"))
+    expect(page.locator("#toasts")).to_contain_text("That changes nothing")
 
 
 def test_no_more_rows_are_to_go_than_the_pool_has(start_labeling, admin):

@@ -220,3 +220,15 @@ def test_a_tab_moves_on_from_a_row_that_was_answered_in_another(page, colors, an
     shown_row(tab, other_than=second)
     wait_until_saved(page)
     assert answers_of(page, colors) == {first: "red", second: "green"}
+
+
+def test_a_row_that_another_browser_gave_back_can_still_be_answered(
+    page, colors, admin, answers_of
+):
+    elsewhere = Client(admin.http, page.user["token"])
+    for query in elsewhere.take(colors, 3):
+        ok(elsewhere.delete(f"/queries/{query['id']}/lease"))
+    rows = press_unsent(page, "1231")
+    wait_until_saved(page)
+    assert answers_of(page, colors) == dict(zip(rows, [*LABELS, "red"], strict=True))
+    assert len(set(rows)) == 4

@@ -5,12 +5,14 @@ from collections.abc import Callable
 
 from pydantic import BaseModel
 
-from app.errors import Conflict, NotFound
+from app.errors import Conflict, NotFound, Refused
 from app.learners.events import Reopened, Skipped
 from app.runtime.change import Change
 from app.runtime.command_queue import Result
+from app.runtime.pool_state import PoolState
 from app.services.context import Context
-from app.services.labeling.opinions import record, revise, tell_learner
+from app.services.labeling.budget import make_room
+from app.services.labeling.opinions import is_ruled, record, revise, tell_learner
 from app.services.labeling.skips import someone_else_can
 from app.services.people.accounts import Caller
 from app.services.people.pool_access import check_access
@@ -28,6 +30,7 @@ class Outcome(BaseModel):
     label_id: int | None
     revision: int
     labeled: int
+    overruled: bool  # An admin has ruled on the row, so this answer does not count.
 
 
 def answer(
@@ -37,20 +40,26 @@ def answer(
     given: str | int | None,
     note: str | None,
     revision: int | None,
+    reclaim: bool = False,
 ) -> Outcome:
-    """Answer with the label of this name or id, or skip if there is none."""
+    """Answer with the label of this name or id, or skip if there is none.
+
+    With `reclaim`, a query that was given back is treated like one whose lease has run out.
+    """
 
     def command(change: Change, query: QueryRecord) -> Outcome:
         labels, ledger = change.state.definition.labels, change.state.history.ledger
         label = None if given is None else labels.labels[labels.number(given)]
         state = "skipped" if label is None else "answered"
         repeated = (query.state, labels.of(query.label_id), query.note) == (state, label, note)
+        _check_not_withdrawn(change.state, query)
         if _is_news(query, revision, repeated):
-            if query.state in ("released", "withdrawn"):
-                raise Conflict(f"This query was {query.state}. Ask for a new one.")
-            lapsed = query.state in ("open", "expired") and query.expires_at <= time.time()
-            if lapsed and query.kind == "first" and query.row in ledger.answers:
-                raise Conflict("The lease ran out, and someone else answered the row. Go on.")
+            if query.state == "released" and (not reclaim or query.kind == "ruling"):
+                raise Refused("released", "This query was released. Ask for a new one.")
+            _check_not_too_late(change.state, query)
+            if label is not None:
+                make_room(change, query)
+            _release_other_leases(change, query)
             query = revise(change, query, state, label, note)
             record(change, caller, "answer" if label else "skip", query.row, label, note)
             tell_learner(change, query.row)
@@ -64,11 +73,12 @@ def answer(
 
 def undo(context: Context, caller: Caller, query_id: int, revision: int | None) -> Outcome:
     def command(change: Change, query: QueryRecord) -> Outcome:
-        if query.state == "withdrawn":
-            raise Conflict("An admin has withdrawn this answer already. Ask for a new query.")
+        _check_not_withdrawn(change.state, query)
         if _is_news(query, revision, repeated=query.state not in ("answered", "skipped")):
+            make_room(change, query)
             query = query._replace(expires_at=time.time() + context.settings.lease_seconds)
-            query = revise(change, query, "released" if query.kind == "ruling" else "open")
+            state = "released" if query.kind == "ruling" else "open"
+            query = revise(change, query, state, note=query.note)
             record(change, caller, "undo", query.row)
             tell_learner(change, query.row)
             if query.row in change.state.history.ledger.skipped:
@@ -103,12 +113,43 @@ def _on_own_query(
     return pool.call(lambda change: command(change, change.state.queries[query_id]))
 
 
+def _check_not_withdrawn(state: PoolState, query: QueryRecord) -> None:
+    if query.state != "withdrawn":
+        return
+    # A query is also withdrawn with its row, and a later append may use the row's number again.
+    if query.revision == 0 or query.row >= state.definition.table.rows:
+        raise Refused("removed", "An admin has removed this row. Ask for a new query.")
+    raise Refused("withdrawn", "An admin has withdrawn this answer. Ask for a new query.")
+
+
+def _check_not_too_late(state: PoolState, query: QueryRecord) -> None:
+    """A query that its person no longer holds can be answered only while the row needs that."""
+    is_held = query.state == "open" and query.expires_at > time.time()
+    if is_held or query.answered_at is not None:
+        return
+    ledger = state.history.ledger
+    if any(said.person == query.user_id for said in ledger.opinions.get(query.row, ())):
+        raise Refused("changed", "You have answered or skipped this row in another query. Go on.")
+    if query.kind == "first" and query.row in ledger.answers:
+        if is_ruled(state, query.row):
+            raise Refused("ruled", "The lease had ended, and an admin labeled the row. Go on.")
+        raise Refused("answered", "The lease had ended, and someone else answered the row. Go on.")
+
+
+def _release_other_leases(change: Change, query: QueryRecord) -> None:
+    """The row may have been put to the same person again, who must not be asked twice."""
+    for other in change.state.queries.of_row(query.row):
+        if other.id != query.id and (other.user_id, other.state) == (query.user_id, "open"):
+            change.save(other._replace(state="released"))
+
+
 def _is_news(query: QueryRecord, revision: int | None, repeated: bool) -> bool:
     """Refuse a request that builds on an old revision, unless it is a retry of the last change."""
     if revision not in (None, query.revision, query.revision - repeated):
-        raise Conflict(
+        raise Refused(
+            "changed",
             f"The query has changed since revision {revision}, and is now at {query.revision}. "
-            "If you still mean it, send that revision."
+            "If you still mean it, send that revision.",
         )
     return not repeated
 
@@ -123,4 +164,5 @@ def _outcome(change: Change, query: QueryRecord) -> Outcome:
         label_id=label.id if label else None,
         revision=query.revision,
         labeled=len(change.state.history.ledger.answers),
+        overruled=query.kind != "ruling" and is_ruled(change.state, query.row),
     )

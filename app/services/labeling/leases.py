@@ -41,11 +41,20 @@ class Assignment:
     def _wanted(self) -> int:
         return self._count - len(self.queries)
 
+    @property
+    def _affordable(self) -> int | None:
+        """How many more of the open rows the budget allows to be leased, if there is one."""
+        budget, ledger = self._history.config.budget, self._history.ledger
+        if budget is None:
+            return None
+        return max(0, budget - len(ledger.answers) - len(ledger.open & self._leased))
+
     def _renew_held(self) -> None:
         for query in sorted(q for q in self._book.open.values() if q.user_id == self._user):
             if not self._wanted:
                 return
-            needed = query.kind == "second" or query.row in self._history.ledger.open
+            is_open = query.row in self._history.ledger.open
+            needed = query.kind == "second" or (is_open and self._affordable != 0)
             if query.expires_at > self._now or (needed and query.row not in self._leased):
                 self._leased.add(query.row)
                 self.queries.append(self._change.save(query._replace(expires_at=self._until)))
@@ -66,9 +75,7 @@ class Assignment:
             return
         # An audit counts its rows in the order drawn, so a gap in them holds up the rest.
         first = sorted(loose - barred, key=lambda row: (not history.auditing(row), row))
-        if (budget := history.config.budget) is not None:
-            first = first[: max(0, budget - len(ledger.answers) - len(ledger.open & self._leased))]
-        for row in first[: self._wanted]:
+        for row in first[: self._affordable][: self._wanted]:
             self._lease(row, "first")
         left = history.budget_left
         room = self._wanted if left is None else min(self._wanted, left)
@@ -103,11 +110,15 @@ class Assignment:
         return Pause.BUDGET if spent and turn.pause is Pause.OTHERS else turn.pause
 
     def _lease(self, row: int, kind: str) -> None:
+        note = None
         for query in self._book.of_row(row):
             if query.state == "open" and query.expires_at <= self._now:
                 self._change.save(query._replace(state="expired"))
+            if query.user_id == self._user:
+                note = query.note  # They may have undone a skip with a note, and then left.
         self._leased.add(row)
-        self.queries.append(self._change.add_query(self._user, row, kind, self._until))
+        lease = self._change.add_query(self._user, row, kind, self._until)
+        self.queries.append(self._change.save(lease._replace(note=note)))
 
 
 def release_rows_of(context: Context, user_id: int) -> None:

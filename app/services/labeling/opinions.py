@@ -8,6 +8,7 @@ from app.definition.label_set import Label
 from app.learners.events import OpinionsChanged
 from app.learners.knowledge import Opinion
 from app.runtime.change import Change
+from app.runtime.pool_state import PoolState
 from app.services.people.accounts import Caller
 from app.store.query_records import QueryRecord
 
@@ -55,6 +56,11 @@ def record(
 ) -> None:
     """Add a line to the answer log."""
     change.add_action(caller.id, action, row, label.name if label else None, note)
+
+
+def is_ruled(state: PoolState, row: int) -> bool:
+    """Whether an admin's ruling stands above whatever else is said of the row."""
+    return any(opinion.ruling for opinion in state.history.ledger.opinions.get(row, ()))
 
 
 def _opinion(change: Change, query: QueryRecord) -> Opinion:

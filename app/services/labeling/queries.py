@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
+import numpy as np
 from pydantic import BaseModel
 
 from app.definition.pool_definition import PoolDefinition
+from app.learners.history import History
 from app.learners.strategies.strategy import Pause
 from app.runtime.change import Change
 from app.runtime.owner import NotReady, PoolOwner
@@ -29,6 +31,7 @@ class QueryView(Content):
     expires_at: datetime
     revision: int
     likely: list[int]  # ids of labels, best first; none where a hint could sway a check
+    note: str | None  # that of a skip which was undone
 
 
 class Queries(BaseModel):
@@ -37,6 +40,8 @@ class Queries(BaseModel):
     waiting: str | None = None
     retry_after: int | None = None
     labeled: int
+    rows_left: int  # that can still be asked, whatever the budget
+    certified: bool  # A certificate stands that meets the target.
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,8 @@ class _Taken:
     likely: list[list[int]]  # for each query, positions of labels
     pause: Pause | None
     labeled: int
+    rows_left: int
+    certified: bool
     advanced: bool  # whether the learner took a step
 
 
@@ -62,7 +69,12 @@ def take(context: Context, caller: Caller, pool_id: int, count: int) -> Queries:
     # `fewlabel users disable` runs in another process, so the server has to look for itself.
     if not taken.queries and taken.pause is Pause.OTHERS and release_stranded_rows(context, pool):
         taken = pool.call(command)
-    result = Queries(queries=_views(context, pool_id, taken), labeled=taken.labeled)
+    result = Queries(
+        queries=_views(context, pool_id, taken),
+        labeled=taken.labeled,
+        rows_left=taken.rows_left,
+        certified=taken.certified,
+    )
     if taken.pause is not None and not taken.queries:
         if taken.pause.is_final:
             result.done = taken.pause.value
@@ -85,8 +97,24 @@ def _take(user_id: int, count: int, lease_seconds: float, change: Change) -> _Ta
         state.loop.likely(query.row) if state.loop and query.kind == "first" else []
         for query in assignment.queries
     ]
-    labeled, advanced = len(state.history.ledger.answers), state.history.position != position
-    return _Taken(state.definition, assignment.queries, likely, pause, labeled, advanced)
+    return _Taken(
+        state.definition,
+        assignment.queries,
+        likely,
+        pause,
+        labeled=len(state.history.ledger.answers),
+        rows_left=_rows_left(state.history),
+        certified=state.history.certified,
+        advanced=state.history.position != position,
+    )
+
+
+def _rows_left(history: History) -> int:
+    """Only an audit asks a row that has a label from the file or in bulk."""
+    ledger = history.ledger
+    may_audit = history.config.target_error is not None or history.running_audit is not None
+    new = ledger.unasked if may_audit else int(np.count_nonzero(ledger.available))
+    return new + len(ledger.open)
 
 
 def _views(context: Context, pool_id: int, taken: _Taken) -> list[QueryView]:
@@ -98,6 +126,7 @@ def _views(context: Context, pool_id: int, taken: _Taken) -> list[QueryView]:
                 id=query.id,
                 expires_at=datetime.fromtimestamp(query.expires_at, UTC),
                 revision=query.revision,
+                note=query.note,
                 likely=[labels[position].id for position in positions],
             )
             for query, positions in zip(taken.queries, taken.likely, strict=True)

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from app.definition.label_set import LabelSet
 from app.learners.knowledge import RowState
 from app.services.context import Context
+from app.services.labeling.opinions import is_ruled
 from app.services.labeling.row_content import Content, content_of
 from app.services.paging import Page, Window, by_key, by_position
 from app.services.people.accounts import Caller
@@ -23,6 +24,7 @@ class Said(BaseModel):
 class PastAnswer(Content, Said):
     id: int  # of the query
     revision: int
+    overruled: bool  # An admin has ruled on the row, so this answer does not count.
 
 
 class Opinion(Said):
@@ -36,15 +38,21 @@ class OpenQuestion(Content):
 
 def history(context: Context, caller: Caller, pool_id: int, window: Window) -> Page[PastAnswer]:
     """The caller's own answers and skips, newest first."""
-    definition = context.pools[pool_id].definition
+    pool = context.pools[pool_id]
     with context.database.session() as session:
         found = query_records.history(session, pool_id, caller.id, window.start, window.limit + 1)
+    rows = [query.row for query in found]
+    definition, ruled = pool.read(
+        lambda state: (state.definition, {row for row in rows if is_ruled(state, row)})
+    )
+    with context.database.session() as session:
         items = [
             PastAnswer(
                 **dict(content_of(context, session, pool_id, definition, query.row)),
                 **dict(_said(query, definition.labels)),
                 id=query.id,
                 revision=query.revision,
+                overruled=query.row in ruled,
             )
             for query in found
         ]

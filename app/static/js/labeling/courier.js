@@ -130,7 +130,7 @@ export class Courier {
     if (past) this.#hand.adoptTrail(past.items.reverse());
     this.#hasTrail ||= Boolean(past);
     this.reply = reply;
-    this.counts = { labeled: reply.labeled, left: reply.left ?? this.pool.rows - reply.labeled };
+    this.counts = { labeled: reply.labeled, left: reply.rows_left };
     this.#hand.adopt(reply.queries);
     this.#changed();
     if (!this.#hand.current || now() - this.#refreshedAt >= this.#renewEvery) await this.#refreshPool();

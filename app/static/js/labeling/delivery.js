@@ -31,8 +31,9 @@ export async function giveUp(change, error) {
 export async function deliver(change) {
   const { query, revision, answer } = change;
   try {
+    // Another browser of the same person may have given the row back while this one showed it.
     const outcome = await (answer
-      ? request("PUT", `/queries/${query}/answer`, { ...answer, revision })
+      ? request("PUT", `/queries/${query}/answer`, { ...answer, revision, reclaim: true })
       : request("DELETE", `/queries/${query}/answer?revision=${revision}`));
     if (outbox.acknowledge(change) && outcome.overruled && outcome.label_id !== null) report(change, "overruled");
     return outcome;

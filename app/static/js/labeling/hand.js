@@ -10,6 +10,10 @@ export const MOST_UNDOS = 20;
 
 const idsWithUnsentChanges = () => new Set(outbox.unsent(pool).map((change) => change.query));
 
+/** A row that was given back returns under a new id. After an admin has removed rows, a number can be another row's. */
+const identityOf = ({ row, fields, image_url }) => JSON.stringify([row, fields, image_url]);
+const isSameRow = (one, other) => one.row === other.row && identityOf(one) === identityOf(other);
+
 export class Hand {
   queries = [];
   /** Queries that were answered or skipped, oldest first. A skip's `label_id` is null. */
@@ -40,12 +44,11 @@ export class Hand {
     // The row on the screen stays there even if its lease is gone. Swapping it under a finger
     // would label a row unseen, and the server takes a late answer if it still can.
     const kept = this.queries.filter((query, at) => at === 0 || changed.has(query.id));
-    // Queries are matched by row, because a row that was given back returns under a new id.
     const busyRows = new Set(outbox.unsent(pool).map((change) => change.row));
-    const held = new Map(this.queries.map((query) => [query.row, query]));
+    const held = (query) => this.queries.find((own) => own.id === query.id || isSameRow(own, query));
     const fresh = offered
       .filter((query) => !busyRows.has(query.row) && !isOutdated(query))
-      .map((query) => Object.assign(held.get(query.row) ?? {}, query))
+      .map((query) => Object.assign(held(query) ?? {}, query))
       .filter((query) => !kept.includes(query));
     this.queries = [...kept, ...fresh].slice(0, Math.max(HAND_SIZE, kept.length));
     this.trail = this.trail.filter((past) => !fresh.some((query) => query.id === past.id));

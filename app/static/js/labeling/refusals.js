@@ -7,12 +7,12 @@ const shelf = new Shelf("refusals");
 
 /** By the `reason` in the server's refusal. */
 const REASONS = {
-  answered: "Someone else answered the row while you were away.",
-  ruled: "An admin labeled the row while you were away.",
-  released: "The row was given back from another window.",
+  answered: "The row was no longer kept for you, and someone else has answered it.",
+  ruled: "The row was no longer kept for you, and an admin has labeled it.",
+  removed: "An admin has removed the row from the pool.",
   withdrawn: "An admin has taken back your answers in this pool.",
-  changed: "You changed that answer in another window.",
-  budget: "All the answers that were planned have been given, or are in other people's hands.",
+  changed: "You have dealt with that row in another window.",
+  budget: "As many rows as were planned have been answered or handed out.",
   gone: "The pool was deleted, or an admin took you off it.",
 };
 export const OVERRULED = "An admin has labeled this row, and the admin's label is the one that counts.";
