@@ -1,8 +1,8 @@
 """A pool's large arrays, kept in folders of named `.npy` files, each cut into chunks."""
 
 import io
-from collections.abc import Collection, Iterator
-from itertools import count
+from collections.abc import Collection, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,15 +14,16 @@ from app.store.large_writes import TRANSACTION_BYTES, erase_all, insert_all
 from app.store.schema import ArrayChunk
 
 
-def store_file(database: Database, pool_id: int, folder: str, name: str, npy: Path) -> None:
-    def chunks() -> Iterator[ArrayChunk]:
-        with npy.open("rb") as file:
-            for number in count():
-                if not (data := file.read(TRANSACTION_BYTES)):
-                    return
-                yield ArrayChunk(pool_id=pool_id, folder=folder, name=name, chunk=number, data=data)
+def store_files(database: Database, pool_id: int, files: Iterable[tuple[str, str, Path]]) -> None:
+    """Store `.npy` files, each under a folder and a name that the pool does not have yet."""
 
-    erase_file(database, pool_id, folder, name)
+    def chunks() -> Iterator[ArrayChunk]:
+        for folder, name, npy in files:
+            place = {"pool_id": pool_id, "folder": folder, "name": name}
+            with npy.open("rb") as file:
+                for number, data in enumerate(iter(partial(file.read, TRANSACTION_BYTES), b"")):
+                    yield ArrayChunk(**place, chunk=number, data=data)
+
     insert_all(database, chunks())
 
 

@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from pathlib import Path
 
+from sqlalchemy import event
 from starlette.testclient import TestClient
 
 from app.main import create_app
@@ -10,6 +11,11 @@ from app.services.startup import serving
 from app.settings import Settings
 from tests.support.client import ADMIN_TOKEN, Client
 from tests.support.databases import sqlite_template
+
+
+def _without_syncing(connection, record, _proxy):
+    if not record.info.get("without syncing"):
+        record.info["without syncing"] = connection.execute("PRAGMA synchronous = OFF") is not None
 
 
 class Service(ExitStack):
@@ -34,6 +40,9 @@ class Service(ExitStack):
 
     def _start(self):
         self.context = self.enter_context(serving(self.settings))
+        if self.context.database.file is not None:
+            # No test cuts this process's power, so its commits need not wait for the disk.
+            event.listen(self.context.database.engine, "checkout", _without_syncing)
         self.app = create_app(self.context)
         Service._router = self.app.router = Service._router or self.app.router
         self.http = self.enter_context(TestClient(self.app))

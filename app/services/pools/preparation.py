@@ -5,7 +5,7 @@ then the old rows can still be exported. A full disk is waited out.
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -126,19 +126,27 @@ def _count_attempt(database: Database, pool_id: int, step: int) -> int:
 
 
 def _attempt(context: Context, order: _Order, run: PreparationRun) -> PreparationRecord:
-    database = context.database
     run.report("Starting", 0)
     with on_disk(), TemporaryDirectory(dir=context.scratch, ignore_cleanup_errors=True) as name:
         work = partial(_prepare, context.settings, order, Path(name))
         record = run_in_worker(work, context.scratch, run.report, run.is_cancelled)
-        kept = order.old.folders if order.old.superseded else [VECTORS]
-        _patiently(run, partial(array_files.erase_all_but, database, order.pool_id, kept))
-        files = sorted(Path(name).glob("*/*.npy"))
-        for done, file in enumerate(files):
-            run.report("Saving", done / len(files))
-            place = order.pool_id, file.parent.name, file.stem
-            _patiently(run, partial(array_files.store_file, database, *place, file))
+        _patiently(run, partial(_save, context.database, order, Path(name), run))
     return record
+
+
+def _save(database: Database, order: _Order, scratch: Path, run: PreparationRun) -> None:
+    files = sorted(scratch.glob("*/*.npy"))
+
+    def reporting() -> Iterator[tuple[str, str, Path]]:
+        for done, file in enumerate(files):
+            run.pause()
+            run.report("Saving", done / len(files))
+            yield file.parent.name, file.stem, file
+
+    # First erase what an earlier attempt left.
+    kept = order.old.folders if order.old.superseded else [VECTORS]
+    array_files.erase_all_but(database, order.pool_id, kept)
+    array_files.store_files(database, order.pool_id, reporting())
 
 
 def _conclude(order: _Order, outcome: PreparationRecord | str, change: Change) -> bool:

@@ -33,7 +33,7 @@ def store_rows(database: Database, pool_id: int, first: int, parsed: Parsed) -> 
     erase_rows(database, pool_id, first)  # what an interrupted append left
     large_writes.insert_all(database, records())
     if parsed.dimensions is not None:
-        array_files.store_file(database, pool_id, VECTORS, str(first), parsed.vectors_file)
+        array_files.store_files(database, pool_id, [(VECTORS, str(first), parsed.vectors_file)])
 
 
 def erase_rows(database: Database, pool_id: int, first: int) -> None:
