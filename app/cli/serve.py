@@ -23,6 +23,8 @@ def serve(
     demo: Annotated[bool, typer.Option("--demo", help="Add a pool of handwritten digits.")] = False,
 ) -> None:
     """Migrate the database and serve."""
+    settings = read_settings(data_dir)  # A bad setting is reported before the slow imports.
+
     import uvicorn
 
     from app.main import create_app
@@ -31,7 +33,6 @@ def serve(
     from app.services.pools.demo import add_demo
     from app.services.startup import serving
 
-    settings = read_settings(data_dir)
     _start_logging(settings)
     # uvicorn raises the signal again once it has stopped. Exiting this way runs the clean-up.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())

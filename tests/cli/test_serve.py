@@ -1,9 +1,12 @@
 import json
 
+import pytest
+
 from tests.support.client import Client, ok
 from tests.support.server import Server
 
 
+@pytest.mark.slow
 def test_the_demo_leads_from_the_printed_link_to_pictures_of_digits(tmp_path):
     with Server(tmp_path, "--demo", log_format="json", log_requests="true") as server:
         newcomer, invite = Client(server.http, None), server.first_admin_link.rpartition("/")[2]

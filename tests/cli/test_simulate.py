@@ -53,6 +53,7 @@ def test_the_learner_never_sees_the_truth(tmp_path):
     assert run["error"] > 0.3
 
 
+@pytest.mark.slow
 def test_the_table_and_the_plot(file, tmp_path):
     table = simulate(file, f"--budget 30 --runs 2 --plot {tmp_path}/curve.png")
     assert "Mean" in table and "At 25" in table and "0.00%" in table

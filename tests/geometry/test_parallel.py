@@ -9,18 +9,21 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
-from distributed import Client
 
 from app.errors import Unavailable
 from app.geometry import neighbors, parallel, sentences
 from app.geometry.inputs import Inputs, Recipe
 from app.geometry.prepare import prepare
 
+pytestmark = pytest.mark.slow
+
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
+    from distributed import Client  # The quick tests should not wait for this import.
+
     contact = tmp_path_factory.mktemp("dask") / "scheduler.json"
     with ExitStack() as running:
 
@@ -41,7 +44,6 @@ def cluster(tmp_path_factory):
         yield address, processes
 
 
-@pytest.mark.slow
 def test_a_cluster_gives_the_local_result_until_its_last_worker_dies(cluster, monkeypatch):
     address, processes = cluster
     monkeypatch.setattr(sentences, "TEXTS_PER_BLOCK", 10)

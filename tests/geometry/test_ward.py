@@ -2,16 +2,18 @@ import numpy as np
 import pytest
 from scipy.cluster.hierarchy import linkage
 
-from app.geometry import ward
+from app.geometry import neighbors, sklearn_search, ward
 from app.geometry.tree import Tree
 from app.geometry.ward import ward_tree
 
 
-@pytest.fixture(params=["exact", "exact by scipy", "anchors"])
-def method(request, monkeypatch, either_search):
+@pytest.fixture(params=["exact", "exact by scipy", "anchors", "anchors by scikit-learn"])
+def method(request, monkeypatch):
+    if request.param == "anchors by scikit-learn":
+        monkeypatch.setattr(neighbors, "search", sklearn_search)
     if request.param == "exact by scipy":
         monkeypatch.setattr(ward, "linkage", linkage)
-    if request.param == "anchors":
+    if request.param.startswith("anchors"):
         for name, value in (("EXACT_ROWS", 50), ("ANCHORS", 8), ("EXACT_ROWS_IN_CELL", 40)):
             monkeypatch.setattr(ward, name, value)
         monkeypatch.setattr(ward, "ROWS_PER_INNER_ANCHOR", 10)

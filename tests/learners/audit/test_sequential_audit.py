@@ -19,6 +19,7 @@ def certified():
     return project, rows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_every_strategy_ends_certified_on_an_easy_pool(strategy):
     project = Project(imported=False, strategy=strategy, target_error=0.1)

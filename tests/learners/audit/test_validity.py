@@ -5,6 +5,8 @@ from scipy.stats import binom
 
 from benchmarks.validity import SCENARIOS, share_certified
 
+pytestmark = pytest.mark.slow
+
 RUNS = 50
 DELTA = 0.2  # large, so that a few runs can tell it from its triple
 

@@ -63,6 +63,7 @@ def test_the_first_rough_forecasts_raise_no_alarm():
     assert notices(forecast(9000, answers=40), answers=40, budget=500) == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("gap", "warned"), [(1, True), (8, False)])
 def test_classes_that_overlap_are_named_within_150_answers(gap, warned):
     truth = np.arange(2048) % 2

@@ -49,7 +49,13 @@ def risk_of(loop):
 
 
 @pytest.mark.parametrize(
-    "how", [("auto", "stack"), ("random", "stack"), ("random", "nearest"), ("margin", "logistic")]
+    "how",
+    [
+        pytest.param(("auto", "stack"), marks=pytest.mark.slow),
+        ("random", "stack"),
+        ("random", "nearest"),
+        ("margin", "logistic"),
+    ],
 )
 class TestWhoeverChoseAndLabeledTheRows:
     def test_the_range_covers_the_true_error_and_says_something(self, how):

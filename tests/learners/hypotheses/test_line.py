@@ -15,6 +15,7 @@ EXAMPLE = st.tuples(st.integers(0, CELLS - 1), st.integers(0, 1))
 SWITCHES = st.integers(1, 2)
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(SWITCHES, st.lists(EXAMPLE, max_size=3), st.lists(EXAMPLE, max_size=25), st.lists(EXAMPLE))
 def test_learn_finds_the_least_error_under_constraints(switches, constraints, examples, undone):

@@ -1,4 +1,4 @@
-"""What every propagator owes the loop. A new entry of PROPAGATORS is tested without more ado."""
+"""What every propagator must do. A new entry of PROPAGATORS is tested here without any change."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -53,15 +53,25 @@ def test_a_class_never_seen_leaves_the_others_right(name):
     assert np.array_equal(guesses.labels[truth != 1], truth[truth != 1] * 700)
 
 
-def test_copies_of_a_labeled_row_get_its_label(name):
+@pytest.fixture(scope="module")
+def copies():
     truth = np.arange(60) % 3
-    guesses = checked(name, with_words(np.eye(3)[truth], truth), knowing(truth, [0, 31, 59]))
+    return with_words(np.eye(3)[truth], truth), truth
+
+
+def test_copies_of_a_labeled_row_get_its_label(name, copies):
+    geometry, truth = copies
+    guesses = checked(name, geometry, knowing(truth, [0, 31, 59]))
     assert guesses.labels.tolist() == truth.tolist()
 
 
-def test_rows_that_are_all_alike_leave_it_unsure(name):
-    geometry = with_words(np.ones((40, 2)), np.zeros(40, int))
-    guesses = checked(name, geometry, knowing(np.arange(40) % 2, np.arange(20, 40)))
+@pytest.fixture(scope="module")
+def all_alike():
+    return with_words(np.ones((40, 2)), np.zeros(40, int))
+
+
+def test_rows_that_are_all_alike_leave_it_unsure(name, all_alike):
+    guesses = checked(name, all_alike, knowing(np.arange(40) % 2, np.arange(20, 40)))
     assert guesses.confidence[:20].mean() < 0.8
 
 
@@ -76,10 +86,15 @@ def test_it_takes_as_many_classes_as_labels(name):
     assert np.mean(guesses.labels == truth) > 0.95
 
 
-def test_it_is_less_sure_where_it_is_wrong(name):
+@pytest.fixture(scope="module")
+def overlapping():
     rng, truth = np.random.default_rng(0), np.arange(200) % 2
     points = rng.normal(size=(200, 2)) + 1.8 * truth[:, None]
-    geometry = with_words(points, (points.sum(axis=1) + 9).astype(int))
+    return with_words(points, (points.sum(axis=1) + 9).astype(int)), truth
+
+
+def test_it_is_less_sure_where_it_is_wrong(name, overlapping):
+    geometry, truth = overlapping
     guesses = checked(name, geometry, knowing(truth, np.arange(40)))
     right, confidence = (guesses.labels == truth)[40:], guesses.confidence[40:]
     assert right.mean() > 0.75

@@ -1,4 +1,4 @@
-"""What every strategy owes the loop. A new entry of STRATEGIES is tested without more ado."""
+"""What every strategy must do. A new entry of STRATEGIES is tested here without any change."""
 
 import json
 from functools import cache
@@ -183,6 +183,7 @@ def test_an_unknown_option_is_refused(name):
         strategy_named(name).Options(colour="red")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in STRATEGIES if name != "cal"])
 def test_it_takes_far_more_classes_than_rows(name):
     pool = Pool(line(ROWS), np.arange(ROWS) % 2 * 4999, name)

@@ -79,6 +79,7 @@ def halves(options=None, right=(1,) * 8):
     return pool, *tree.split(tree.root)
 
 
+@pytest.mark.slow
 @given(st.integers(0, 10**6), st.integers(2, 24), st.integers(2, 4), st.sampled_from([None, 2]))
 def test_each_answer_updates_it_as_a_full_bottom_up_pass_would(seed, rows, classes, beta):
     rng = np.random.default_rng(seed)

@@ -59,6 +59,7 @@ def gaussians(rows=500, classes=2, **settings):
     return Pool(bare(points / np.sqrt((points**2).sum(axis=1).mean())), truth, "dhm", **settings)
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(st.integers(0, 10**6), st.integers(1, 2))
 def test_it_asks_and_infers_exactly_what_figure_16_does(seed, switches):
@@ -70,6 +71,7 @@ def test_it_asks_and_infers_exactly_what_figure_16_does(seed, switches):
     assert (state["seen"], state["queried"], state["inferred"]) == (ROWS, len(asked), len(inferred))
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(st.integers(0, 10**6), st.integers(1, 2), st.booleans())
 def test_after_a_correction_it_infers_as_if_the_mistake_had_never_been(seed, switches, undo):
