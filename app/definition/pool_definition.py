@@ -47,6 +47,16 @@ class PoolDefinition(BaseModel):
     undone_appends: int = 0
     task_name: str = DEFAULT_TASK
 
+    @classmethod
+    def without_profiles(cls, stored: dict[str, Any]) -> Self:
+        """For showing a pool. The profiles of a very wide table take most of a second to load."""
+
+        def lean(holder: dict[str, Any]) -> dict[str, Any]:
+            return holder | {"table": holder["table"] | {"profiles": []}}
+
+        before = stored.get("before_append")
+        return cls.model_validate(lean(stored) | {"before_append": before and lean(before)})
+
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 

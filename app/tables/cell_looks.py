@@ -15,4 +15,4 @@ def is_sentence(cell: str) -> bool:
 
 
 def filled(row: Sequence[str]) -> list[str]:
-    return [cell for cell in row if cell.strip()]
+    return list(filter(str.strip, row))

@@ -98,11 +98,15 @@ def export_names(names: Sequence[str]) -> list[str]:
 
 
 class Finder:
-    """Finds a name's position: by its exact spelling, or else whatever its case and padding."""
+    """Finds a name's position by its exact spelling, or else whatever its case and padding."""
 
     def __init__(self, names: Sequence[str]) -> None:
         self.exact = {name: at for at, name in enumerate(names)}
-        self.loose = {name_key(name): at for at, name in reversed(list(enumerate(names)))}
+        self.loose = {_loose_key(name): at for at, name in reversed(list(enumerate(names)))}
 
     def get(self, name: str) -> int | None:
-        return self.exact.get(name, self.loose.get(name_key(name)))
+        return self.exact.get(name, self.loose.get(_loose_key(name)))
+
+
+def _loose_key(name: str) -> str:
+    return name_key(unicodedata.normalize("NFKC", name))

@@ -15,6 +15,7 @@ _UNIT = re.compile(
     r"|sec|bar|psi|rpm|ppm|mmHg|bpm|kcal|pcs|deg|mph|EUR|USD|GBP|CHF|years?|yrs?|months?|days?"
     r"|hours?|count|units?)[²³23]?(?:/\w{1,4})?"
 )
+_IMPORT_ID = re.compile(r"""\{["']ImportId["']""")
 _SURVEY_MONKEY = ("Response", "Open-Ended Response")
 
 
@@ -61,7 +62,8 @@ def without_extra_headers(source: Source, data: list[Record]) -> list[Record]:
 def _certain_headers(rows: Sequence[Sequence[str]]) -> int:
     """How many rows are beyond doubt the header lines of Qualtrics, SurveyMonkey or Markdown."""
     for at, row in enumerate(rows[:2]):
-        if filled(row) and all(re.match(r"""\{["']ImportId["']""", cell) for cell in filled(row)):
+        # Someone may have added a column of their own to the export.
+        if 2 * sum(map(bool, map(_IMPORT_ID.match, row))) > len(filled(row)):
             return at + 1
     first = filled(rows[0]) if rows else []
     is_survey = len(first) > 1 and first[:2] == ["Start Date", "End Date"]

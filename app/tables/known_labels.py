@@ -37,7 +37,7 @@ def value_key(cell: str) -> str:
 
 def means_no_label(cell: str) -> bool:
     """Whether the cell stands for "not yet labeled", unless the labels list it."""
-    return not label_key(cell) or is_gap(cell) or value_key(cell) == "-1"
+    return not label_key(cell) or is_gap(cell) or _loose_key(cell) == "-1"
 
 
 def listed_labels(cell: str) -> list[str]:
@@ -76,8 +76,8 @@ class LabelFinder:
 
 
 def _loose_key(cell: str) -> str:
-    """Also equal for full-width letters, which an East Asian keyboard may type."""
-    return value_key(unicodedata.normalize("NFKC", cell))
+    """Also equal for full-width letters and for the minus sign of a word processor."""
+    return value_key(unicodedata.normalize("NFKC", cell).replace("−", "-"))
 
 
 def column_labels(

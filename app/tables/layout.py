@@ -104,8 +104,10 @@ def obvious_label_column(table: Table) -> str | None:
 
 
 def _find_columns(table: Table, names: Sequence[str] | None) -> list[int]:
+    if not names:
+        return []
     finder, found = Finder(table.columns), []
-    for name in names or ():
+    for name in names:
         at = finder.get(name)
         if at is None and (at := _find_field(table, name)) is None:
             raise Invalid(
@@ -199,8 +201,10 @@ def _planned(
     shown = set(_find_columns(table, choices.display_columns))
     if not shown and not (choices.display_columns == [] and layout.image_shape):
         shown = _usually_shown(layout, table) | (wishes.chosen & table.fields.keys())
-        if earlier and _keeps_display(choices, earlier[1]):
-            shown -= {at for at, old in enumerate(before) if _stays_hidden(old)}
+        if earlier and not _resets_display(choices, earlier[1]):
+            hidden = {at for at, old in enumerate(before) if _stays_hidden(old)}
+            # Annotators have seen the pixels all along, as a picture.
+            shown -= hidden - set(earlier[0].pixel_columns)
     for at, column in enumerate(layout.columns):
         column.shown = at in shown
         column.is_listed = at not in table.fields or column.reason != roles.NESTED or column.shown
@@ -217,10 +221,9 @@ def _settled(before: list[Column], chosen: set[int]) -> dict[int, str | None]:
     }
 
 
-def _keeps_display(choices: ColumnChoices, earlier: ColumnChoices) -> bool:
-    """Whether the admin has not asked for the usual columns to be shown again."""
-    is_reset = choices.display_columns is None and earlier.display_columns is not None
-    return not is_reset and choices.image_shape == earlier.image_shape
+def _resets_display(choices: ColumnChoices, earlier: ColumnChoices) -> bool:
+    """Whether the admin has asked for the usual columns to be shown again."""
+    return choices.display_columns is None and earlier.display_columns is not None
 
 
 def _stays_hidden(old: Column) -> bool:

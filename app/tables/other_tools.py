@@ -1,16 +1,19 @@
 """Recognizes the exports of other labeling tools, and knows what their columns are for."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from app.tables.column_names import words_of
 from app.tables.table import Table
 
 _LABEL_STUDIO_FLAT = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
 _PRODIGY = {"label", "answer", "accept", "options", "config", "tokens", "spans", "meta", "score"}
-_QUALTRICS = {"StartDate", "EndDate", "Status", "IPAddress", "Progress", "Duration (in seconds)"}
-_QUALTRICS |= {"Finished", "RecordedDate", "ResponseId", "RecipientLastName", "RecipientFirstName"}
-_QUALTRICS |= {"RecipientEmail", "ExternalReference", "LocationLatitude", "LocationLongitude"}
-_QUALTRICS |= {"DistributionChannel", "UserLanguage"}
+_QUALTRICS = re.compile(
+    r"(start|end|recorded)date|status|ipaddress|progress|durationinseconds|finished|responseid"
+    r"|recipient(lastname|firstname|email)|externalreference|location(latitude|longitude)"
+    r"|distributionchannel|userlanguage"
+)
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,9 @@ def export_of(table: Table) -> Export:
         return Export(records, among(["accept"]) or among(["label"]))
     if {"Comments", "id"} <= places.keys() and (answers := among(["label", "cats"])):  # doccano
         return Export({places["Comments"]}, answers)
-    if {"StartDate", "EndDate", "ResponseId"} <= places.keys():
-        return Export(set(among(_QUALTRICS)))
+    squeezed = {"".join(words_of(name)): at for name, at in places.items()}
+    if {"startdate", "enddate", "responseid"} <= squeezed.keys():
+        return Export({at for name, at in squeezed.items() if _QUALTRICS.fullmatch(name)})
     if table.format == "ris" and (texts := among(["title", "abstract"])):
         return Export(set(places.values()) - set(texts))
     return Export()

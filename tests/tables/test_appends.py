@@ -95,6 +95,13 @@ def test_an_empty_list_of_shown_columns_never_shows_more(upload):
     assert not any(column.shown for column in pictured.columns)
 
 
+def test_giving_up_the_picture_shows_its_numbers_and_nothing_else(upload):
+    pool, before = upload("text,a\nhi,1\n"), {"image_shape": "1x1"}
+    both = pool.grown(upload("text,a,new\nyo,2,x\n", like=pool.table))
+    layout = replanned(both, pool.layout(**before), before, feature_columns=["text", "a", "new"])
+    assert [column.shown for column in layout.columns] == [True, True, False]
+
+
 def as_first_released(read):
     """The table and the layout with only what the first release stored."""
     layout = read.layout().model_dump(exclude={"parts"})

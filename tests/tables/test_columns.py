@@ -243,7 +243,7 @@ def test_values_join_texts_and_level_the_spelling_of_categories(upload):
 
 def test_rows_to_predict_may_order_and_spell_their_columns_another_way(upload):
     layout = upload("id,x,text\n1,0.5,hi\n").layout()
-    new = upload("TEXT;X\nyo;1,250\nho;2,5\n")
+    new = upload("TEXT;Ｘ\nyo;1,250\nho;2,5\n")
     values = values_for_prediction(new.blocks, new.table, layout)
     assert (values.numeric.tolist(), values.texts) == ([[1.25], [2.5]], ["yo", "ho"])
     lacking = upload("text\nyo\n")
@@ -281,7 +281,7 @@ def known(upload, cells, labels=None):
         (["NA", "1.0"], ["0", "1"], ["0", "1"], [None, "1"]),
         (["'@home"], ["@home"], ["@home"], ["@home"]),
         (["'+", "'-", ""], None, ["+", "-"], ["+", "-", None]),
-        (["1", "-1", "0", "-1.0"], ["0", "1"], ["0", "1"], ["1", None, "0", None]),
+        (["1", "−1", "0", "-1.0"], ["0", "1"], ["0", "1"], ["1", None, "0", None]),
         (['["b"]', "['a']", "[]", '{"choices": ["a"]}'], None, ["a", "b"], ["b", "a", None, "a"]),
         (["[1]", "[ 2 ]"], None, ["1", "2"], ["1", "2"]),
         (["[removed]", "kept"], None, ["[removed]", "kept"], ["[removed]", "kept"]),

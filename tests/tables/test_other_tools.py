@@ -91,6 +91,16 @@ def test_a_labeling_tools_own_columns_are_neither_used_nor_shown(upload, record,
     assert read.labels(column) == (["a"], ["a"] * 9)
 
 
+@pytest.mark.parametrize("spell", [str, str.upper])
+def test_a_survey_tools_own_columns_are_neither_used_nor_shown(upload, spell):
+    names = ["StartDate", "EndDate", "IPAddress", "ResponseId", "Q1", "Remarks"]
+    marks = ["{'ImportId': 'x'}"] * 5 + ["mine"]
+    rows = [["2024-03-01", "2024-03-02", "a", "b", text, text] for text in SENTENCES]
+    read = upload("\n".join(map("\t".join, [map(spell, names), ["Why?"] * 6, marks, *rows])))
+    assert read.table.rows == 40
+    assert used_and_shown(read.layout()) == (["Q1", spell("Remarks")],) * 2
+
+
 def test_a_label_that_was_rejected_in_prodigy_is_not_imported(upload):
     task = {"text": "hi", "_input_hash": 1, "_task_hash": 2, "label": "SPAM"}
     read = upload(jsonl(task | {"answer": each} for each in ("accept", "reject", "ignore")))
@@ -186,7 +196,7 @@ def test_no_line_of_a_ris_reference_is_lost(upload):
     lines = [
         "TY  - JOUR",
         "T1  - Cats",
-        "N2  - One",
+        "N2\xa0\xa0- One",
         "two.",
         "KW  - a",
         "b",

@@ -153,7 +153,7 @@ def columns_of(layout: Layout) -> list[ColumnView]:
 def _view(context: Context, session: Session, record: Pool, admin: bool) -> PoolView:
     if (kept := session.get(Summary, record.id)) is None:
         raise pool_records.no_such_pool(record.id)
-    definition, summary = PoolDefinition.model_validate(record.setup), kept.data
+    definition, summary = PoolDefinition.without_profiles(record.setup), kept.data
     prepared, rows = PreparationRecord.model_validate(record.prepared), definition.table.rows
     old_rows = prepared.superseded.rows if prepared.superseded else 0
     start = definition.before_append.table.rows if definition.before_append and admin else None

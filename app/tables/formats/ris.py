@@ -53,6 +53,7 @@ def _entries(source: Source) -> Iterator[tuple[int, list[str]]]:
     start = size = 0
     for number, line in enumerate(lines(source), 1):
         line = line.lstrip("\ufeff")  # Exports that were pasted together each bring this mark.
+        line = line[:6].replace("\xa0", " ") + line[6:]  # A web page has no-break spaces there.
         if line.startswith("TY  -"):
             if entry:
                 break
