@@ -89,6 +89,7 @@ def test_descriptions_give_way_to_labels_and_a_long_row_scrolls_alone(
 ):
     page = start_labeling(stories, screen=screen)
     assert in_full_view(keys_of(page))
+    assert in_full_view(keys_of(page).locator("span:visible"))
     described = page.get_by_text("in which one airplane").locator("visible=true")
     expect(described).to_have_count(1)
 

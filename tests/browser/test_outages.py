@@ -1,6 +1,7 @@
 """Labeling with a bad connection, a frozen server, a second tab or nobody at the desk."""
 
 import json
+import time
 
 import pytest
 from playwright.sync_api import expect
@@ -232,3 +233,29 @@ def test_a_row_that_another_browser_gave_back_can_still_be_answered(
     wait_until_saved(page)
     assert answers_of(page, colors) == dict(zip(rows, [*LABELS, "red"], strict=True))
     assert len(set(rows)) == 4
+
+
+def test_a_key_meant_for_a_row_that_a_refusal_took_away_labels_no_other(
+    page, colors, admin, answers_of
+):
+    shown_row(with_a_clock(page))
+    press_unsent(page, "1")
+    wait_until_saved(page)
+    ok(admin.delete(f"/pools/{colors}/annotators/{page.user['id']}/answers"))
+    page.expected.append("409")
+    page.clock.pause_at(time.time() + 60)
+    page.keyboard.press("ArrowLeft")
+    page.get_by_text("was not saved").wait_for()
+    page.keyboard.press("2")
+    expect(page.get_by_text("so that did nothing")).to_be_visible()
+    assert answers_of(page, colors) == {}
+
+
+def test_leaving_gives_back_the_rows_that_an_undo_pushed_aside(start_labeling, admin):
+    pool = admin.create(blobs(30)[0], labels=LABELS, strategy="random", budget=4)
+    page = start_labeling(pool)
+    for key in ("1", "ArrowLeft"):
+        with page.expect_response("**/queries"):
+            press_unsent(page, [key])
+    click(page.get_by_role("link", name="My answers"))
+    until(lambda: page.wait_for_timeout(20) or len(admin.take(pool, 4)) == 4, seconds=30)

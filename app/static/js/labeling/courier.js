@@ -91,7 +91,7 @@ export class Courier {
   leave() {
     if (isOpenElsewhere()) return;
     this.#hasLeft = true;
-    for (const { id } of this.#hand.queries.splice(0)) {
+    for (const id of this.#hand.putDown()) {
       // If this fails, the lease lapses by itself.
       call("DELETE", `/queries/${id}/lease`, undefined, { keepalive: true }).catch(() => {});
     }

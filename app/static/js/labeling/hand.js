@@ -18,6 +18,8 @@ export class Hand {
   queries = [];
   /** Queries that were answered or skipped, oldest first. A skip's `label_id` is null. */
   trail = [];
+  /** The ids of queries that undone ones have pushed out of the hand. The person still holds them. */
+  #setAside = new Set();
 
   get current() {
     return this.queries[0];
@@ -50,7 +52,9 @@ export class Hand {
       .filter((query) => !busyRows.has(query.row) && !isOutdated(query))
       .map((query) => Object.assign(held(query) ?? {}, query))
       .filter((query) => !kept.includes(query));
+    for (const { id } of this.queries) this.#setAside.add(id);
     this.queries = [...kept, ...fresh].slice(0, Math.max(HAND_SIZE, kept.length));
+    for (const { id } of this.queries) this.#setAside.delete(id);
     this.trail = this.trail.filter((past) => !fresh.some((query) => query.id === past.id));
   }
 
@@ -62,7 +66,15 @@ export class Hand {
     this.trail = [...past.filter(isAsKnown), ...own].slice(-MOST_UNDOS);
   }
 
+  /** Empty the hand, and give the ids of all the queries that the person holds. */
+  putDown() {
+    const ids = [...this.queries.splice(0).map(({ id }) => id), ...this.#setAside];
+    this.#setAside.clear();
+    return ids;
+  }
+
   forget(id) {
+    this.#setAside.delete(id);
     this.queries = this.queries.filter((query) => query.id !== id);
     this.trail = this.trail.filter((query) => query.id !== id);
   }

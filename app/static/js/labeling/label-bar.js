@@ -7,7 +7,7 @@ const DIGITS = [..."1234567890"];
 /** A click that comes so soon after the labels have changed was aimed at the old ones. */
 const AIMING_MILLISECONDS = 700;
 /** A name is put on one line if that takes a key no wider than this, in pixels. */
-const WIDEST_ONE_LINER = 190;
+const WIDEST_ONE_LINER = 175;
 const hasKeyboard = !matchMedia("(pointer: coarse)").matches;
 
 export class LabelBar {
@@ -113,11 +113,12 @@ export class LabelBar {
       keypad.style.gridTemplateColumns = `repeat(${Math.ceil(this.#labels.length / rows)}, minmax(0, 1fr))`;
       return keypad.scrollHeight <= keypad.clientHeight + 1;
     };
+    const comfortable = () => Math.max(keyWidth("min-content"), Math.min(keyWidth("max-content"), WIDEST_ONE_LINER));
     keypad.classList.remove("tight");
-    if (!layOut(Math.max(keyWidth("min-content"), Math.min(keyWidth("max-content"), WIDEST_ONE_LINER)))) {
+    if (!layOut(comfortable())) {
       keypad.classList.add("tight");
-      // Breaking a long word is the last resort.
-      [keyWidth("min-content"), this.#element.clientWidth / 2.2].some(layOut);
+      // The last resort is two columns, in which a long word may have to be broken.
+      [comfortable(), keyWidth("min-content"), this.#element.clientWidth / 2.2].some(layOut);
     }
     this.#arranged();
   }

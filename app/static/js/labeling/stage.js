@@ -4,19 +4,22 @@ import { byId, fill, h, whenChanged } from "../lib/dom.js";
 import { ALONE, rowView } from "../lib/row.js";
 
 const RETRY_SECONDS = 2;
+/** A key that comes so soon after a row was replaced unasked was meant for the old row. */
+const REACTION_MILLISECONDS = 600;
 /** The share of the stage's height by which each key scrolls a long row. */
 const SCROLLS = { " ": 0.8, PageDown: 0.8, PageUp: -0.8, ArrowDown: 0.2, ArrowUp: -0.2 };
 
 export class Stage {
   #element = byId("stage");
-  #loaded;
+  #changed;
   #query = null;
   /** Since when the row has been there in full. */
   #since = Infinity;
+  #reactionTimer = null;
 
-  /** `loaded()` is called when a picture has arrived. */
-  constructor(loaded) {
-    this.#loaded = loaded;
+  /** `changed()` is called when a row may have become ready for an answer. */
+  constructor(changed) {
+    this.#changed = changed;
   }
 
   get isComplete() {
@@ -38,9 +41,10 @@ export class Stage {
     if (query.view) return;
     query.view = rowView(query, ALONE);
     query.picture = query.view.querySelector("img");
-    query.picture?.addEventListener("load", this.#loaded);
+    query.picture?.addEventListener("load", this.#changed);
     query.picture?.addEventListener("error", () => {
       query.picture.alt = "The picture did not load. Trying again…";
+      this.#changed();
       const retry = setInterval(() => {
         if (query !== this.#query) return;
         clearInterval(retry);
@@ -50,17 +54,20 @@ export class Stage {
   }
 
   /** Show a query's row, and say whether it is another one than before. */
-  show(query) {
+  show(query, { isExpected }) {
     const isNew = query !== this.#query;
     if (isNew) {
       this.prepare(query);
+      if (this.#query && !isExpected) this.#allowForReaction();
       [this.#query, this.#since] = [query, Infinity];
       const note = query.note && h("p.note.own-note", "Your note: ", h("q", { dir: "auto" }, query.note));
       whenChanged(this.#element, null, () => {}); // A message must be drawn anew after a row.
       fill(this.#element, note, query.view);
       this.#element.scrollTop = 0;
     }
-    if (!this.isComplete && (!query.picture || query.picture.naturalWidth > 0)) this.#since = performance.now();
+    const isLoaded = !query.picture || query.picture.naturalWidth > 0;
+    if (!this.isComplete && isLoaded && !this.#reactionTimer) this.#since = performance.now();
+    query.view.classList.toggle("loading", !isLoaded && !query.picture.complete);
     return isNew;
   }
 
@@ -80,5 +87,13 @@ export class Stage {
     const share = key === " " && shiftKey ? -SCROLLS[key] : SCROLLS[key];
     this.#element.scrollBy(0, share * this.#element.clientHeight);
     return true;
+  }
+
+  #allowForReaction() {
+    clearTimeout(this.#reactionTimer);
+    this.#reactionTimer = setTimeout(() => {
+      this.#reactionTimer = null;
+      this.#changed();
+    }, REACTION_MILLISECONDS);
   }
 }

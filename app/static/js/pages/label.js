@@ -30,7 +30,8 @@ function remark(text) {
 
 function wasShown(event) {
   const seen = stage.wasShownAt(event);
-  remark(!seen && !courier.reply?.done && "No row was showing, so that did nothing.");
+  const cause = hand.current && !hand.current.view.matches(".loading") ? "The row was not ready" : "No row was showing";
+  remark(!seen && !courier.reply?.done && `${cause}, so that did nothing.`);
   return seen;
 }
 
@@ -69,6 +70,7 @@ async function undo() {
 
 function act(change) {
   change();
+  drawStage({ isExpected: true });
   courier.run();
   draw();
 }
@@ -77,14 +79,15 @@ function drawInstructions() {
   showInstructions(courier.pool.instructions, bar.hiddenDescriptions);
 }
 
-function drawStage() {
+/** `isExpected` says that the person has just asked for another row. */
+function drawStage({ isExpected = false } = {}) {
   const { pool } = courier;
   // Until the last answer has been sent, an earlier reason for a pause may not hold.
   const reply = unsent(pool).length ? null : courier.reply;
   if (!hand.current) {
     const view = () => (reply ? pauseView(reply, pool) : h("div.empty", h("p", "Getting the next row…")));
     stage.say([reply?.done, reply?.waiting, pool.progress], view);
-  } else if (stage.show(hand.current)) {
+  } else if (stage.show(hand.current, { isExpected })) {
     bar.reset(hand.current.likely ?? []);
   }
   byId("bar").classList.toggle("idle", !stage.isComplete);
@@ -101,7 +104,7 @@ function draw() {
     fill(note, (trouble || serverIsSlow) && troubleView(trouble, waiting)),
   );
   const [words, share] = tally(counts, pool, reply?.done);
-  fill(byId("tally"), words);
+  fill(byId("tally"), words.map((part, at) => [at > 0 && " · ", h("span", part)]));
   byId("progress").classList.toggle("unknown", share === null);
   byId("progress").value = share ?? 0;
   fill(byId("saved"), !waiting.length ? "All saved" : trouble ? "Not saved yet" : "Saving…");
