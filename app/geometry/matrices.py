@@ -37,6 +37,23 @@ def unit_rows(matrix: Floats) -> Floats:
     return np.asarray(matrix / np.where(lengths > 0, lengths, 1))
 
 
+def distance_rows(points: Floats) -> Floats:
+    """Return rows whose product with `distance_columns(others)` is all the squared distances.
+
+    That works because |x - c|² = (x, |x|², 1) · (-2c, 1, |c|²).
+    """
+    return np.column_stack([points, *_squares_and_ones(points)])
+
+
+def distance_columns(others: Floats) -> Floats:
+    squares, ones = _squares_and_ones(others)
+    return np.column_stack([-2 * others, ones, squares]).T.copy()
+
+
+def _squares_and_ones(points: Floats) -> tuple[Floats, Floats]:
+    return np.einsum("ij,ij->i", points, points), np.ones(len(points), np.float32)
+
+
 def groups(group_of: Ints, count: int) -> list[Ints]:
     """For each group number below `count`, list the positions that hold it, in order."""
     ends = np.cumsum(np.bincount(group_of, minlength=count))

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from app.arrays import Floats, Ints, Sparse
-from app.geometry.matrices import spans
+from app.geometry.matrices import distance_columns, distance_rows, spans
 from app.learners.models.views import Features, View
 
 # This many likenesses are computed at once, so that they stay in the processor's cache.
@@ -96,7 +96,7 @@ class Basis:
         if sparse.issparse(places):
             squared = (places @ self._factors[view]).toarray() + 2
         else:
-            squared = np.column_stack([places, *_squares_and_ones(places)]) @ self._factors[view]
+            squared = distance_rows(places) @ self._factors[view]
         for term, weight in self.kernel.items():
             if term.view == view:
                 values = term.likeness(squared)
@@ -109,15 +109,10 @@ class Basis:
 
 
 def _distance_factor(centers: Floats | Sparse) -> Floats | Sparse:
-    """With |x - c|² = (x, |x|², 1) · (-2c, 1, |c|²), one matrix product gives all distances.
+    """Return the matrix with which one product gives all squared distances to the centers.
 
-    Sparse rows have length 1, so their factor needs only the first part.
+    Sparse rows have length 1, so their squared distance is 2 plus this product.
     """
     if sparse.issparse(centers):
         return sparse.csr_array(-2 * centers.T)
-    squares, ones = _squares_and_ones(centers)
-    return np.column_stack([-2 * centers, ones, squares]).T.copy()
-
-
-def _squares_and_ones(places: Floats) -> tuple[Floats, Floats]:
-    return np.einsum("ij,ij->i", places, places), np.ones(len(places), np.float32)
+    return distance_columns(centers)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.arrays import Floats, Ints
+from app.geometry.matrices import distance_columns, distance_rows
 from app.learners.labeling import Guesses
 from app.learners.propagators.linear import Linear
 from app.learners.propagators.samples import other_rows, stratified
@@ -22,10 +23,7 @@ UNLABELED_LANDMARKS = 500
 
 
 def squared_distances(points: Floats, others: Floats) -> Floats:
-    points, others = np.asarray(points, np.float32), np.asarray(others, np.float32)
-    squared: Floats = points @ (-2 * others).T
-    squared += np.einsum("ij,ij->i", points, points)[:, None]
-    squared += np.einsum("ij,ij->i", others, others)
+    squared: Floats = distance_rows(points) @ distance_columns(others)
     return np.maximum(squared, 0, out=squared)
 
 
