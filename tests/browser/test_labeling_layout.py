@@ -26,7 +26,7 @@ TEXTS = as_csv(["text"], [[f"Story {n}. " + "It goes on and on. " * 400] for n i
 @pytest.fixture(scope="module")
 def photos(server):
     options = {"filename": "photos.zip", "encoder": "pixels", "strategy": "random"}
-    content = pictures(45, (1500, 1200))
+    content = pictures(45, (1000, 800))
     return server.admin.create(content, labels=TEN, instructions=INSTRUCTIONS, **options)
 
 
@@ -153,7 +153,7 @@ def test_a_picture_can_be_enlarged_to_its_own_size(start_labeling, photos, answe
     enlarged = page.get_by_role("dialog").get_by_role("img")
     assert enlarged.bounding_box()["width"] > 1.3 * small["width"]
     press(page.get_by_role("button", name="Zoom in"))
-    assert enlarged.bounding_box()["width"] >= 1500
+    assert enlarged.bounding_box()["width"] >= 1000
     page.keyboard.press("1")
     press(page.get_by_role("button", name="Close"))
     expect(page.get_by_role("dialog")).to_have_count(0)
