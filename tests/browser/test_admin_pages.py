@@ -30,6 +30,7 @@ def pool(server):
     """It has answers, a certificate, a conflict and a skipped row."""
     admin = server.admin
     options = {"name": MARKUP, "instructions": MARKUP, "feature_columns": ["x", "y"]}
+    options["display_columns"] = ["x", "y", MARKUP]
     pool = admin.create(FILE, labels=list(NAMES.values()), strategy="dh", **options)
     ok(admin.patch(f"/pools/{pool}/labels/1", description=MARKUP))
     first, second = (admin.annotator(f"{MARKUP} {n}", pool) for n in (1, 2))
