@@ -27,13 +27,9 @@ def database_url():
 
 @pytest.fixture
 def no_worker_processes(monkeypatch):
-    """Do workers' tasks in this process, since starting them is most of a small upload's time."""
+    from tests.support.service import without_workers
 
-    def run_here(work, scratch, progress=lambda *_: None, cancelled=None):
-        return work(progress)
-
-    for module in ("context", "pools.preparation"):
-        monkeypatch.setattr(f"app.services.{module}.run_in_worker", run_here)
+    without_workers(monkeypatch)
 
 
 @pytest.fixture

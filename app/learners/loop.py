@@ -5,14 +5,14 @@ takes their results back in `finish`. Events that a method returns are already a
 logs them in that order, or else throws the loop away.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from app.arrays import UNKNOWN
+from app.arrays import UNKNOWN, Array
 from app.geometry.geometry import Geometry
 from app.learners.audit import timing
 from app.learners.audit.review import Findings, Review, Terms, fixed_terms, start_of
@@ -60,11 +60,13 @@ class Loop:
         entropy: Callable[[], int] | None = None,
         *,
         estimates: bool = True,
+        saved_refit: Callable[[int], Mapping[str, Array] | None] = lambda seen: None,
     ) -> None:
         """Rebuild the state after `log`. To change a setting, log it and build a new loop.
 
         `entropy` gives the seeds of audits; without it they follow from the pool's seed. Without
         `estimates`, the error is estimated only to time an audit, and confidences stay raw.
+        `saved_refit` may give what `Strategy.to_save` made of the refit that saw so many events.
         """
         self.geometry = geometry
         self._entropy, self._estimates = entropy, estimates
@@ -75,7 +77,7 @@ class Loop:
         start = _strategy_start(log)
         self.history = History(log[:start])
         self.strategy = self._new_strategy()
-        self._replay(log[start:])
+        self._replay(log[start:], saved_refit)
         self.model = self.strategy.model()
 
     def ask(self, count: int) -> Turn:
@@ -256,11 +258,15 @@ class Loop:
         options = kind.Options(**config.strategy_options)
         return kind(self.geometry, self.history.ledger, options, config.seed)
 
-    def _replay(self, events: Sequence[Event]) -> None:
+    def _replay(
+        self, events: Sequence[Event], saved_refit: Callable[[int], Mapping[str, Array] | None]
+    ) -> None:
         begun = {event.seen for event in events if isinstance(event, Refitted)}
-        if begun and self.strategy.last_refit_suffices:
-            begun = {max(begun)}
         refits: dict[int, Refit] = {}
+        if begun and self.strategy.last_refit_suffices:
+            begun = {last := max(begun)}
+            if (saved := saved_refit(last)) is not None:
+                begun, refits[last] = set(), partial(self.strategy.from_saved, saved)
         for event in events:
             if self.history.position in begun:
                 refits[self.history.position] = self.strategy.refit()

@@ -1,9 +1,11 @@
 """What a command works with: the pool's state, and the transaction that will store its changes."""
 
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from app.definition.pool_definition import PoolDefinition
 from app.definition.prepared import PreparationRecord
+from app.errors import StorageFull
 from app.learners.events import Asked, Event
 from app.runtime.pool_state import PoolState, summarize
 from app.store import pool_records, query_records
@@ -100,7 +102,9 @@ class Change:
             state.summary = summary
         state.audit_ids += len(audits)
         if writes := [write for write in writes if write[1]]:
-            self._database.commit(writes)
+            # The summary alone is only a cache, so a full disk must not fail a reader over it.
+            with nullcontext() if self.steps else suppress(StorageFull):
+                self._database.commit(writes)
 
     def _set(self, **columns: Any) -> None:
         self.steps += 1

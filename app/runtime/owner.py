@@ -22,7 +22,7 @@ from app.runtime.change import Change
 from app.runtime.command_queue import Command, CommandQueue, Result
 from app.runtime.pool_state import Learner, PoolState
 from app.runtime.turns import Turns
-from app.store import array_files
+from app.store import array_files, saved_refits
 from app.store.database import Database
 from app.store.stored_events import read_log
 
@@ -121,6 +121,9 @@ class PoolOwner:
         assert loop is not None
         try:
             result = job.run()
+            saved = loop.strategy.to_save(result) if job.kind == "refit" else None
+            if saved is not None:
+                saved_refits.save(self._database, self.id, job.seen, saved)
         except BaseException:
             self.deliver(learner, lambda _: loop.fail(job))
             raise
@@ -129,7 +132,10 @@ class PoolOwner:
             change.log(events := loop.finish(job, result))
             return events
 
-        return self.deliver(learner, finish) or []
+        events = self.deliver(learner, finish) or []
+        if events and saved is not None:
+            saved_refits.erase_earlier(self._database, self.id, job.seen)
+        return events
 
     def unload_if_idle(self, seconds: float) -> None:
         def is_idle(state: PoolState) -> bool:
@@ -192,7 +198,8 @@ def read_loop(database: Database, pool_id: int, geometry: Geometry | str, events
         geometry = Geometry.from_arrays(array_files.read_folder(database, pool_id, geometry))
     with database.session() as session:
         log = read_log(session, pool_id, events)
-    return Loop(geometry, log, entropy=partial(secrets.randbits, 53))
+    saved_refit = partial(saved_refits.load, database, pool_id)
+    return Loop(geometry, log, partial(secrets.randbits, 53), saved_refit=saved_refit)
 
 
 def _check_ready(state: PoolState) -> None:

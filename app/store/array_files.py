@@ -4,6 +4,7 @@ import io
 from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from sqlalchemy import ColumnElement, select
@@ -19,12 +20,15 @@ def store_files(database: Database, pool_id: int, files: Iterable[tuple[str, str
 
     def chunks() -> Iterator[ArrayChunk]:
         for folder, name, npy in files:
-            place = {"pool_id": pool_id, "folder": folder, "name": name}
             with npy.open("rb") as file:
-                for number, data in enumerate(iter(partial(file.read, TRANSACTION_BYTES), b"")):
-                    yield ArrayChunk(**place, chunk=number, data=data)
+                yield from chunks_of(file, pool_id, folder, name)
 
     insert_all(database, chunks())
+
+
+def chunks_of(file: BinaryIO, pool_id: int, folder: str, name: str) -> Iterator[ArrayChunk]:
+    for number, data in enumerate(iter(partial(file.read, TRANSACTION_BYTES), b"")):
+        yield ArrayChunk(pool_id=pool_id, folder=folder, name=name, chunk=number, data=data)
 
 
 def erase_file(database: Database, pool_id: int, folder: str, name: str) -> None:
@@ -43,6 +47,11 @@ def read_folder(database: Database, pool_id: int, folder: str) -> dict[str, Arra
 
 
 def read_array(session: Session, pool_id: int, folder: str, name: str) -> Array:
+    array: Array = np.load(read_file(session, pool_id, folder, name), allow_pickle=False)
+    return array
+
+
+def read_file(session: Session, pool_id: int, folder: str, name: str) -> io.BytesIO:
     chunks = session.scalars(
         select(ArrayChunk.data)
         .where(*_in(pool_id, folder), ArrayChunk.name == name)
@@ -52,8 +61,7 @@ def read_array(session: Session, pool_id: int, folder: str, name: str) -> Array:
     file = io.BytesIO()
     file.writelines(chunks)
     file.seek(0)
-    array: Array = np.load(file, allow_pickle=False)
-    return array
+    return file
 
 
 def _in(pool_id: int, folder: str) -> tuple[ColumnElement[bool], ...]:

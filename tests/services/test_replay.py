@@ -15,7 +15,7 @@ from app.store.stored_events import read_log
 from tests.support.client import ok
 from tests.support.databases import empty_database
 from tests.support.samples import LABELS, blobs
-from tests.support.service import Service
+from tests.support.service import Service, without_workers
 
 ROWS = 24
 some = st.integers(0, 10**6)
@@ -32,6 +32,7 @@ class Project(RuleBasedStateMachine):
         self.stack = ExitStack()
         folder = Path(self.stack.enter_context(tempfile.TemporaryDirectory()))
         url = self.stack.enter_context(empty_database(migrated=True))
+        without_workers(self.stack.enter_context(pytest.MonkeyPatch.context()))
         self.service = self.stack.enter_context(Service(folder, database_url=url))
         self.admin = self.service.admin
         # The model: label names by id, answers by query in the order given, and rulings by row.
@@ -121,6 +122,13 @@ class Project(RuleBasedStateMachine):
     def append(self):
         ok(self.admin.upload(blobs(3, seed=self.rows)[0], path=f"{self.path}/rows"))
         self.rows += 3
+
+    @precondition(lambda self: self.rows > ROWS)
+    @rule()
+    def undo_an_append(self):
+        reply = self.admin.delete(f"{self.path}/rows", start=self.rows - 3)
+        assert reply.status_code in (202, 409)
+        self.rows -= 3 * reply.is_success
 
     @rule(
         change=st.sampled_from(

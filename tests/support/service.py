@@ -13,6 +13,16 @@ from tests.support.client import ADMIN_TOKEN, Client
 from tests.support.databases import sqlite_template
 
 
+def without_workers(monkeypatch):
+    """Do workers' tasks in this process, since starting them is most of a small upload's time."""
+
+    def run_here(work, scratch, progress=lambda *_: None, cancelled=None):
+        return work(progress)
+
+    for module in ("context", "pools.preparation"):
+        monkeypatch.setattr(f"app.services.{module}.run_in_worker", run_here)
+
+
 def _without_syncing(connection, record, _proxy):
     if not record.info.get("without syncing"):
         record.info["without syncing"] = connection.execute("PRAGMA synchronous = OFF") is not None

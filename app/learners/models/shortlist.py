@@ -4,6 +4,7 @@ Kernel ridge regression is the mean of a Gaussian process. Given the posterior c
 some hundred rows, one more answer moves their scores by a rank-one step, whatever the pool's size.
 """
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -19,28 +20,18 @@ REACH = 1.5
 RISK_POWER = 1.5
 
 
-class Shortlist:
-    """Its state follows from the rows held and learned, in their order, and from nothing else."""
+@dataclass(frozen=True)
+class Candidates:
+    """The rows of a shortlist, and what a model says of them before any further answer."""
 
-    def __init__(self, model: Model, pool: Features, rows: Ints, weights: Floats) -> None:
-        """`weights` says for how many of the pool's rows each of `rows` stands."""
-        self.model, self.rows, self._pool = model, rows, pool
-        self._weights = weights.astype(np.float32)
-        self._columns = {label: column for column, label in enumerate(model.classes.tolist())}
-        self._places = {row: place for place, row in enumerate(rows.tolist())}
-        self._scores = model.scores(pool, rows)
-        self._covariance = model.covariance(pool, rows)
-        self._squares = np.empty_like(self._covariance)
-        # Each row that is held adds one step. With L the Cholesky factor of the held rows'
-        # covariance plus the ridge, these two are L⁻¹, and L⁻¹ times the held rows' covariance with
-        # all rows.
-        self._white = np.zeros_like(self._covariance)
-        self._factors = np.zeros_like(self._covariance)
-        self._steps: dict[int, int] = {}
-        # For each step, these keep the row's scores when it was held, and the answer that replaced
-        # them.
-        self._expected: list[Floats] = []
-        self._answers: list[int] = []
+    rows: Ints
+    weights: Floats  # for how many of the pool's rows each one stands
+    scores: Floats
+    covariance: Floats
+
+    @classmethod
+    def of(cls, model: Model, pool: Features, rows: Ints, weights: Floats) -> Self:
+        return cls(rows, weights, model.scores(pool, rows), model.covariance(pool, rows))
 
     @classmethod
     def draw(
@@ -62,12 +53,31 @@ class Shortlist:
         priority = risk / (1 - rng.random(len(risk)))
         kept = np.argsort(-priority)[:size]
         weights = scale * np.maximum(1, priority[kept[-1]] / risk[kept])
-        shortlist = cls(
-            model, pool, np.append(sample[kept], held), np.append(weights, np.zeros(len(held)))
-        )
-        for row in held.tolist():
-            shortlist.hold(row)
-        return shortlist
+        rows = np.append(sample[kept], held)
+        return cls.of(model, pool, rows, np.append(weights, np.zeros(len(held))))
+
+
+class Shortlist:
+    """Its state follows from the rows held and learned, in their order, and from nothing else."""
+
+    def __init__(self, model: Model, pool: Features, candidates: Candidates) -> None:
+        self.model, self.rows, self._pool = model, candidates.rows, pool
+        self._weights = candidates.weights.astype(np.float32)
+        self._columns = {label: column for column, label in enumerate(model.classes.tolist())}
+        self._places = {row: place for place, row in enumerate(self.rows.tolist())}
+        self._scores = candidates.scores.copy()
+        self._covariance = candidates.covariance.copy()
+        self._squares = np.empty_like(self._covariance)
+        # Each row that is held adds one step. With L the Cholesky factor of the held rows'
+        # covariance plus the ridge, these two are L⁻¹, and L⁻¹ times the held rows' covariance with
+        # all rows.
+        self._white = np.zeros_like(self._covariance)
+        self._factors = np.zeros_like(self._covariance)
+        self._steps: dict[int, int] = {}
+        # For each step, these keep the row's scores when it was held, and the answer that replaced
+        # them.
+        self._expected: list[Floats] = []
+        self._answers: list[int] = []
 
     def hold(self, row: int) -> None:
         """Assume that an open row will get the answer that the stack expects.

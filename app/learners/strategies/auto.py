@@ -3,20 +3,22 @@
 A share of its queries always goes to exploring. docs/auto.md describes it.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Bools, Ints
+from app.arrays import UNKNOWN, Array, Bools, Ints
 from app.geometry.geometry import Geometry
 from app.learners.events import Answered, Asked, BulkLabeled, Event, Imported, Skipped
 from app.learners.knowledge import Source
 from app.learners.ledger import Ledger
 from app.learners.models.fitting import model_for
 from app.learners.models.model import Model
-from app.learners.models.shortlist import Shortlist
+from app.learners.models.model_arrays import from_arrays, to_arrays
+from app.learners.models.shortlist import Candidates, Shortlist
 from app.learners.strategies.frontier import Frontier
 from app.learners.strategies.sampling import draw, sample
 from app.learners.strategies.strategy import Pause, Refit, Strategy
@@ -43,6 +45,8 @@ SHORTLIST_ROWS = 800
 SHORTLIST_SCORES = 500_000
 HELD_ROWS = 300
 LIKELY = 3
+# From so many labels on, a refit takes long enough to be saved for a restart.
+SAVED_FROM = 200
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,8 @@ class Fitted:
 
     known: Ints
     skips: int
-    shortlist: Shortlist | None
+    model: Model | None = None  # None while there are fewer than two classes, or no rows to ask
+    candidates: Candidates | None = None
 
 
 class Auto(Strategy):
@@ -105,13 +110,14 @@ class Auto(Strategy):
 
     def adopt(self, result: Fitted) -> None:
         """Switch to a new shortlist, and tell it what was asked and answered while it was made."""
-        ledger, shortlist = self.ledger, result.shortlist
-        self._shortlist = shortlist
+        ledger = self.ledger
         self._fitted = int(np.count_nonzero(result.known != UNKNOWN))
         changed = np.flatnonzero(result.known != ledger.known)
         self._news = len(changed) + self._skips - result.skips
-        if shortlist is None:
+        if result.model is None or result.candidates is None:
+            self._shortlist = None
             return
+        shortlist = self._shortlist = Shortlist(result.model, self.geometry, result.candidates)
         for row in shortlist.rows[~ledger.available[shortlist.rows]].tolist():
             if row in ledger.answers:
                 shortlist.learn(row, ledger.answers[row])
@@ -123,6 +129,23 @@ class Auto(Strategy):
         self._news += (MISSED_CHANGE - 1) * int(np.count_nonzero(corrected | new_class))
         if np.any((ledger.sources[changed] != Source.HUMAN) & (ledger.known[changed] != UNKNOWN)):
             self._news = max(self._news, self._size)  # It cannot follow bulk or imported labels.
+
+    def to_save(self, result: Fitted) -> dict[str, Array] | None:
+        labeled = np.flatnonzero(result.known != UNKNOWN)
+        if result.model is None or len(labeled) < SAVED_FROM:
+            return None
+        begun = {
+            "labeled": labeled,
+            "labels": result.known[labeled],
+            "skips": np.array(result.skips),
+        }
+        return begun | vars(result.candidates) | to_arrays(result.model)
+
+    def from_saved(self, arrays: Mapping[str, Array]) -> Fitted:
+        known = np.full(self.geometry.rows, UNKNOWN, np.int32)
+        known[arrays["labeled"]] = arrays["labels"]
+        candidates = Candidates(*(arrays[field.name] for field in fields(Candidates)))
+        return Fitted(known, int(arrays["skips"]), from_arrays(arrays), candidates)
 
     def model(self) -> Model | None:
         return self._shortlist.model if self._shortlist else None
@@ -172,7 +195,7 @@ class Auto(Strategy):
         candidates = sample(available, SAMPLE_ROWS, rng)
         model = model_for(self.geometry, known, self.seed) if len(candidates) else None
         if model is None:
-            return Fitted(known, skips, None)
+            return Fitted(known, skips)
         scale = np.count_nonzero(available) / len(candidates)
-        shortlist = Shortlist.draw(model, self.geometry, candidates, scale, self._size, held, rng)
-        return Fitted(known, skips, shortlist)
+        drawn = Candidates.draw(model, self.geometry, candidates, scale, self._size, held, rng)
+        return Fitted(known, skips, model, drawn)

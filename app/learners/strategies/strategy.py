@@ -1,14 +1,14 @@
 """What every strategy provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import Enum
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from app.arrays import Ints
+from app.arrays import Array, Ints
 from app.geometry.geometry import Geometry
 from app.learners.events import Asked, Event, Noted
 from app.learners.labeling import Guesses
@@ -86,6 +86,17 @@ class Strategy(ABC):
 
     def adopt(self, result: Any) -> None:
         """Take over the result of a refit."""
+        raise NotImplementedError
+
+    def to_save(self, result: Any) -> dict[str, Array] | None:
+        """A refit's result as arrays, if it took so long that a restart should not repeat it.
+
+        This runs in the refit's thread, and only where `last_refit_suffices`.
+        """
+        return None
+
+    def from_saved(self, arrays: Mapping[str, Array]) -> Any:
+        """The result that `to_save` was given."""
         raise NotImplementedError
 
     def model(self) -> "Model | None":

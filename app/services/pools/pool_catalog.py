@@ -99,10 +99,9 @@ def create(context: Context, upload: Upload, options: PoolOptions) -> PoolView:
         raise
     logger.info("Pool %d was created with %d rows", record.id, definition.table.rows)
     pool = context.pools[record.id]
-    with database.session() as session:
-        view = _view(context, session, record, admin=True)
     start_preparation(context, pool)
-    return view
+    with database.session() as session:
+        return _view(context, session, record, admin=True)
 
 
 def _read(

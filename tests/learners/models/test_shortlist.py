@@ -3,7 +3,7 @@ import pytest
 
 from app.arrays import UNKNOWN
 from app.learners.models.fitting import model_for
-from app.learners.models.shortlist import Shortlist
+from app.learners.models.shortlist import Candidates, Shortlist
 from tests.learners.strategies.pools import bare
 
 POINTS = np.random.default_rng(0).normal(size=(256, 2))
@@ -19,7 +19,7 @@ def model():
 
 @pytest.fixture
 def shortlist(model):
-    return Shortlist(model, POOL, LISTED, np.ones(len(LISTED)))
+    return Shortlist(model, POOL, Candidates.of(model, POOL, LISTED, np.ones(len(LISTED))))
 
 
 def assert_equals_a_full_fit(shortlist, answers):
