@@ -5,6 +5,7 @@ from fastapi import APIRouter
 from app.api import (
     account_routes,
     audit_routes,
+    cost_routes,
     dashboard_routes,
     download_routes,
     label_routes,
@@ -23,6 +24,7 @@ _PARTS = {
     "labels": label_routes.router,
     "rows": row_routes.router,
     "insight": dashboard_routes.router,
+    "costs": cost_routes.router,
     "audits": audit_routes.router,
     "downloads": download_routes.router,
     "users": user_routes.router,

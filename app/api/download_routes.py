@@ -17,7 +17,7 @@ from app.definition.fields import Strict
 from app.definition.options import FileOptions
 from app.errors import Problem
 from app.services.context import Context
-from app.services.results import exports, predictions
+from app.services.results import audits, exports, predictions
 from app.services.results.exports import Format
 
 logger = logging.getLogger(__name__)
@@ -117,8 +117,12 @@ def _export(
     context: Context, pool_id: int, format: Format, options: ExportOptions
 ) -> StreamingResponse:
     latest = options.labeling == "latest"
+    was_certified = audits.is_certified(context, pool_id)
     chunks = exports.labeled_pool(context, pool_id, format, options.verbatim, latest)
-    return _download(chunks, context.pools[pool_id].definition.options.name, "labeled", format)
+    # The name claims a certificate only if one stood both before and after the labeling was taken.
+    is_certified = was_certified and audits.is_certified(context, pool_id)
+    what = "latest" if latest else "certified" if is_certified else "labeled"
+    return _download(chunks, context.pools[pool_id].definition.options.name, what, format)
 
 
 def _download(

@@ -9,7 +9,8 @@ from app.api.uploads import Uploaded, documented
 from app.definition.fields import Whole
 from app.definition.options import FileOptions, PoolOptions
 from app.services.paging import Page
-from app.services.pools import appending, editing, pool_catalog, previews
+from app.services.pools import append_preview, appending, editing, pool_catalog, previews
+from app.services.pools.append_preview import AppendPreview
 from app.services.pools.pool_catalog import PoolView
 from app.services.pools.previews import Preview
 
@@ -57,6 +58,12 @@ def append_rows(context: Service, admin: Admin, pool_id: Id, form: Uploaded) -> 
     """Append a file of rows. The pool is prepared anew."""
     appending.append_rows(context, pool_id, form.upload, form.options(FileOptions))
     return pool_catalog.show(context, admin, pool_id)
+
+
+@router.post("/pools/{pool_id}/previews", openapi_extra=documented(FileOptions))
+def preview_append(context: Service, pool_id: Id, form: Uploaded) -> AppendPreview:
+    """Show what appending a file would do. Nothing is stored."""
+    return append_preview.preview(context, pool_id, form.upload, form.options(FileOptions))
 
 
 @router.delete("/pools/{pool_id}/rows", status_code=202)

@@ -23,6 +23,14 @@ class BulkLabel(LabelChoice):
     selection: Annotated[str, StringConstraints(max_length=100)] | None = None
     clear: bool = False
 
+    def wanted_rows(self) -> list[int] | RowFilter:
+        chosen = self.filter if self.rows is None else self.rows
+        if chosen is None or (self.rows is not None and self.filter is not None):
+            raise Invalid("Send exactly one of: rows, filter.")
+        if self.selection is not None and self.filter is None:
+            raise Invalid("A selection goes with the filter that found it. Send both.")
+        return chosen
+
 
 class Affected(BaseModel):
     rows: int
@@ -56,11 +64,7 @@ def label_in_bulk(context: Service, admin: Admin, pool_id: Id, body: BulkLabel) 
 
     With the `selection` of an earlier search beside its `filter`, it acts on exactly those rows.
     """
-    chosen = body.filter if body.rows is None else body.rows
-    if chosen is None or (body.rows is not None and body.filter is not None):
-        raise Invalid("Send exactly one of: rows, filter.")
-    if body.selection is not None and body.filter is None:
-        raise Invalid("A selection goes with the filter that found it. Send both.")
+    chosen = body.wanted_rows()
     label = body.chosen(clear=body.clear)
     return bulk_labels.label_in_bulk(context, admin, pool_id, chosen, body.selection, label)
 

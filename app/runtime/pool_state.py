@@ -46,6 +46,10 @@ class PoolState:
     at_work: dict[int, float] = field(default_factory=dict)  # when each person last asked for rows
     selections: dict[str, Array] = field(default_factory=dict)  # rows that searches found, as bits
 
+    def __post_init__(self) -> None:
+        # How many events the log held when the strategy last had nothing more to ask.
+        self.exhausted_at: int | None = self.summary.get("exhausted_at")
+
     @classmethod
     def read(cls, database: Database, pool_id: int) -> Self:
         with database.session() as session:
@@ -63,6 +67,20 @@ class PoolState:
     @property
     def loop(self) -> Loop | None:
         return self.learner.loop
+
+    @property
+    def done(self) -> str | None:
+        """Why nobody has anything left to label, in the words of a reply to a request for rows."""
+        history, ledger, budget = self.history, self.history.ledger, self.history.config.budget
+        if history.running_audit is None and history.certified:
+            return "certified"
+        if self.queries.wanting_second and self.definition.options.overlap:
+            return None
+        if budget is not None and len(ledger.answers) >= budget:
+            return "budget"
+        last_change = max(history.said_at, history.changed_at, history.ended_at)
+        has_nothing = ledger.unasked == 0 or (self.exhausted_at or 0) >= last_change
+        return "exhausted" if has_nothing and not (ledger.open or history.running_audit) else None
 
     def rebuild_learner(self) -> None:
         """End the learner. The next is built from the log, as soon as the pool is ready."""

@@ -68,6 +68,8 @@ TABLE = {
     f"GET {POOL}/export.xlsx": admins(200),
     f"GET {POOL}/answers.csv": admins(200),
     f"POST {POOL}/predictions": admins(200, **FILE),
+    f"POST {POOL}/previews": admins(200, **FILE),
+    f"POST {POOL}/costs": admins(200, json={"action": "add_label"}),
     f"POST {POOL}/audits": admins(201, json={"size": 5}),
     f"GET {API}/audits/{{audit_id}}": admins(200),
     "GET /login": anyone(200),

@@ -1,7 +1,10 @@
 """What an admin does on the pages, and pools in the states that those pages are about."""
 
+import io
+import zipfile
 from itertools import count
 
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.support.client import ok, records
@@ -33,6 +36,14 @@ def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
 
 
+def agree_if_asked(page, action, outcome):
+    """Wait for the outcome of an action whose cost depends on the random draws."""
+    outcome.or_(agree := button(page, action)).first.wait_for()
+    if agree.is_visible():
+        agree.click()
+    outcome.wait_for()
+
+
 def entry(page, row):
     """A row's place in a list, with its buttons."""
     return page.locator(".entry", has=page.locator(f"[data-row='{row}']"))
@@ -58,3 +69,25 @@ def pool_with_conflicts(admin, conflicts):
     new_annotator(admin, pool).label(pool, others, conflicts)
     assert ok(admin.get(f"/pools/{pool}/overview"))["conflicts"] == conflicts
     return pool, sorted(rows)
+
+
+def certified_pool(admin, rows=150, **options):
+    """A pool that is certified at 20%. Returns it with its true labels and its one annotator."""
+    content, truth = blobs(rows)
+    options = {"labels": LABELS, "strategy": "random", "target_error": 0.2, "seed": 0} | options
+    pool = admin.create(content, **options)
+    (annotator := new_annotator(admin, pool)).label(pool, truth)
+    assert not admin.pool(pool)["certificate"]["stale"]
+    return pool, truth, annotator
+
+
+def picture_zip(pictures, damaged=0):
+    """A zip of small pictures that all differ, and of files that only claim to be pictures."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for number in pictures:
+            with archive.open(f"{number}.png", "w") as file:
+                Image.new("RGB", (300, 200), (number * 20 % 256, 90, 200)).save(file, "PNG")
+        for number in range(damaged):
+            archive.writestr(f"damaged{number}.png", b"\x89PNG\r\n\x1a\n cut short")
+    return content.getvalue()

@@ -128,6 +128,8 @@ class Audit:
         now = self._certify()
         if self.target is not None and (self.running or now.wrong_at_most > self._allowed):
             return replace(now, stale=True, reason="Labels or answers changed after the audit.")
+        if self._ledger.unconfirmed == self.rows:
+            return replace(now, stale=True, reason="None of the audit's answers stands any more.")
         return now
 
     def summary(self) -> dict[str, Any]:

@@ -3,11 +3,12 @@
 import numpy as np
 from pydantic import BaseModel
 
-from app.arrays import UNKNOWN
+from app.arrays import UNKNOWN, Ints
 from app.errors import Conflict
 from app.learners.events import BulkLabeled
 from app.learners.knowledge import Source
 from app.runtime.change import Change
+from app.runtime.owner import PoolOwner
 from app.services.context import Context
 from app.services.labeling.opinions import record
 from app.services.labeling.row_content import check_row
@@ -32,11 +33,7 @@ def label_in_bulk(
     """Give rows a bulk label, or take it off with None. Individual answers stay above it."""
     pool = context.pools[pool_id]
     before = pool.definition
-    if isinstance(chosen, RowFilter):
-        rows = selected(context, pool, chosen, selection).astype(np.int32)
-    else:
-        check_row(before, max(chosen, default=0))
-        rows = np.unique(np.array(chosen, np.int32))
+    rows = chosen_rows(context, pool, chosen, selection)
 
     def command(change: Change) -> BulkResult:
         definition, ledger = change.state.definition, change.state.history.ledger
@@ -53,3 +50,12 @@ def label_in_bulk(
         return BulkResult(rows=len(rows), changed=int(np.count_nonzero(changed)))
 
     return pool.call(command)
+
+
+def chosen_rows(
+    context: Context, pool: PoolOwner, chosen: list[int] | RowFilter, selection: str | None
+) -> Ints:
+    if isinstance(chosen, RowFilter):
+        return selected(context, pool, chosen, selection).astype(np.int32)
+    check_row(pool.definition, max(chosen, default=0))
+    return np.unique(np.array(chosen, np.int32))

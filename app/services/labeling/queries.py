@@ -93,6 +93,8 @@ def _take(user_id: int, count: int, lease_seconds: float, change: Change) -> _Ta
     state, position = change.state, change.state.history.position
     assignment = Assignment(change, user_id, count, lease_seconds)
     pause = assignment.fill()
+    if pause is Pause.EXHAUSTED:
+        state.exhausted_at = state.history.position
     likely = [
         state.loop.likely(query.row) if state.loop and query.kind == "first" else []
         for query in assignment.queries

@@ -41,7 +41,7 @@ def _append(context: Context, pool: PoolOwner, upload: Upload, options: FileOpti
     before = pool.definition
     first = before.table.rows
     parsed, grown, known = context.read_in_worker(
-        partial(_read_more, upload, options, before, context.settings.limits)
+        partial(read_more, upload, options, before, context.settings.limits)
     )
     grown.configured()  # Refuse before storing, if a method cannot take so many rows.
     stored_rows.store_rows(context.database, pool.id, first, parsed)
@@ -50,13 +50,14 @@ def _append(context: Context, pool: PoolOwner, upload: Upload, options: FileOpti
     adopt(context, pool, grown, Imported(first + rows, known[rows]) if len(rows) else None)
 
 
-def _read_more(
+def read_more(
     upload: Upload,
     options: FileOptions,
     definition: PoolDefinition,
     limits: Limits,
     _progress: Progress,
 ) -> tuple[Parsed, PoolDefinition, Ints]:
+    """The file, the definition with its rows, and their known labels. Nothing is stored."""
     from app.tables.reading import joined
 
     parsed = parse(upload, options, limits, like=definition.table)

@@ -115,6 +115,13 @@ def _supersede_geometry(change: Change, rows: int) -> None:
 
 
 def _change_options(context: Context, pool: PoolOwner, given: Mapping[str, Any]) -> None:
+    adopt(context, pool, *with_options(context, pool, given))
+
+
+def with_options(
+    context: Context, pool: PoolOwner, given: Mapping[str, Any]
+) -> tuple[PoolDefinition, Imported | None]:
+    """The definition that these options would give the pool, and the labels that they import."""
     before, limits = pool.definition, context.settings.limits
     options = _merged(before.options, given)
     definition = before.but(options=options.model_copy(update={"labels": None}))
@@ -129,7 +136,7 @@ def _change_options(context: Context, pool: PoolOwner, given: Mapping[str, Any])
         blocks = partial(stored_rows.blocks, context.database, pool.id, definition)
         known = known_labels(definition, definition.table, blocks, limits)
         imported = Imported(np.arange(len(known), dtype=np.int32), known)
-    adopt(context, pool, definition, imported)
+    return definition, imported
 
 
 def _change_labels(

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from app.arrays import Ints
+from app.arrays import UNKNOWN, Ints
 from app.definition.label_set import Label
 from app.definition.options import PoolOptions
 from app.definition.pool_definition import PoolDefinition, first_definition, opening
@@ -58,9 +58,11 @@ class PoolView(BaseModel):
     warnings: list[str]
     rows: int
     exportable_rows: int  # fewer than `rows` while new rows are being prepared
+    has_pictures: bool
     labels: list[Label]
     strategy: str
     labeled: int
+    done: str | None  # "certified", "budget" or "exhausted", once nothing is left to label
     estimate: Estimate | None
     certificate: Certificate | None
     instructions: str
@@ -134,6 +136,11 @@ def listing(context: Context, caller: Caller, window: Window) -> Page[PoolView]:
     return by_key(window, views, [view.id for view in views])
 
 
+def has_labels(context: Context, pool_id: int) -> bool:
+    """Whether any row has an answer, a bulk label or an imported one, for the machine to go by."""
+    return context.pools[pool_id].read(lambda s: bool(s.history.ledger.known.max() != UNKNOWN))
+
+
 def counts(context: Context) -> dict[str, int]:
     """How many pools have each status."""
     with context.database.session() as session:
@@ -170,9 +177,11 @@ def _view(context: Context, session: Session, record: Pool, admin: bool) -> Pool
         warnings=notices + of_file if admin else [],
         rows=rows,
         exportable_rows=rows if record.status == "ready" else old_rows,
+        has_pictures=definition.table.has_images or definition.layout.image_shape is not None,
         labels=list(definition.labels.labels),
         strategy=definition.options.strategy,
         labeled=summary["labeled"],
+        done=summary.get("done") if record.status == "ready" else None,
         estimate=summary["estimate"],
         certificate=summary["certificate"],
         instructions=definition.options.instructions,

@@ -1,14 +1,18 @@
 """Order, show and cancel audits."""
 
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from app.arrays import UNKNOWN
 from app.errors import Conflict, NotFound
 from app.learners.audit.audit import Certificate
 from app.learners.events import AuditStarted
 from app.learners.registry import load
+from app.runtime.pool_state import PoolState
 from app.services.context import Context
 from app.services.paging import Page, Window, by_position
 from app.store import pool_records
@@ -53,17 +57,33 @@ def listing(context: Context, pool_id: int, window: Window) -> Page[AuditView]:
 def report(context: Context, audit_id: int) -> AuditView:
     record = _find(context, audit_id)
     load("scipy.special:betaincinv")  # The report needs it, and a command must not wait for it.
-    found, names = context.pools[record.pool_id].read(
-        lambda s: (s.history.audits[record.number - 1].report(), s.definition.labels.names)
-    )
-    found["classes"] = [result | {"label": names[result["label"]]} for result in found["classes"]]
-    return _view(record, found)
+    return _view(record, context.pools[record.pool_id].read(partial(_report, record.number)))
+
+
+def is_certified(context: Context, pool_id: int) -> bool:
+    """Whether a certificate stands, so that the export holds the labeling that it covers."""
+    certificate = context.pools[pool_id].read(lambda state: state.history.certificate)
+    return certificate is not None and not certificate.stale
 
 
 def cancel(context: Context, audit_id: int) -> None:
     record = _find(context, audit_id)
     pool = context.pools[record.pool_id]
     pool.call(lambda change: change.apply(change.state.history.cancel_audit(record.number)))
+
+
+def _report(number: int, state: PoolState) -> dict[str, Any]:
+    """Each class has the rows that were open to the draw, and those in the certified export."""
+    audit, names = state.history.audits[number - 1], state.definition.labels.names
+    found, certificate = audit.report(), state.history.certificate
+    exported = None
+    if certificate is not None and not certificate.stale and certificate.audit == number:
+        labels = audit.frozen.labeling().labels
+        exported = np.bincount(labels[labels != UNKNOWN], minlength=len(names)).tolist()
+    for result in found["classes"]:
+        label = result["label"]
+        result |= {"label": names[label], "exported": exported and exported[label]}
+    return found
 
 
 def _find(context: Context, audit_id: int) -> AuditId:

@@ -42,7 +42,8 @@ class Cluster(BaseModel):
     label_id: int | None
     purity: float
     answers: int
-    error_estimate: float
+    error_estimate: float  # from the random draws alone, which only `dh` makes in every cluster
+    expected_error: float | None  # from the confidences of its labels; None before it has any
 
 
 class ClusterTree(BaseModel):
@@ -102,7 +103,13 @@ def tree(context: Context, pool_id: int) -> ClusterTree:
         snapshot = current_labels.recent(pool)
         nodes = pool.read_with_loop(partial(_outline, snapshot))
     labels = snapshot.definition.labels
-    return ClusterTree(nodes=[Cluster(**n, label_id=_id(labels, n["label"])) for n in nodes])
+
+    def cluster(node: dict[str, Any]) -> Cluster:
+        confidence = snapshot.labeling.confidence[snapshot.geometry.tree.rows_under(node["node"])]
+        expected = None if node["label"] is None else 1 - float(confidence.mean(dtype=np.float64))
+        return Cluster(**node, label_id=_id(labels, node["label"]), expected_error=expected)
+
+    return ClusterTree(nodes=[cluster(node) for node in nodes])
 
 
 def flat(context: Context, pool_id: int) -> Map:

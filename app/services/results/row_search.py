@@ -1,4 +1,4 @@
-"""Find a pool's rows by their text, label, source, confidence or cluster."""
+"""Find a pool's rows by their number, text, label, source, confidence or cluster."""
 
 from functools import partial
 from hashlib import blake2b
@@ -27,6 +27,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 class RowFilter(Strict):
     q: Annotated[str, StringConstraints(max_length=1_000)] = ""
+    row: Whole | None = None
     label_id: Whole | None = None
     source: Literal["human", "bulk", "imported", "inferred", "propagated"] | None = None
     min_confidence: Share = 0
@@ -45,6 +46,7 @@ class RowView(Content):
     confidence: float | None
     # An audit asked this row and has no answer yet, so the machine's label is withheld.
     withheld: bool
+    ruled: bool  # An admin gave it this label, which can be taken back.
 
 
 class Rows(Page[RowView]):
@@ -67,9 +69,10 @@ def search(context: Context, pool_id: int, wanted: RowSearch) -> Rows:
     elif wanted.order == "confidence":
         rows = rows[np.argsort(labeling.confidence[rows], kind="stable")]
     part, cursor = by_position(wanted, len(rows))
-    items = []
+    items, shown = [], rows[part].tolist()
+    said = pool.read(lambda state: {row: state.queries.of_row(row) for row in shown})
     with context.database.session() as session:
-        for row in rows[part].tolist():
+        for row in shown:
             label = None if row in withheld else definition.labels.at(labeling.labels.item(row))
             items.append(
                 RowView(
@@ -78,6 +81,7 @@ def search(context: Context, pool_id: int, wanted: RowSearch) -> Rows:
                     source=SOURCE_NAMES[labeling.sources[row]],
                     confidence=round(labeling.confidence.item(row), 4) if label else None,
                     withheld=row in withheld,
+                    ruled=any(q.kind == "ruling" and q.state == "answered" for q in said[row]),
                 )
             )
     return Rows(items=items, next_cursor=cursor, total=len(rows), selection=selection)
@@ -122,6 +126,8 @@ def _matching(context: Context, pool: PoolOwner, snapshot: LabeledPool, wanted: 
     labeling, tree = snapshot.labeling, snapshot.geometry.tree
     confidence = labeling.confidence
     keep = (confidence >= wanted.min_confidence) & (confidence <= wanted.max_confidence)
+    if wanted.row is not None:
+        keep &= np.arange(tree.rows) == wanted.row
     if wanted.label_id is not None:
         keep &= labeling.labels == snapshot.definition.labels.number(wanted.label_id)
         keep[snapshot.withheld] = False

@@ -1,0 +1,69 @@
+"""Ask what an action would cost, without taking it."""
+
+from typing import Annotated, Any, Literal, assert_never
+
+from fastapi import APIRouter, Body
+
+from app.api.permissions import Admin, Id, Service
+from app.api.row_routes import BulkLabel
+from app.definition.fields import Strict, Whole
+from app.services.results import costs
+from app.services.results.costs import Cost
+
+router = APIRouter(prefix="/pools/{pool_id}")
+
+
+class OptionsAction(Strict):
+    action: Literal["change_options"]
+    options: dict[str, Any]
+
+
+class NewLabelAction(Strict):
+    action: Literal["add_label"]
+
+
+class MergeAction(Strict):
+    action: Literal["merge_labels"]
+    label_id: Whole
+    into: Whole
+
+
+class BulkAction(BulkLabel):
+    action: Literal["bulk_label"]
+
+
+class RulingAction(Strict):
+    action: Literal["rule"]
+    row: Whole
+    label_id: Whole | None  # None takes a ruling back.
+
+
+class WithdrawalAction(Strict):
+    action: Literal["withdraw"]
+    user_id: Whole
+
+
+Action = Annotated[
+    OptionsAction | NewLabelAction | MergeAction | BulkAction | RulingAction | WithdrawalAction,
+    Body(discriminator="action"),
+]
+
+
+@router.post("/costs")
+def foresee_cost(context: Service, admin: Admin, pool_id: Id, body: Action) -> Cost:
+    """What an action would do to the certificate, an audit and the labels. Nothing is changed."""
+    match body:
+        case OptionsAction():
+            return costs.of_options(context, pool_id, body.options)
+        case NewLabelAction():
+            return costs.of_new_label(context, pool_id)
+        case MergeAction():
+            return costs.of_merge(context, pool_id, body.label_id, body.into)
+        case BulkAction():
+            rows, label = body.wanted_rows(), body.chosen(clear=body.clear)
+            return costs.of_bulk_label(context, pool_id, rows, body.selection, label)
+        case RulingAction():
+            return costs.of_ruling(context, admin, pool_id, body.row, body.label_id)
+        case WithdrawalAction():
+            return costs.of_withdrawal(context, admin, pool_id, body.user_id)
+    assert_never(body)

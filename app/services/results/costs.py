@@ -1,0 +1,211 @@
+"""What an admin's action would cost, so that a page can say so before it happens.
+
+The action's own command is run on a copy of the pool, so the forecast follows the same rules.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+from pydantic import BaseModel
+
+from app.arrays import UNKNOWN, Ints
+from app.definition.label_set import LabelSet
+from app.definition.pool_definition import PoolDefinition
+from app.learners.audit.audit import Certificate
+from app.learners.events import BulkLabeled, Configured, Event, Imported
+from app.learners.knowledge import RowState, Source
+from app.learners.labeling import Labeling
+from app.learners.loop import Loop
+from app.runtime.change import Change
+from app.runtime.owner import PoolOwner
+from app.runtime.pool_state import PoolState
+from app.runtime.rehearsal import Rehearsal
+from app.services.context import Context
+from app.services.labeling import bulk_labels, rulings
+from app.services.labeling.row_content import check_row
+from app.services.people.accounts import Caller
+from app.services.pools import editing
+from app.services.results import current_labels
+from app.services.results.row_search import RowFilter
+from app.store.stored_events import read_log
+
+MOST_CHANGES_LISTED = 20
+
+
+class LabelChange(BaseModel):
+    """So many rows would go from one label to another, by id. None stands for no label."""
+
+    before: int
+    after: int | None
+    rows: int
+
+
+class Cost(BaseModel):
+    certificate: Certificate | None = None  # the one that stands now
+    certificate_after: Certificate | None = None  # only if it would be stale or say less
+    cancels_audit: bool = False
+    prepares: bool = False  # Which labels a new preparation changes is not known beforehand.
+    changed: int = 0  # rows that have a label and would get another
+    changes: list[LabelChange] = []  # the largest groups of those rows
+    emptied: list[int] = []  # labels that the machine gives to some rows now, and then to none
+    cleared: int = 0  # rows that would lose a bulk label
+
+
+def of_options(context: Context, pool_id: int, given: Mapping[str, Any]) -> Cost:
+    pool = context.pools[pool_id]
+    definition, imported = editing.with_options(context, pool, given)
+    cost, copy = _of_definition(context, pool, definition, imported)
+    before = pool.read(lambda state: state.history.config)
+    if any(_relabels(event, before) for event in copy.events):
+        _add_machine_changes(cost, context, pool, copy)
+    return cost
+
+
+def of_definition(context: Context, pool_id: int, definition: PoolDefinition) -> Cost:
+    """The cost of a definition that has more rows than the pool's."""
+    return _of_definition(context, context.pools[pool_id], definition)[0]
+
+
+def of_new_label(context: Context, pool_id: int) -> Cost:
+    pool = context.pools[pool_id]
+    definition = pool.definition
+    labels = definition.labels.with_added([uuid4().hex])  # The name makes no difference.
+    return _of_definition(context, pool, definition.but(labels=labels))[0]
+
+
+def of_merge(context: Context, pool_id: int, label_id: int, into: int) -> Cost:
+    pool = context.pools[pool_id]
+    labels, relabel = pool.definition.labels.with_merged(label_id, into)
+    cost, _ = _of_definition(context, pool, pool.definition.but(labels=labels), relabel=relabel)
+    if pool.read(lambda state: state.status) == "ready":
+        now = current_labels.recent(pool)
+        before, number = now.labeling.labels, now.definition.labels.number
+        after = np.where(before == number(label_id), number(into), before)
+        _add_changes(cost, now.definition.labels, before, after)
+    return cost
+
+
+def of_bulk_label(
+    context: Context,
+    pool_id: int,
+    chosen: list[int] | RowFilter,
+    selection: str | None,
+    given: str | int | None,
+) -> Cost:
+    pool = context.pools[pool_id]
+    rows = bulk_labels.chosen_rows(context, pool, chosen, selection)
+    now = current_labels.recent(pool)
+    label = UNKNOWN if given is None else now.definition.labels.number(given)
+    cost = _of_command(context, pool, lambda change: change.apply(BulkLabeled(rows, label)))
+    if given is None:
+        cost.cleared = pool.read(lambda s: int(np.sum(s.history.ledger.bulk[rows] != UNKNOWN)))
+    else:
+        # The count must not give away a guess that an audit keeps hidden.
+        shown = np.setdiff1d(rows[now.labeling.sources[rows] != Source.HUMAN], now.withheld)
+        before = now.labeling.labels[shown]
+        _add_changes(cost, now.definition.labels, before, np.full_like(before, label))
+    return cost
+
+
+def of_ruling(
+    context: Context, caller: Caller, pool_id: int, row: int, given: str | int | None
+) -> Cost:
+    pool = context.pools[pool_id]
+    check_row(pool.definition, row)
+    # A certificate counts these rows as wrong already, so no ruling on them can weaken it.
+    if pool.read(lambda s: s.history.ledger.state_of(row)) in (RowState.DISPUTED, RowState.SKIPPED):
+        return Cost(certificate=pool.read(_standing))
+    return _of_command(context, pool, partial(rulings.apply_ruling, caller, row, given))
+
+
+def of_withdrawal(context: Context, caller: Caller, pool_id: int, user_id: int) -> Cost:
+    pool = context.pools[pool_id]
+    cost, copy = _rehearsed(context, pool, partial(rulings.apply_withdrawal, caller, user_id))
+    if copy.events:
+        _add_machine_changes(cost, context, pool, copy)
+    return cost
+
+
+def _standing(state: PoolState) -> Certificate | None:
+    certificate = state.history.certificate
+    return None if certificate is None or certificate.stale else certificate
+
+
+def _of_command(context: Context, pool: PoolOwner, command: Callable[[Change], object]) -> Cost:
+    """For a command that only a certificate can suffer from. Without one, no copy is needed."""
+    return _rehearsed(context, pool, command)[0] if pool.read(_standing) else Cost()
+
+
+def _of_definition(
+    context: Context,
+    pool: PoolOwner,
+    definition: PoolDefinition,
+    imported: Imported | None = None,
+    relabel: list[int] | None = None,
+) -> tuple[Cost, Rehearsal]:
+    command = partial(editing.redefine, definition=definition, imported=imported, relabel=relabel)
+    return _rehearsed(context, pool, command)
+
+
+def _rehearsed(
+    context: Context, pool: PoolOwner, command: Callable[[Change], object]
+) -> tuple[Cost, Rehearsal]:
+    copy = Rehearsal(pool.id, context.database)
+    history = copy.state.history
+    now, audit, preparation = (
+        _standing(copy.state),
+        history.running_audit,
+        history.config.preparation,
+    )
+    command(copy)
+    copy.settle()
+    after = history.certificate
+    is_worse = now and after and (after.stale or after.error_bound > now.error_bound)
+    cost = Cost(
+        certificate=now,
+        certificate_after=after if is_worse else None,
+        cancels_audit=audit is not None and audit.status == "cancelled",
+        prepares=history.config.preparation != preparation,
+    )
+    return cost, copy
+
+
+def _relabels(event: Event, before: Configured) -> bool:
+    """Whether the machine labels the rows anew after this event."""
+    if isinstance(event, Configured):
+        return event.restarts_strategy(before) or event.propagator != before.propagator
+    return isinstance(event, Imported)
+
+
+def _add_machine_changes(cost: Cost, context: Context, pool: PoolOwner, copy: Rehearsal) -> None:
+    """Have a second learner label the copy, and compare that with the pool's latest labeling."""
+    if copy.state.status != "ready":
+        return
+    now = current_labels.exact(pool, latest=True)
+    if now.labeling.labels.max() == UNKNOWN or now.geometry.rows != copy.state.history.ledger.rows:
+        return
+    with context.database.session() as session:
+        log = read_log(session, pool.id, copy.state.history.position - len(copy.events))
+    then = Loop(now.geometry, [*log, *copy.events], estimates=False).labeling(latest=True)
+    labels = copy.state.definition.labels
+    _add_changes(cost, labels, now.labeling.labels, then.labels)
+    lost = np.setdiff1d(_found_by_machine(now.labeling), _found_by_machine(then))
+    cost.emptied = [labels.labels[number].id for number in lost.tolist()]
+
+
+def _found_by_machine(labeling: Labeling) -> Ints:
+    found = (labeling.sources <= Source.INFERRED) & (labeling.labels != UNKNOWN)
+    return np.extract(found, labeling.labels)
+
+
+def _add_changes(cost: Cost, labels: LabelSet, before: Ints, after: Ints) -> None:
+    changed = (before != after) & (before != UNKNOWN)
+    pairs, counts = np.unique(np.c_[before[changed], after[changed]], axis=0, return_counts=True)
+    cost.changed = int(counts.sum())
+    for at in np.argsort(-counts, kind="stable")[:MOST_CHANGES_LISTED]:
+        old, new = labels.labels[pairs.item(at, 0)], labels.at(pairs.item(at, 1))
+        change = LabelChange(before=old.id, after=new.id if new else None, rows=counts.item(at))
+        cost.changes.append(change)
