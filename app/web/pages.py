@@ -80,9 +80,11 @@ def report(request: Request, context: Service, me: Admin, audit_id: Id) -> Respo
 
 def _admin_page(page: str) -> Callable[..., Response]:
     def show(request: Request, context: Service, me: Admin, pool_id: Id) -> Response:
-        return render(
-            request, page, me=me, pool=pool_catalog.show(context, me, pool_id), methods=METHODS
-        )
+        pool = pool_catalog.show(context, me, pool_id)
+        # Only these pages need the pool in memory. The others open even if it cannot be loaded.
+        asks = page in ("download", "predictions")
+        has_labels = asks and pool_catalog.has_labels(context, pool_id)
+        return render(request, page, me=me, pool=pool, methods=METHODS, has_labels=has_labels)
 
     return show
 

@@ -6,6 +6,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.support.admin_pages import agree_if_asked
 from tests.support.browser import shown_row
 from tests.support.client import Client, ok, refused
 from tests.support.samples import LABELS, as_csv, blobs
@@ -157,12 +158,11 @@ def test_a_cluster_leads_to_its_rows_which_can_be_found_and_labeled(visit, admin
     entry = page.locator(".entry", has=page.locator(f"[data-row='{other}']"))
     entry.get_by_role("button", name="Label", exact=True).click()
     choose("blu")
-    expect(entry).to_contain_text("human")
+    expect(entry).to_contain_text("set by an admin")
     assert labeled("human") == answered | {other: NAMES["blue"]}
     assert labeled("bulk").keys() == bulk.keys() - {one, other}
     entry.get_by_role("button", name="Take back").click()
-    page.get_by_role("button", name="Take it back").click()
-    expect(entry).to_contain_text("bulk")
+    agree_if_asked(page, "Take it back", entry.get_by_text("· bulk"))
 
     page.get_by_label("Search").fill("")
     expect(page.locator("#found")).to_have_text("150 rows found")
@@ -233,7 +233,7 @@ def test_an_admin_changes_a_pool_in_mid_project_and_deletes_it(visit, admin):
     learning.get_by_label("Strategy", exact=True).select_option("dh")
     learning.get_by_label("Strategy options").fill('{"batch": 5}')
     learning.get_by_role("button", name="Save").click()
-    expect(learning.get_by_text("Saved.")).to_be_visible()
+    agree_if_asked(page, "Save it", learning.get_by_text("Saved.", exact=True))
     features = page.get_by_role("form", name="Columns and features")
     features.get_by_label("Annotators see y").uncheck()
     features.get_by_role("button", name="Save").click()
@@ -258,11 +258,12 @@ def test_a_pool_that_failed_says_why_and_can_be_tried_again(visit, admin):
     expect(page.locator(".note.bad")).to_have_text(pool["error"])
     assert faults(page) == []
     with page.expect_response(lambda response: response.request.method == "PATCH") as retry:
-        page.get_by_role("button", name="Try again").click()
+        page.get_by_role("button", name="Retry").click()
     assert retry.value.ok
 
     page.get_by_role("link", name="Change the settings").click()
     features = page.get_by_role("form", name="Columns and features")
     features.get_by_label("Encoder").select_option("tfidf")
     features.get_by_role("button", name="Save").click()
+    page.get_by_role("button", name="Save it").click()
     expect(page.get_by_role("link", name="Label rows")).to_be_visible()

@@ -166,7 +166,10 @@ def test_a_team_plays_a_whole_project(visit, open_page):
     terms.get_by_role("button", name="Save").click()
     expect(terms.get_by_text("Saved.")).to_be_visible()
     choose_file(boss, "File of more rows", "more.csv", more)
+    boss.get_by_role("button", name="Preview the rows").click()
     boss.get_by_role("button", name="Add the rows").click()
+    expect(boss.get_by_text("Added 30 rows.")).to_be_visible()
+    open_tab(boss, "Dashboard")
     expect(boss.get_by_text("of 180 rows")).to_be_visible()
     open_tab(boss, "Team")
 

@@ -64,13 +64,19 @@ export function drawStream({ seen, queried, inferred, disagreement, trace }) {
   chart("region", "disagreement", axis("", SHARES), percent);
 }
 
-export function drawTree(nodes) {
-  const describe = ({ size, label_id, purity, answers, error_estimate }) =>
+/** Only the strategy `dh` draws rows at random from each cluster, so only there do draws say much. */
+export function drawTree(nodes, strategy) {
+  const isSampled = strategy === "dh";
+  const wrong = (share) => (share === null ? "–" : percent(share));
+  const describe = ({ size, label_id, purity, answers, expected_error, error_estimate }) =>
     [
       label_id === null ? counted(size, "row") : `${counted(size, "row")}, ${percent(purity, 0)} ${asText(nameOf(label_id))}`,
       counted(answers, "answer"),
-      `Bound on its error, by random draws: ${percent(error_estimate, 0)}`,
-    ].join("<br>");
+      expected_error !== null && `An estimated ${wrong(expected_error)} wrong`,
+      isSampled && error_estimate < 1 && `Its random draws leave up to about ${percent(error_estimate, 0)} in doubt`,
+    ]
+      .filter(Boolean)
+      .join("<br>");
   const icicle = {
     type: "icicle",
     ids: nodes.map(({ node }) => String(node)),
@@ -101,13 +107,14 @@ export function drawTree(nodes) {
 
   const parents = new Set(column(nodes, "parent"));
   const leaves = nodes.filter(({ node }) => !parents.has(node)).sort((one, other) => other.size - one.size);
-  const cells = ({ node, size, label_id, purity, error_estimate }) => [
+  const cells = ({ node, size, label_id, purity, answers, expected_error }) => [
     h("a", { id: `cluster-${node}`, href: rowsUrl({ cluster: node }) }, counted(size, "row")),
     labelName(label_id),
     percent(purity, 0),
-    percent(error_estimate, 0),
+    number(answers),
+    wrong(expected_error),
   ];
-  fill(byId("clusters"), table("Clusters", ["Cluster", "Label", "#Purity", "#Error bound"], leaves.map(cells)));
+  fill(byId("clusters"), table("Clusters", ["Cluster", "Label", "#Purity", "#Answers", "#Estimated error"], leaves.map(cells)));
 }
 
 export function drawMap({ rows, x, y, label_ids }) {

@@ -8,7 +8,7 @@ import { answersExpected, currentEstimate, meetsTarget } from "../lib/progress.j
 import { reportLink } from "./audits.js";
 
 function headline(pool, audits) {
-  const { certificate, options, labeled } = pool;
+  const { certificate, options, labeled, rows, done } = pool;
   const running = audits.find((audit) => audit.status === "running");
   if (running) {
     const found = `${counted(running.answered, "row")} checked so far, ${number(running.errors)} wrong.`;
@@ -17,10 +17,14 @@ function headline(pool, audits) {
   const stands = certificate && !certificate.stale;
   if (meetsTarget(pool) || (stands && options.target_error === null)) {
     const claim = `With ${exactly(certificate.confidence)} confidence, no more labels than that differ from what the annotators would say.`;
-    return [`Certified: at most ${bound(certificate.error_bound)} wrong`, claim];
+    return [`Certified: at most ${bound(certificate.error_bound)} wrong`, done ? `Labeling is finished. ${claim}` : claim];
   }
-  if (options.budget !== null && labeled >= options.budget) {
-    return ["The budget is spent", "Download the labels, or raise the budget in the settings."];
+  if (done === "budget") {
+    return ["Finished: the budget is spent", "Download the labels, or raise the budget in the settings."];
+  }
+  if (done) {
+    const next = labeled === rows ? "Every row has an answer." : "For a certificate, order an audit.";
+    return ["Finished: nothing is left to ask", `Download the labels. ${next}`];
   }
   if (options.target_error === null) {
     return ["Labeling without a target", "Download whenever you like. For a certificate, set a target error or order an audit."];
@@ -47,7 +51,7 @@ function figures(pool, audits) {
       ? figure("Estimated error", percent(estimate.error), `likely ${percent(estimate.low)} to ${percent(estimate.high)}`)
       : figure("Estimated error", "–", "after some answers"),
     options.target_error !== null &&
-      !meetsTarget(pool) &&
+      !pool.done &&
       (estimate?.forecast && left > 0
         ? figure("Answers to go", `about ${roughly(left)}`, "an estimate, audit included")
         : figure("Answers to go", "–", "no estimate now")),
@@ -59,7 +63,7 @@ function figures(pool, audits) {
 
 export function drawSummary(pool, { conflicts, skipped }, audits) {
   const [title, text] = headline(pool, audits);
-  const isDone = meetsTarget(pool);
+  const isDone = pool.done !== null;
   const { end } = answersExpected({ estimate: currentEstimate(pool), options: pool.options });
   fill(byId("headline"), h("h2", title), h("p", text));
   fill(byId("figures"), figures(pool, audits));

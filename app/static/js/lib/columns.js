@@ -2,8 +2,8 @@
 //
 // A column that has once been drawn without a tick gets one only from the admin.
 
-import { fill, h, table } from "./dom.js";
-import { number } from "./format.js";
+import { button, fill, h, table } from "./dom.js";
+import { counted, number } from "./format.js";
 
 const MOST_LISTED = 200;
 const ROLES = { feature: "Learn from it", label: "Known labels", ignored: "Leave it out" };
@@ -57,11 +57,23 @@ export class ColumnRoles {
     return this.#roles.size + this.#unticked.size > 0;
   }
 
-  show(columns, sample = []) {
+  /** Show the columns of a preview or a pool. A nested field is a column once it gets a role or a tick. */
+  show({ columns, sample = [], nested_fields = [], suggested_label_column = null }) {
     const before = this.#columns;
-    this.#columns = columns.map((column) => ({ ...column, shownByServer: column.shown }));
+    const found = [
+      ...columns.map((column, at) => ({ ...column, shownByServer: column.shown, cells: sample.map((cells) => cells[at]) })),
+      ...nested_fields.map((name) => ({ name, kind: "nested", role: "ignored", shown: false, shownByServer: false, cells: [] })),
+    ];
+    const byName = new Map(found.map((column) => [column.name, column]));
+    const isSameTable = before.length === found.length && before.every(({ name }) => byName.has(name));
+    this.#columns = isSameTable ? before.map(({ name }) => byName.get(name)) : found;
     if (this.#awaitsColumns) this.#carryOver(before);
     this.#awaitsColumns = false;
+    const suggested = byName.get(suggested_label_column);
+    if (suggested && !this.choices.label_column && !this.#roles.has(suggested.name)) {
+      this.#setTick(suggested.name, false);
+      this.#setRole(suggested, "label");
+    }
     for (const column of this.#columns) {
       // The server also hides the features that it draws as a picture, but only for as long as it does.
       const isHidden = !column.shown && column.role !== "feature";
@@ -69,9 +81,7 @@ export class ColumnRoles {
       column.shown = this.#ticks.get(column.name) ?? column.shown;
       this.#met.add(column.name);
     }
-    const isSameTable = before.length === columns.length && before.every(({ name }, at) => name === columns[at].name);
-    if (!isSameTable) this.#build();
-    this.#controls.forEach(({ about }, at) => fill(about, describe(columns[at], sample.map((cells) => cells[at]))));
+    if (!isSameTable) this.#build(columns.length);
     this.#update();
   }
 
@@ -93,15 +103,21 @@ export class ColumnRoles {
     }
   }
 
-  #build() {
-    const listed = this.#columns.slice(0, MOST_LISTED);
-    const unlisted = this.#columns.length - listed.length;
+  /** List the first `count` columns. Those after them are nested fields, which are listed on request. */
+  #build(count) {
+    const listed = this.#columns.slice(0, Math.min(count, MOST_LISTED));
+    const [unlisted, nested] = [count - listed.length, this.#columns.length - count];
+    const listAll = () => {
+      this.#build(this.#columns.length);
+      this.#update();
+    };
     this.#controls = listed.map(({ name }, at) => this.#controlsOf(name, at));
     const rows = this.#controls.map(({ about, role, shown }) => [about, role, h("label.check", shown)]);
     fill(
       this.#element,
       table("Columns", ["Column", "Role", "Annotators see it"], rows, ".stacks"),
       unlisted > 0 && h("p.hint", `${number(unlisted)} more columns keep the roles that they have.`),
+      nested > 0 && count < MOST_LISTED && button(".quiet", `Show ${counted(nested, "nested field")}`, listAll),
     );
   }
 
@@ -124,7 +140,8 @@ export class ColumnRoles {
   }
 
   #update() {
-    this.#controls.forEach(({ role, shown }, at) => {
+    this.#controls.forEach(({ about, role, shown }, at) => {
+      fill(about, describe(this.#columns[at]));
       role.value = this.#columns[at].role;
       shown.checked = this.#columns[at].shown;
     });
@@ -158,7 +175,7 @@ export class ColumnRoles {
 }
 
 /** A column's name and kind, above its first values. */
-export function describe({ name, kind }, cells) {
+export function describe({ name, kind, cells }) {
   const values = cells.filter((cell) => cell?.trim()).slice(0, 5);
   return [h("bdi", name), kind && [" ", h("span.badge", kind)], values.length > 0 && h("span.samples.hint", values.join(" · "))];
 }

@@ -18,16 +18,16 @@ export function dialog(title, content) {
   });
 }
 
-/** A form in a dialog. It stays open while `send(values)` is refused, and resolves to its result. */
+/** A form in a dialog. It stays open while `send(values, status)` is refused, and resolves to its result. */
 export function ask(title, content, action, send, kind = ".primary") {
   return dialog(title, (close) => {
     const form = h(
       "form.stack",
       content,
-      h("footer.actions", button("", "Cancel", () => close()), h(`button${kind}`, action)),
+      h("footer.actions", h("span.muted", { role: "status", "data-status": true }), button("", "Cancel", () => close()), h(`button${kind}`, action)),
       h("p.note.bad", { role: "alert", "data-error": true }),
     );
-    onSubmit(form, async (values) => close((await send(values)) ?? true));
+    onSubmit(form, async (values, status) => close((await send(values, status)) ?? true));
     return form;
   });
 }

@@ -1,7 +1,7 @@
-// A label's color and name, and the dialogs that choose, add and edit one.
+// A label's color and name, and the dialog that chooses one.
 
-import { call, get } from "./api.js";
-import { ask, dialog, textField } from "./dialogs.js";
+import { get } from "./api.js";
+import { dialog } from "./dialogs.js";
 import { button, h, nameView } from "./dom.js";
 import { LabelSearch } from "./label-search.js";
 import { pool, poolPath } from "./page.js";
@@ -42,20 +42,5 @@ export function chooseLabel(title, without = null) {
     const search = new LabelSearch(close);
     search.setLabels(allLabels().filter((label) => label.id !== without));
     return [search.element, h("footer.actions", button("", "Cancel", () => close()))];
-  });
-}
-
-/** Add a label, or edit the given one. Resolves to the label as it was saved, if it was. */
-export function editLabel(label = null) {
-  const fields = [
-    textField("Name", "name", { value: label?.name, required: true, maxlength: 200 }),
-    textField("Description, for annotators", "description", { value: label?.description }),
-  ];
-  return ask(label ? "Edit the label" : "Add a label", fields, "Save", async (values) => {
-    const [method, path] = label ? ["PATCH", `/labels/${label.id}`] : ["POST", "/labels"];
-    const body = { name: values.name, description: values.description ?? "" };
-    const saved = await call(method, poolPath + path, body);
-    await refreshPool();
-    return saved;
   });
 }

@@ -25,7 +25,7 @@ export const noteItems = (notes) => notes.map((note) => h("li", noteText(note)))
 
 /** A line such as "90 rows, 3 columns · format: csv · encoding: utf-8". */
 export function readingView({ rows, columns, detected }) {
-  const facts = Object.entries(detected).map(([name, value]) => {
+  const facts = Object.entries(detected).filter(([name]) => name !== "header_in_doubt").map(([name, value]) => {
     const spelled = typeof value === "string" && value.trim().length <= 1 ? JSON.stringify(value) : value;
     return ` · ${name.replaceAll("_", " ")}: ${spelled}`;
   });
@@ -33,7 +33,7 @@ export function readingView({ rows, columns, detected }) {
 }
 
 /** The pictures of a file's first rows, if it has any. */
-export function picturesView(pictures = []) {
+export function picturesView(pictures) {
   const picture = (src, row) => h("img", { src, alt: `The picture in row ${row} of the file` });
   return pictures.length > 0 && h("div.thumbnails", pictures.map(picture));
 }

@@ -15,6 +15,7 @@ import { poll } from "../lib/polling.js";
 const dark = matchMedia("(prefers-color-scheme: dark)");
 /** The pool's state when the tree and the map were last asked for. */
 let pictured = null;
+let queues = { conflicts: 0, skipped: 0 };
 
 async function refresh() {
   const pool = await refreshPool();
@@ -22,13 +23,19 @@ async function refresh() {
     location.reload();
     return 10;
   }
-  const [overview, audits] = await Promise.all([get(`${poolPath}/overview`), getAll(`${poolPath}/audits`)]);
-  await handsOff();
-  byId("board").hidden = false;
-  const { classes, estimates, conflicts, skipped } = overview;
+  const audits = await getAll(`${poolPath}/audits`);
+  const drawTop = async () => {
+    await handsOff();
+    whenChanged(byId("headline"), [pool, queues, audits], () => drawSummary(pool, queues, audits));
+    whenChanged(byId("audits"), audits, () => drawAudits(audits, refresh));
+    byId("board").hidden = false;
+  };
+  // The overview needs a label for every row, which takes a while in a large pool.
+  await drawTop();
+  const { classes, estimates, conflicts, skipped } = await get(`${poolPath}/overview`);
   const target = pool.options.target_error;
-  whenChanged(byId("headline"), [pool, conflicts, skipped, audits], () => drawSummary(pool, overview, audits));
-  whenChanged(byId("audits"), audits, () => drawAudits(audits, refresh));
+  queues = { conflicts, skipped };
+  await drawTop();
   whenChanged(byId("classes"), [classes, pool.labels], () => drawClasses(classes));
   whenChanged(byId("estimates"), [estimates, target, dark.matches], () => drawEstimates(estimates, target));
 
@@ -36,7 +43,7 @@ async function refresh() {
   if (state !== pictured) {
     await Promise.all([
       get(`${poolPath}/learner`).then(drawStream),
-      get(`${poolPath}/tree`).then((tree) => drawTree(tree.nodes)),
+      get(`${poolPath}/tree`).then((tree) => drawTree(tree.nodes, pool.strategy)),
       get(`${poolPath}/map`).then(drawMap),
     ]);
     pictured = state;

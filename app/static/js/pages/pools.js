@@ -10,10 +10,14 @@ import { poll } from "../lib/polling.js";
 import { preparationView } from "../lib/preparation.js";
 import { currentEstimate, meetsTarget } from "../lib/progress.js";
 
-function badge(pool) {
-  const { status, certificate, options } = pool;
+function statusBadge({ status, done }) {
   if (status === "preparing") return h("span.badge", "Preparing");
   if (status === "failed") return h("span.badge.bad", me.is_admin ? "Failed" : "Waiting for an admin");
+  return done && h("span.badge.good", me.is_admin && done === "budget" ? "Finished: the budget is spent" : "Finished");
+}
+
+function certificateBadge(pool) {
+  const { certificate, options } = pool;
   if (!certificate || !me.is_admin) return null;
   if (certificate.stale) return h("span.badge.warn", "Stale certificate");
   const kind = meetsTarget(pool) || options.target_error === null ? ".good" : "";
@@ -27,6 +31,7 @@ function card(pool) {
     counted(pool.rows, "row"),
     counted(pool.labels.length, "label"),
     `${number(pool.labeled)} answered`,
+    pool.done && !me.is_admin && "nothing is left for you to label",
     isEstimated && `an estimated ${percent(pool.estimate.error)} wrong`,
   ];
   const link = (kind, page, text) =>
@@ -35,7 +40,7 @@ function card(pool) {
     "li.card.pool",
     h(
       "div",
-      h("h2", h("a", { id: `pool-${pool.id}`, href }, h("bdi", pool.name)), badge(pool)),
+      h("h2", h("a", { id: `pool-${pool.id}`, href }, h("bdi", pool.name)), statusBadge(pool), " ", certificateBadge(pool)),
       h("p.muted", facts.filter(Boolean).join(" · ")),
       pool.status === "preparing" && preparationView(pool.progress),
       pool.error && h("p.note.bad", noteText(pool.error)),
@@ -44,7 +49,7 @@ function card(pool) {
       "p.actions",
       me.is_admin && link("", "", "Dashboard"),
       // It is there from the start, so that the other button does not move when the pool gets ready.
-      link(pool.status === "ready" ? ".primary" : "", "/label", "Label"),
+      link(pool.status === "ready" && !pool.done ? ".primary" : "", "/label", "Label"),
     ),
   );
 }

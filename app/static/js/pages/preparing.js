@@ -1,15 +1,11 @@
 // Runs in place of a page's own script while its pool is being prepared, or has failed to be.
 
-import { call, get } from "../lib/api.js";
+import { get } from "../lib/api.js";
 import { byId, fill } from "../lib/dom.js";
 import { pool, poolPath } from "../lib/page.js";
 import { poll } from "../lib/polling.js";
 import { preparationView } from "../lib/preparation.js";
-
-byId("retry")?.addEventListener("click", async () => {
-  await call("PATCH", poolPath, {});
-  location.reload();
-});
+import "../lib/retry.js";
 
 poll(async () => {
   const { status, progress } = await get(poolPath);

@@ -2,32 +2,25 @@
 //
 // A row that was settled stays in its place with an Undo button, so the next one never slides under the pointer.
 
-import { call } from "../lib/api.js";
 import { button, byId, fill, h } from "../lib/dom.js";
-import { chooseLabel, editLabel, labelName, nameOf } from "../lib/labels.js";
-import { poolPath } from "../lib/page.js";
+import { editLabel } from "../lib/label-editor.js";
+import { chooseLabel, labelName, nameOf } from "../lib/labels.js";
 import { PagedList } from "../lib/paged-list.js";
+import { rule } from "../lib/rulings.js";
 
 const { queue, empty } = byId("list").dataset;
 let shown = { items: [] };
 
-function showRuling(item, labelId) {
+/** Rule on an item, or undo that with null. */
+async function setRuling(item, labelId) {
+  if (!(await rule(item.row, labelId))) return;
   item.ruling = labelId;
   list.update(item);
   const isAllSettled = shown.isWhole && shown.items.every(({ ruling }) => ruling);
   fill(byId("all-settled"), isAllSettled && empty);
 }
 
-async function settle(item, label) {
-  if (!label) return;
-  await call("PUT", `${poolPath}/rows/${item.row}/label`, { label_id: label.id });
-  showRuling(item, label.id);
-}
-
-async function undo(item) {
-  await call("DELETE", `${poolPath}/rows/${item.row}/label`);
-  showRuling(item, null);
-}
+const settle = (item, label) => label && setRuling(item, label.id);
 
 function opinion({ user, label_id, note }) {
   const said = label_id === null ? " skipped" : [" said ", labelName(label_id)];
@@ -49,7 +42,7 @@ function side(item) {
       "p.ruling",
       { role: "status" },
       h("span.hint", `Row ${row}`),
-      ruling && [h("span.badge.good", "Settled as ", h("bdi", nameOf(ruling))), button(".quiet", "Undo", () => undo(item), undoing)],
+      ruling && [h("span.badge.good", "Settled as ", h("bdi", nameOf(ruling))), button(".quiet", "Undo", () => setRuling(item, null), undoing)],
     ),
     opinions.map(opinion),
     h(

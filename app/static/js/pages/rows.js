@@ -1,14 +1,16 @@
 // The row browser. Its filters are in the address, so charts and bookmarks can link to them.
 
-import { call } from "../lib/api.js";
+import { call, get } from "../lib/api.js";
+import { costOf, costView } from "../lib/costs.js";
 import { ask } from "../lib/dialogs.js";
 import { button, byId, fill, h, toast } from "../lib/dom.js";
-import { counted, percent } from "../lib/format.js";
+import { counted, number, percent } from "../lib/format.js";
 import { setValues, valuesOf } from "../lib/forms.js";
 import { chooseLabel, labelName } from "../lib/labels.js";
 import { poolPath } from "../lib/page.js";
 import { PagedList } from "../lib/paged-list.js";
 import { scrollToTop } from "../lib/pointer.js";
+import { rule } from "../lib/rulings.js";
 
 const TYPING_MILLISECONDS = 300;
 const SCOPES = { cluster: "In cluster", like: "Most like row" };
@@ -71,48 +73,50 @@ function select(rows, on) {
   drawSelection();
 }
 
+/** The rows are named by their numbers or by the search's token, so exactly those on show are labeled. */
 async function inBulk(label) {
   const { order, like, ...filter } = applied;
-  const chosen = selected.size ? { rows: [...selected] } : { filter };
+  const chosen = selected.size ? { rows: [...selected] } : { filter, selection: found.selection };
   const rows = counted(selected.size || found.total, "row");
-  const words = label
-    ? [`Give ${rows} the label `, labelName(label.id), "? Individual answers stay above it, and an audit checks it like a machine's."]
-    : `Take the bulk labels off ${rows}? Other labels stay.`;
   const body = { ...chosen, ...(label ? { label_id: label.id } : { clear: true }) };
-  const done = await ask("Bulk label", h("p", words), label ? "Label them" : "Clear them", () =>
-    call("POST", `${poolPath}/bulk-labels`, body),
-  );
+  const cost = await costOf("bulk_label", body);
+  if (!label && !cost.cleared) return toast("None of these rows has a bulk label.", "warn");
+  const words = label
+    ? [`Give ${rows} the label `, labelName(label.id), "? A row that a person answered keeps that answer, and an audit checks the others like the machine's labels."]
+    : `Take the bulk label off ${counted(cost.cleared, "row")}? Other labels stay.`;
+  const send = () => call("POST", `${poolPath}/bulk-labels`, body);
+  const kind = cost.certificate_after ? ".danger" : ".primary";
+  const done = await ask("Bulk label", [h("p", words), costView(cost)], label ? "Label them" : "Clear them", send, kind);
   if (!done) return;
-  toast(`Done for ${counted(done.rows, "row")}.`);
+  toast(`Done for ${counted(done.rows, "row")}. The bulk label ${label ? "is new on" : "came off"} ${number(done.changed)}.`);
   selected.clear();
   await list.reload();
 }
 
+/** Rule on a row, or take that back with null. The row stays in its place even if it no longer matches. */
+async function setRuling(row, labelId) {
+  if (!(await rule(row, labelId))) return;
+  const [item] = (await get(`${poolPath}/rows`, { row })).items;
+  list.update(item);
+  toast(labelId === null ? `The label of row ${row} was taken back.` : "Saved.");
+}
+
 async function labelOne(row) {
   const label = await chooseLabel(`The label for row ${row}`);
-  if (!label) return;
-  await call("PUT", `${poolPath}/rows/${row}/label`, { label_id: label.id });
-  toast("Saved.");
-  await list.reload();
+  if (label) await setRuling(row, label.id);
 }
 
-async function takeBack(row) {
-  const words = "If an admin labeled this row here or in a queue, that label goes. Annotators' answers stay.";
-  const send = () => call("DELETE", `${poolPath}/rows/${row}/label`);
-  if (await ask(`Take back the label of row ${row}?`, h("p", words), "Take it back", send)) await list.reload();
-}
-
-function side({ row, label_id, source, confidence, withheld }) {
+function side({ row, label_id, source, confidence, withheld, ruled }) {
   const isGuess = ["propagated", "inferred"].includes(source);
-  const facts = [`Row ${row}`, label_id !== null && source, isGuess && confidence !== null && `${percent(confidence, 0)} sure`];
+  const facts = [`Row ${row}`, label_id !== null && (ruled ? "human, set by an admin" : source), isGuess && confidence !== null && `${percent(confidence, 0)} sure`];
   return [
-    withheld ? h("p.muted", "Hidden while an audit asks for this row") : labelName(label_id),
+    withheld ? h("p.muted", "Hidden, since an audit drew this row") : labelName(label_id),
     h("p.hint", facts.filter(Boolean).join(" · ")),
     h(
       "p.actions",
       button("", "Label", () => labelOne(row), { id: `label-${row}`, disabled: withheld }),
-      button(".quiet", "More like this", () => narrow("like", row)),
-      source === "human" && button(".quiet", "Take back", () => takeBack(row)),
+      button(".quiet", "More like this", () => narrow("like", row), { id: `like-${row}` }),
+      ruled && button(".quiet", "Take back", () => setRuling(row, null), { id: `take-back-${row}` }),
     ),
   ];
 }

@@ -1,6 +1,7 @@
 // A pool's people, with their counts and agreement.
 
 import { call, get, getAll } from "../lib/api.js";
+import { costOf, costView } from "../lib/costs.js";
 import { askFirst } from "../lib/dialogs.js";
 import { button, byId, fill, h, table, toast, whenChanged } from "../lib/dom.js";
 import { counted, number, percent } from "../lib/format.js";
@@ -14,10 +15,10 @@ let users = new Map();
 
 async function withdraw({ id, name, answers, skips }) {
   const theirs = `${counted(answers, "answer")} and ${counted(skips, "skip")}`;
-  const consequence = `This takes back their ${theirs} in this pool, for good. The rows are asked again, and a certificate may become stale.`;
-  const done = await askFirst(`Withdraw the answers of ${name}?`, consequence, "Withdraw", () =>
-    call("DELETE", `${poolPath}/annotators/${id}/answers`),
-  );
+  const consequence = `This takes back their ${theirs} in this pool, for good. The rows are asked again, and the machine's labels no longer rest on those answers.`;
+  const costs = costView(await costOf("withdraw", { user_id: id }));
+  const send = () => call("DELETE", `${poolPath}/annotators/${id}/answers`);
+  const done = await askFirst(`Withdraw the answers of ${name}?`, consequence, "Withdraw", send, costs);
   if (done) toast(`Withdrew the answers on ${counted(done.rows, "row")}.`);
   await refresh();
 }

@@ -54,7 +54,7 @@ async function fetchPreview(signal) {
     await handsOff();
     if (signal.aborted) return null;
     show(reply);
-    // Roles that were carried over from an earlier reading change the notes and the labels found.
+    // Roles that were suggested, or carried over from an earlier reading, change the notes and the labels found.
     if (JSON.stringify(columns.choices) !== asked && isQuick()) return fetchPreview(signal);
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
@@ -70,7 +70,8 @@ async function fetchPreview(signal) {
 function show(reply) {
   [found, isMisread] = [reply, false];
   fill(byId("facts"), readingView(reply), picturesView(reply.pictures));
-  columns.show(reply.columns, reply.sample);
+  columns.show(reply);
+  byId("header-doubt").hidden = !reply.header_in_doubt;
   fill(byId("warnings"), noteItems(reply.warnings));
   byId("found").hidden = byId("found").inert = false;
   showLabels();
@@ -109,7 +110,7 @@ async function shownColumns() {
   cancelPreview();
   // The preview of a large file may be older than the labels, so its ticks are always sent.
   if (!found || (!columns.hasOwnTicks && isQuick())) return null;
-  const hasPictures = found.pictures?.length > 0 || byId("image_shape").value.trim() !== "";
+  const hasPictures = found.pictures.length > 0 || byId("image_shape").value.trim() !== "";
   if (!columns.ticked.length && !hasPictures) throw refusal(NOTHING_SHOWN);
   return columns.ticked;
 }
@@ -126,6 +127,10 @@ form.addEventListener("change", ({ target }) => {
   if (matters && isQuick()) preview();
 });
 byId("labels").addEventListener("input", showLabels);
+byId("set-header").addEventListener("click", () => {
+  byId("header_row").closest("details").open = true;
+  byId("header_row").focus();
+});
 byId("show-preview").addEventListener("click", preview);
 acceptDrops(form.querySelector(".drop"));
 // After Back or a reload, the browser may have put the file and the labels in again.

@@ -1,0 +1,51 @@
+// Saying what an action would cost before it is taken. The server works that out on a copy of the pool.
+
+import { call } from "./api.js";
+import { askFirst } from "./dialogs.js";
+import { h } from "./dom.js";
+import { bound, counted, number } from "./format.js";
+import { labelName } from "./labels.js";
+import { poolPath } from "./page.js";
+
+const MOST_CHANGES_LISTED = 5;
+
+export const costOf = (action, details = {}) => call("POST", `${poolPath}/costs`, { action, ...details });
+
+function certificateWords({ certificate, certificate_after: after }) {
+  if (!after) return null;
+  const now = bound(certificate.error_bound);
+  return after.stale
+    ? [h("strong", "This voids the certificate"), ` of at most ${now} wrong. The download is no longer certified until an audit renews it.`]
+    : [h("strong", "This weakens the certificate"), ` from at most ${now} wrong to at most ${bound(after.error_bound)}.`];
+}
+
+function changeWords({ changed, changes, emptied }) {
+  if (!changed) return null;
+  const listed = changes.slice(0, MOST_CHANGES_LISTED);
+  const others = changed - listed.reduce((sum, { rows }) => sum + rows, 0);
+  const line = ({ before, after, rows }) =>
+    h("p", `${number(rows)} from `, labelName(before), " to ", labelName(after));
+  return [
+    h("strong", `${counted(changed, "row gets", "rows get")} another label:`),
+    listed.map(line),
+    others > 0 && h("p", `${number(others)} in other ways`),
+    emptied.slice(0, MOST_CHANGES_LISTED).map((id) => h("p", "The machine would no longer find any ", labelName(id), ".")),
+  ];
+}
+
+/** The list of an action's costs, or null if it has none. */
+export function costView(cost) {
+  const notes = [
+    certificateWords(cost),
+    cost.cancels_audit && [h("strong", "This cancels the running audit."), " Its answers are kept, but it certifies nothing."],
+    cost.prepares && [h("strong", "The pool is prepared anew."), " Annotators wait meanwhile, and any label that the machine gave may change."],
+    changeWords(cost),
+  ].filter(Boolean);
+  return notes.length ? h("ul.notes.warn", notes.map((note) => h("li", note))) : null;
+}
+
+/** Call `send` at once if the action costs nothing, and otherwise only if the admin agrees. */
+export async function sendIfAgreed(cost, { title, words, action }, send) {
+  const notes = costView(cost);
+  return notes ? askFirst(title, words, action, send, notes) : ((await send()) ?? true);
+}
