@@ -132,8 +132,10 @@ def first_labels(
 
     If the options name no labels at all, those that are returned import another tool's.
     """
-    if not options.labels and options.label_column is None:
-        options = options.model_copy(update={"label_column": obvious_label_column(table)})
+    obvious = obvious_label_column(table)
+    has_role = obvious in [*(options.ignore_columns or []), *(options.feature_columns or [])]
+    if not options.labels and options.label_column is None and not has_role:
+        options = options.model_copy(update={"label_column": obvious})
     if options.label_column is None:
         return options, options.labels or [], np.full(table.rows, UNKNOWN, np.int32)
     column = find_label_column(table, options.label_column)
@@ -183,7 +185,7 @@ def known_labels(definition: PoolDefinition, table: Table, blocks: Blocks, limit
 def checked_labels(names: list[str], limits: Limits) -> list[str]:
     if len(names) > limits.max_labels:
         raise limits.refusal("max_labels", "There are too many labels")
-    if len(names) == 1 and "," in names[0]:
+    if len(names) == 1 and ("," in names[0] or ";" in names[0]):
         raise Invalid(
             f"{names[0]!r} would be the pool's only label. Give each label in a field of its own."
         )

@@ -18,7 +18,7 @@ def add_pages(app: FastAPI) -> None:
 
 
 def error_page(request: Request, error: Exception) -> Response:
-    """The response to an error outside the API. A stranger logs in and comes back."""
+    """The response to an error outside the API. Someone not logged in is sent to log in."""
     if isinstance(error, Unauthorized):
         path = quote(request.scope["path"].removeprefix(request.scope["root_path"]))
         here = f"{path}?{request.url.query}".removesuffix("?")

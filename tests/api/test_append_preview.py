@@ -4,6 +4,7 @@ import base64
 import io
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from tests.support.admin_pages import picture_zip
@@ -20,6 +21,7 @@ def previewed(admin, pool, content, filename="more.csv"):
     return found
 
 
+@pytest.mark.slow
 def test_the_preview_tells_of_a_renamed_column_and_of_rows_that_are_there_already(admin):
     pool = admin.create(TEXTS, labels=LABELS, strategy="random", encoder="tfidf")
     fresh = previewed(admin, pool, as_csv(["text", "id"], [["something new", 20]]))

@@ -40,6 +40,7 @@ def happened(before, after):
     return Counter(pair for pair in zip(before, after, strict=True) if pair[0] != pair[1])
 
 
+@pytest.mark.slow
 def test_a_new_label_voids_the_certificate_and_a_new_name_costs_nothing(admin):
     pool, _, _ = certified_pool(admin)
     assert is_free(cost_of(admin, pool, "change_options", options={"name": "Other", "budget": 99}))
@@ -51,6 +52,7 @@ def test_a_new_label_voids_the_certificate_and_a_new_name_costs_nothing(admin):
     assert cost_of(admin, pool, "add_label")["certificate_after"] is None
 
 
+@pytest.mark.slow
 def test_a_bulk_label_is_foretold_with_its_changes_and_its_certificate(admin):
     pool, truth, _ = certified_pool(admin)
     before = labels_of(admin, pool)
@@ -69,6 +71,7 @@ def test_a_bulk_label_is_foretold_with_its_changes_and_its_certificate(admin):
     assert cleared["cleared"] == before.count("red")
 
 
+@pytest.mark.slow
 def test_overruling_an_audits_answer_and_withdrawing_answers_are_foretold(admin):
     content, truth = blobs(150)
     pool = admin.create(content, labels=LABELS, strategy="random")

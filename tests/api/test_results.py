@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from tests.support.admin_pages import certified_pool, new_annotator, pool_with_conflicts
-from tests.support.client import ok, until
+from tests.support.client import ok, refused, until
 from tests.support.samples import LABELS, as_csv, blobs
 
 
@@ -19,6 +19,7 @@ def file_name(admin, pool, path="export.csv", **params):
     return disposition.rpartition("''")[2]
 
 
+@pytest.mark.slow
 def test_rows_are_found_by_their_number_and_by_text_in_any_normal_form(admin):
     composed, decomposed = (unicodedata.normalize(form, "Café noir") for form in ("NFC", "NFD"))
     texts = [composed, decomposed, "cafe au lait", "ﬁle", "Straße", 'a "b"\\c']
@@ -63,6 +64,7 @@ def test_only_a_ruling_is_marked_as_one_and_its_undo_restores_the_queue(admin):
     assert queues() == ([[disputed], [query["row"]]], 1, 1)
 
 
+@pytest.mark.slow
 def test_a_certified_pools_report_clusters_and_file_names_agree_with_its_download(admin):
     pool, _, annotator = certified_pool(admin, name="colors.csv")
     exported = admin.export(pool)
@@ -105,6 +107,7 @@ def test_a_pool_is_done_when_its_budget_is_spent_or_nothing_is_left_to_ask(admin
     assert done() is None
 
 
+@pytest.mark.slow
 def test_no_certificate_stands_once_every_answer_is_withdrawn(admin):
     content, truth = blobs(90)
     pool = admin.create(content, labels=LABELS, strategy="random")
@@ -116,3 +119,7 @@ def test_no_certificate_stands_once_every_answer_is_withdrawn(admin):
     assert {row["final_label"] for row in admin.export(pool)} == {""}
     annotator.label(pool, truth, 20)
     assert not admin.pool(pool)["certificate"]["stale"]
+
+
+def test_a_list_of_labels_in_one_field_is_refused(admin):
+    assert "only label" in refused(admin.upload(blobs(12)[0], labels=["spam; ham"]), 422)

@@ -1,5 +1,6 @@
 """The page that makes a pool of a file."""
 
+import json
 import re
 
 import pytest
@@ -136,3 +137,43 @@ def test_labels_are_read_as_people_type_them(visit):
     }.items():
         page.get_by_label("Labels", exact=True).fill(typed)
         expect(page.locator("#labels-read .badge")).to_have_text(labels)
+
+
+def test_another_tools_labels_are_preselected_and_its_nested_fields_can_be_shown(visit, admin):
+    def task(n):
+        choice = {"type": "choices", "from_name": "kind", "value": {"choices": ["ab"[n % 2]]}}
+        return {
+            "id": n,
+            "data": {"text": f"note {n} on a visit"},
+            "meta": {"desk": {"city": ["Oslo", "Lima", "Pune"][n % 3]}},
+            "annotations": [{"result": [choice]}] if n < 10 else [],
+        }
+
+    page = visit("/upload")
+    choose_file(page, "File", "tasks.json", json.dumps([task(n) for n in range(30)]).encode())
+    expect(page.locator("#labels-read")).to_have_text("2 labels from the file: a b")
+    role = page.get_by_label("Role of annotations.kind")
+    role.select_option("Leave it out")
+    expect(page.locator("#labels-read")).to_be_empty()
+    expect(role).to_have_value("ignored")
+    role.select_option("Known labels")
+    page.get_by_label("Labels", exact=True).fill("a, b, c")
+    page.get_by_role("button", name="nested field").click()
+    page.get_by_label("Annotators see meta.desk.city").check()
+    button(page, "Create the pool").click()
+    columns = created(page, admin)["columns"]
+    assert {each["name"] for each in columns if each["shown"]} == {"data.text", "meta.desk.city"}
+    assert [each["role"] for each in columns].count("label") == 1
+
+
+def test_a_picture_can_be_shown_without_any_column(visit, admin):
+    rows = [[n % 7, n % 5, n % 3, n % 2, f"drawn by {'AB'[n % 2]}"] for n in range(30)]
+    page = visit("/upload")
+    page.get_by_text("Features", exact=True).click()
+    page.get_by_label("Picture size").fill("2x2")
+    page.get_by_label("Labels", exact=True).fill("a, b")
+    choose_file(page, "File", "pixels.csv", as_csv([*"pqrs", "artist"], rows))
+    expect(page.locator("#preview img")).to_have_count(8)
+    page.get_by_label("Annotators see artist").uncheck()
+    button(page, "Create the pool").click()
+    assert not any(each["shown"] for each in created(page, admin)["columns"])

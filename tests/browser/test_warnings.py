@@ -8,6 +8,7 @@ from tests.support.admin_pages import (
     button,
     certified_pool,
     choose_file,
+    downloaded,
     entry,
     new_annotator,
     open_tab,
@@ -104,6 +105,16 @@ def test_added_rows_are_previewed_and_can_be_removed(visit, admin):
     button(dialog, "Remove them").click()
     expect(page.get_by_text("Removed 20 rows.")).to_be_visible()
     assert admin.prepared(pool)["rows"] == 20
+
+    # This server has no model, so the preparation fails. The rows can still be downloaded.
+    ok(admin.put(f"/pools/{pool}/rows/0/label", label="red"))
+    ok(admin.patch(f"/pools/{pool}", encoder="neural"))
+    assert admin.prepared(pool)["status"] == "failed"
+    open_tab(page, "Dashboard")
+    page.get_by_role("link", name="Download the 20 earlier rows").click()
+    expect(page.get_by_text("The pool could not be prepared anew.")).to_be_visible()
+    exported = downloaded(page, page.get_by_role("link", name="CSV for programs"))
+    assert (len(exported), exported[0]["final_label"]) == (20, "red")
 
 
 def test_a_zip_shows_its_pictures_and_predictions_say_what_they_left_out(visit, admin):

@@ -18,12 +18,12 @@ from app.store.schema import Credential, User
 DAY = 24 * 3600
 LIFETIMES = {"token": None, "login": 30 * DAY, "invite": 7 * DAY}
 SHORTEST_PASSWORD = 8
-INVITE_PATH = "/join/"  # of the page that takes an invite's secret
+INVITE_PATH = "/join/"  # An invite's link is this path and its secret.
 # The user that FEWLABEL_ADMIN_TOKEN acts as. It never has a password or another credential.
 TOKEN_USER = "admin-token"
 
 _passwords = PasswordHash.recommended()
-_hashing = Turns(2)  # Each hash takes 64 MiB.
+_hashing = Turns(2)  # Each hash takes 64 MiB, so only two run at once.
 
 
 @dataclass(frozen=True)
@@ -101,8 +101,8 @@ def invited_name(context: Context, invite: str) -> str | None:
 
 
 def join(context: Context, invite: str, name: str | None, password: str) -> tuple[Caller, str]:
-    """Spend an invite on setting a password, and log in."""
-    invited_name(context, invite)  # No hashing for strangers.
+    """Set a password through an invite, which then stops working, and log in."""
+    invited_name(context, invite)  # A wrong invite is refused before the costly hashing.
     hashed = hash_password(password)
     with context.database.write() as session:
         if (user := _invited(session, invite)) is None:

@@ -10,7 +10,7 @@ from limits.strategies import FixedWindowRateLimiter
 from app.errors import TooFrequent
 from app.settings import Settings
 
-# A whole office can share one address.
+# The limit for an address is generous, because a whole office can share one.
 NAMES_PER_ADDRESS = 10
 
 

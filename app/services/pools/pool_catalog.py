@@ -96,7 +96,7 @@ def create(context: Context, upload: Upload, options: PoolOptions) -> PoolView:
             record = session.get_one(Pool, record.id)
             record.status = "preparing"
     except BaseException:
-        with suppress(Problem):  # or else at the next start
+        with suppress(Problem):  # If this fails too, the next start erases it.
             pool_records.erase(database, record.id)
         raise
     logger.info("Pool %d was created with %d rows", record.id, definition.table.rows)

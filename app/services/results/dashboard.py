@@ -22,7 +22,7 @@ MAP_ROWS = 1_500
 
 
 class ClassCount(BaseModel):
-    label_id: int | None  # None: rows of which nothing is known yet
+    label_id: int | None  # None stands for the rows that have no label yet.
     rows: int
     sources: dict[str, int]
 

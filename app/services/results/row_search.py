@@ -36,8 +36,8 @@ class RowFilter(Strict):
 
 
 class RowSearch(RowFilter, Window):
-    order: Literal["row", "confidence"] = "row"  # confidence: the least sure first
-    like: Whole | None = None  # a row: order by likeness to it instead
+    order: Literal["row", "confidence"] = "row"  # "confidence" puts the least sure first.
+    like: Whole | None = None  # The rows most like this one come first, whatever the order.
 
 
 class RowView(Content):

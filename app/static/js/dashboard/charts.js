@@ -114,7 +114,7 @@ export function drawTree(nodes, strategy) {
     number(answers),
     wrong(expected_error),
   ];
-  fill(byId("clusters"), table("Clusters", ["Cluster", "Label", "#Purity", "#Answers", "#Estimated error"], leaves.map(cells)));
+  fill(byId("clusters"), table("Clusters", ["Cluster", "Label", "#Purity", "#Answers", "#Estimated error"], leaves.map(cells), ".stacks"));
 }
 
 export function drawMap({ rows, x, y, label_ids }) {

@@ -6,6 +6,7 @@ import { button, fill, h, table } from "./dom.js";
 import { counted, number } from "./format.js";
 
 const MOST_LISTED = 200;
+const MOST_UNSORTED = 8;
 const ROLES = { feature: "Learn from it", label: "Known labels", ignored: "Leave it out" };
 const NO_CHOICES = { label_column: null, feature_columns: null, ignore_columns: null };
 
@@ -112,7 +113,11 @@ export class ColumnRoles {
       this.#update();
     };
     this.#controls = listed.map(({ name }, at) => this.#controlsOf(name, at));
-    const rows = this.#controls.map(({ about, role, shown }) => [about, role, h("label.check", shown)]);
+    // In a long table, the columns that are used come first. Nested fields stay last.
+    const isUsed = (at) => listed[at].role !== "ignored" || listed[at].shown;
+    const order = [...listed.keys()];
+    if (listed.length > MOST_UNSORTED) order.sort((one, other) => isUsed(other) - isUsed(one));
+    const rows = order.map((at) => this.#controls[at]).map(({ about, role, shown }) => [about, role, h("label.check", shown)]);
     fill(
       this.#element,
       table("Columns", ["Column", "Role", "Annotators see it"], rows, ".stacks"),

@@ -15,6 +15,7 @@ export function dialog(title, content) {
     element.append(h("div.stack", h("h2", title), content(close)));
     document.body.append(element);
     element.showModal();
+    element.scrollTop = 0; // A long dialog would open at its first control, below its title.
   });
 }
 

@@ -108,7 +108,7 @@ async function labelOne(row) {
 
 function side({ row, label_id, source, confidence, withheld, ruled }) {
   const isGuess = ["propagated", "inferred"].includes(source);
-  const facts = [`Row ${row}`, label_id !== null && (ruled ? "human, set by an admin" : source), isGuess && confidence !== null && `${percent(confidence, 0)} sure`];
+  const facts = [`Row ${row}`, label_id !== null && (ruled ? "human, set by an admin" : source), isGuess && confidence !== null && `${confidence > 0.99 ? "over 99%" : percent(confidence, 0)} sure`];
   return [
     withheld ? h("p.muted", "Hidden, since an audit drew this row") : labelName(label_id),
     h("p.hint", facts.filter(Boolean).join(" · ")),

@@ -15,7 +15,7 @@ import { showColumns } from "./options.js";
 const MOST_COLUMNS_LISTED = 30;
 const MATCHES = {
   missing: () => h("span.badge.warn", "Not in this file"),
-  new: () => h("span.badge.warn", "New, hidden and unused"),
+  new: () => h("span.badge.warn", "New and hidden"),
   matched: () => h("span.badge.good", "Matched"),
 };
 
@@ -64,7 +64,10 @@ onSubmit(form, async (fields, status) => {
 
 byId("undo-append").addEventListener("click", async () => {
   const { start, rows } = lastAppend;
-  const words = `The pool goes back to its first ${counted(start, "row")}, and is prepared anew. Annotators wait meanwhile.`;
+  // Another admin may have added rows, or changed the columns' roles, since this page was drawn.
+  show(await refreshPool());
+  if (lastAppend?.start !== start) return toast("The pool has changed, and those rows can no longer be removed.", "warn");
+  const words = `The pool goes back to its first ${counted(start, "row")}, and is prepared anew. Annotators wait meanwhile, and a stale certificate stays stale.`;
   const send = () => call("DELETE", `${poolPath}/rows?start=${start}`);
   if (!(await askFirst(`Remove the last ${counted(rows, "row")}?`, words, "Remove them", send))) return;
   const shrunk = await refreshPool();
