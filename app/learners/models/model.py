@@ -1,4 +1,4 @@
-"""The fitted stack, as a value: one kernel machine on the weighted kernels of its members."""
+"""The fitted stack, which is kernel ridge regression on the weighted sum of its members."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -25,8 +25,8 @@ class Model:
 
     # A digest of the labels and the seed. The same digest on the same pool gives the same model.
     fitted_on: str
-    classes: Ints  # the label of each column of scores and probabilities
-    members: dict[str, float]  # their weights, which sum to 1
+    classes: Ints  # The label that each column of scores and probabilities stands for.
+    members: dict[str, float]  # The members' weights, which sum to 1.
     ridge: float
     basis: Basis
     coefficients: Floats
@@ -36,7 +36,10 @@ class Model:
         return self.basis.at(features, rows) @ self.coefficients
 
     def probabilities(self, features: Features, rows: Ints) -> Floats:
-        """For each row and each of `classes`. The others share the risk that the best is wrong."""
+        """Return each row's probability of each of `classes`.
+
+        The classes other than the best share the risk that the best is wrong.
+        """
         scores = self.scores(features, rows)
         best = np.arange(len(scores)), scores.argmax(axis=1)
         logits, risk = self.calibration.slope * scores, self.calibration.risk(scores)
@@ -46,7 +49,7 @@ class Model:
         return probabilities
 
     def guesses(self, features: Features, rows: Ints) -> Guesses:
-        """The best label of each row and its probability, in memory that suits a million rows."""
+        """Return each row's best label and its probability, working in chunks to save memory."""
         guesses = Guesses.unknown(len(rows))
 
         def fill(span: slice) -> None:
@@ -60,7 +63,7 @@ class Model:
         return guesses
 
     def covariance(self, features: Features, rows: Ints) -> Floats:
-        """The posterior covariance among `rows` of the Gaussian process with this kernel."""
+        """Return the posterior covariance among `rows` of the Gaussian process with this kernel."""
         basis = self.basis
         explained = basis.at(features, rows) @ whitener(basis.gram(), self.ridge).T
         prior = Basis.around(features, rows, basis.views, basis.kernel).gram()

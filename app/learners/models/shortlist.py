@@ -25,7 +25,7 @@ class Candidates:
     """The rows of a shortlist, and what a model says of them before any further answer."""
 
     rows: Ints
-    weights: Floats  # for how many of the pool's rows each one stands
+    weights: Floats  # For how many of the pool's rows each one stands.
     scores: Floats
     covariance: Floats
 

@@ -45,7 +45,7 @@ SHORTLIST_ROWS = 800
 SHORTLIST_SCORES = 500_000
 HELD_ROWS = 300
 LIKELY = 3
-# From so many labels on, a refit takes long enough to be saved for a restart.
+# From this many labels on, a refit takes long enough to be worth saving for a restart.
 SAVED_FROM = 200
 
 
@@ -55,7 +55,7 @@ class Fitted:
 
     known: Ints
     skips: int
-    model: Model | None = None  # None while there are fewer than two classes, or no rows to ask
+    model: Model | None = None  # It is None if there are fewer than two classes, or no rows to ask.
     candidates: Candidates | None = None
 
 
