@@ -118,11 +118,13 @@ def _export(
 ) -> StreamingResponse:
     latest = options.labeling == "latest"
     was_certified = audits.is_certified(context, pool_id)
-    chunks = exports.labeled_pool(context, pool_id, format, options.verbatim, latest)
+    chunks, pending = exports.labeled_pool(context, pool_id, format, options.verbatim, latest)
     # The name claims a certificate only if one stood both before and after the labeling was taken.
     is_certified = was_certified and audits.is_certified(context, pool_id)
     what = "latest" if latest else "certified" if is_certified else "labeled"
-    return _download(chunks, context.pools[pool_id].definition.options.name, what, format)
+    response = _download(chunks, context.pools[pool_id].definition.options.name, what, format)
+    response.headers["Fewlabel-Pending-Rows"] = str(pending)
+    return response
 
 
 def _download(

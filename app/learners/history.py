@@ -19,6 +19,7 @@ from app.learners.events import (
     Imported,
     Skipped,
 )
+from app.learners.labeling import Labeling
 from app.learners.ledger import Ledger
 
 
@@ -90,6 +91,17 @@ class History:
     def certified(self) -> bool:
         """Whether a certificate stands that meets the target."""
         return (certificate := self.certificate) is not None and self._meets_target(certificate)
+
+    @property
+    def certifying_audit(self) -> Audit | None:
+        """The audit behind the pool's certificate, while that stands."""
+        certificate = self.certificate
+        return (
+            None if certificate is None or certificate.stale else self.audits[certificate.audit - 1]
+        )
+
+    def certified_labeling(self) -> Labeling | None:
+        return audit.frozen.labeling() if (audit := self.certifying_audit) else None
 
     @property
     def allowed_wrong(self) -> int | None:

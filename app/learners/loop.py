@@ -178,16 +178,9 @@ class Loop:
             strategy.inferred(),
         )
 
-    def certified_labeling(self) -> Labeling | None:
-        """The labeling that the pool's certificate is about, while one stands."""
-        certificate = self.history.certificate
-        if certificate is None or certificate.stale:
-            return None
-        return self.history.audits[certificate.audit - 1].frozen.labeling()
-
     def labeling(self, latest: bool = False) -> Labeling:
         """A label for every row: the certified one if there is one, unless `latest` is wanted."""
-        if not latest and (certified := self.certified_labeling()) is not None:
+        if not latest and (certified := self.history.certified_labeling()) is not None:
             return certified
         evidence = Evidence.of(self.snapshot())
         self.model = evidence.model or self.model

@@ -6,7 +6,7 @@ from typing import Any
 from app.definition.pool_definition import PoolDefinition
 from app.definition.prepared import PreparationRecord
 from app.errors import StorageFull
-from app.learners.events import Asked, Event
+from app.learners.events import Event
 from app.runtime.pool_state import PoolState, summarize
 from app.store import pool_records, query_records
 from app.store.database import Database, Write
@@ -36,7 +36,6 @@ class Change:
         """Record events that the loop has applied already."""
         self.steps += len(applied)
         self._events += applied
-        self.state.revision += sum(not isinstance(event, Asked) for event in applied)
         if self.state.learner.missed is not None:
             self.state.learner.missed += applied
 

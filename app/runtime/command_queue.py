@@ -29,12 +29,13 @@ Command: TypeAlias = Callable[[Change], Result]
 GROUP_SECONDS = 0.025
 
 
-@dataclass
+@dataclass(eq=False)
 class _Entry:
     command: Command[Any]
     reply: Future[Any] = field(default_factory=Future)
     result: Any = None
     refusal: Problem | None = None
+    changed: bool = False
 
 
 class CommandQueue:
@@ -92,7 +93,10 @@ class CommandQueue:
                 self._follow(state)
         except Exception as error:
             self._drop()
-            for entry in group:
+            # Those that only read did not cause the failure, so they get a new start.
+            failed = [entry for entry in group if entry.changed] or group
+            self._waiting.extendleft(entry for entry in reversed(group) if entry not in failed)
+            for entry in failed:
                 entry.reply.set_exception(error)
             return
         for entry in group:
@@ -118,6 +122,7 @@ class CommandQueue:
                     entry.reply.set_exception(error)
                     return False
                 entry.refusal = error
+            entry.changed = change.steps != before[0]
             deleted = change.state.status == pool_records.HIDDEN
             if deleted or not self._waiting or time.monotonic() > end:
                 return True

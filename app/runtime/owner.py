@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from app.definition.pool_definition import PoolDefinition
-from app.errors import Conflict, Problem, Unavailable
+from app.errors import Conflict, Problem, StorageFull, Unavailable
 from app.geometry.geometry import Geometry
 from app.learners.events import Event
 from app.learners.loop import Job, Loop
@@ -63,6 +63,7 @@ class PoolOwner:
         self._queue = CommandQueue(pool_id, database, threads.commands, self._follow)
         self._building: Future[None] = Future()
         self._building.set_result(None)
+        self._no_room: str | None = None  # why the last change failed, if the disk was full
 
     @property
     def definition(self) -> PoolDefinition:
@@ -71,12 +72,20 @@ class PoolOwner:
 
     def call(self, command: Command[Result]) -> Result:
         """Run a command, and return its result once its changes are on disk."""
-        self.used_at = time.monotonic()
-        return self._queue.submit(command).result()
+        # A failed commit costs the loop. If every retry did, no export would get one again.
+        if self._no_room is not None and not self._building.done():
+            raise StorageFull(self._no_room)
+        try:
+            result = self._run(command)
+        except StorageFull as full:
+            self._no_room = str(full)
+            raise
+        self._no_room = None
+        return result
 
     def read(self, copy: Callable[[PoolState], Result]) -> Result:
         """Copy something out of the state."""
-        return self.call(lambda change: copy(change.state))
+        return self._run(lambda change: copy(change.state))
 
     def read_with_loop(
         self, copy: Callable[[PoolState, Loop], Result], patience: float | None = None
@@ -143,6 +152,10 @@ class PoolOwner:
             return not busy and time.monotonic() - self.used_at >= seconds
 
         self._queue.unload_if(is_idle)
+
+    def _run(self, command: Command[Result]) -> Result:
+        self.used_at = time.monotonic()
+        return self._queue.submit(command).result()
 
     def _follow(self, state: PoolState | None) -> None:
         """After a commit, publish the new state and start the slow work that has come due."""

@@ -42,7 +42,6 @@ class PoolState:
     audit_ids: int  # how many of the audits have an id
     learner: Learner = field(default_factory=Learner)
     geometry: Geometry | None = None  # It outlasts a learner, until the pool is prepared anew.
-    revision: int = 0  # It rises with each event that can change the labeling.
     at_work: dict[int, float] = field(default_factory=dict)  # when each person last asked for rows
     selections: dict[str, Array] = field(default_factory=dict)  # rows that searches found, as bits
 

@@ -17,6 +17,9 @@ from app.errors import Conflict, Invalid
 from app.store.database_errors import explained
 from app.store.postgres_lock import TAKEN, PostgresLock
 
+# With these, libpq notices within half a minute that a connection has died without a word.
+KEEP_ALIVE = {"keepalives_idle": "15", "keepalives_interval": "5", "tcp_user_timeout": "30000"}
+
 # A statement that is built once, and its sets of values. It costs far less than an ORM object.
 Write: TypeAlias = tuple[Executable, list[dict[str, Any]]]
 
@@ -41,7 +44,7 @@ class Database:
         elif url.get_backend_name() in ("postgresql", "postgres"):
             try:
                 self.engine = create_engine(
-                    url.set(drivername="postgresql+psycopg"),
+                    url.set(drivername="postgresql+psycopg", query={**KEEP_ALIVE, **url.query}),
                     pool_size=16,
                     max_overflow=32,
                     pool_pre_ping=True,

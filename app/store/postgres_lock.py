@@ -15,6 +15,7 @@ from contextlib import suppress
 from typing import Self
 
 from sqlalchemy import Connection, Engine, delete, func, insert, inspect, select
+from sqlalchemy.exc import SQLAlchemyError
 
 from app.errors import Conflict, Problem, Unavailable
 from app.store.database_errors import explained
@@ -93,7 +94,7 @@ class PostgresLock:
 
     def _watch(self, replaced: Callable[[], None]) -> None:
         while not self._replaced and not self._stopping.wait(CHECK_SECONDS):
-            with suppress(Problem), explained(), self._writer:
+            with suppress(SQLAlchemyError, Problem), self._writer:
                 if not self._stopping.is_set():
                     with (connection := self.connection()).begin():
                         connection.execute(select(1))

@@ -40,6 +40,18 @@ def test_an_admin_s_blind_label_on_a_skipped_audit_row_counts(admin, pool, colle
     assert ok(admin.get(f"/pools/{pool}/overview"))["skipped"] == 0
 
 
+def test_a_second_try_at_a_skipped_audit_row_cannot_undo_the_error(admin, pool):
+    (query,) = admin.take(pool)
+    ok(admin.answer(query, skip=True))
+    path, right = f"/pools/{pool}/rows/{query['row']}/label", TRUTH[query["row"]]
+
+    ok(admin.put(path, label=next(label for label in LABELS if label != right)))
+    ok(admin.delete(path))
+    ok(admin.put(path, label=right))
+
+    assert audit_of(admin, pool)["errors"] == 1
+
+
 def test_an_unanswered_audit_row_stays_withheld_after_the_audit_has_ended(admin, pool):
     first, *rest = admin.take(pool, 4)
     for query in (first, *rest):

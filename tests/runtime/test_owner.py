@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from app.errors import Conflict
+from app.errors import Conflict, StorageFull
 from app.learners.events import Answered
 from app.runtime import command_queue
 from tests.support.client import ok, until
@@ -17,7 +17,7 @@ FILE, TRUTH = blobs()
 
 @pytest.fixture
 def pool(admin, no_worker_processes):
-    pool = admin.create(FILE, labels=LABELS, strategy="dh")
+    pool = admin.create(FILE, labels=LABELS, strategy="dh", seed=0)
     admin.export(pool)  # Its learner is built.
     return pool
 
@@ -93,6 +93,31 @@ def test_a_command_that_fails_halfway_leaves_no_trace_and_costs_no_answer(
     assert [ok(reply.result())["labeled"] for reply in (before, after)] == [1, 2]
     human = {n for n, row in enumerate(admin.export(pool)) if row["label_source"] == "human"}
     assert human == {first["row"], second["row"]}
+
+
+def test_a_full_disk_fails_the_answers_of_a_group_but_not_its_readers(service, admin, pool, owner):
+    (query,), before = admin.take(pool), admin.export(pool)
+
+    def no_room(_writes):
+        raise StorageFull("The disk is full.")
+
+    service.context.database.commit = no_room
+    with held_up(owner) as queued:
+        answer, export = queued(admin.answer, query, "red"), queued(admin.export, pool)
+
+    assert (answer.result().status_code, export.result()) == (507, before)
+
+
+def test_the_export_after_more_queries_is_the_one_that_a_restart_gives(service, admin, pool):
+    admin.label(pool, TRUTH, 5)
+    audit = ok(admin.post(f"/pools/{pool}/audits", size=4))
+    admin.label(pool, ["red"] * len(TRUTH), 3)
+    ok(admin.delete(f"/audits/{audit['id']}"))
+    earlier = admin.export(pool)
+    admin.take(pool, 30)  # The audit's rows are no longer recent, which changes the confidences.
+    before = admin.export(pool)
+    service.restart()
+    assert earlier != before == admin.export(pool)
 
 
 def test_requests_that_wait_for_a_busy_pool_hold_up_no_other(admin, pool, owner):

@@ -49,6 +49,7 @@ def test_the_old_rows_can_be_exported_with_people_s_latest_labels(admin, pool, m
     try:
         assert append(admin, pool)["exportable_rows"] == 60
         assert admin.export(pool) == before
+        assert admin.get(f"/pools/{pool}/export.csv").headers["Fewlabel-Pending-Rows"] == "600"
 
         ok(admin.post(f"/pools/{pool}/labels/1/merge", into=3))
         ok(admin.put(f"/pools/{pool}/rows/0/label", label="green"))
@@ -57,6 +58,36 @@ def test_the_old_rows_can_be_exported_with_people_s_latest_labels(admin, pool, m
     finally:
         go_on.set()
     assert admin.prepared(pool)["exportable_rows"] == len(admin.export(pool)) == 660
+
+
+@pytest.mark.parametrize("certified", [False, True])
+def test_labels_that_were_taken_back_do_not_stay_in_it(admin, pool, monkeypatch, certified):
+    if certified:
+        ok(admin.post(f"/pools/{pool}/audits", size=20))
+        admin.label(pool, TRUTH, 20)
+    before, rows = admin.export(pool), list(range(60))
+    before_preparing(monkeypatch, fail)
+    ok(admin.post(f"/pools/{pool}/bulk-labels", rows=rows, label="red"))
+    ok(admin.patch(f"/pools/{pool}", representation="raw"))
+    ok(admin.post(f"/pools/{pool}/bulk-labels", rows=rows, clear=True))
+
+    assert admin.prepared(pool)["status"] == "failed"
+    assert [row["final_label"] for row in admin.export(pool)] == [r["final_label"] for r in before]
+
+
+def test_an_audit_that_ends_meanwhile_decides_the_export(admin, pool, monkeypatch):
+    ok(admin.post(f"/pools/{pool}/audits", size=10))
+    admin.label(pool, ["red"] * 60, 9)  # The latest fit follows these, and the frozen one does not.
+    (last,) = admin.take(pool)
+    with monkeypatch.context() as patch:
+        before_preparing(patch, fail)
+        ok(admin.patch(f"/pools/{pool}", representation="raw"))
+        ok(admin.answer(last, "red"))
+        assert admin.prepared(pool)["certificate"]["stale"] is False
+        meanwhile = admin.export(pool)
+
+    ok(admin.patch(f"/pools/{pool}"))
+    assert admin.prepared(pool)["status"] == "ready" and admin.export(pool) == meanwhile
 
 
 def test_a_failed_preparation_keeps_the_export_and_can_be_retried(service, pool, monkeypatch):

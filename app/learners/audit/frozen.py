@@ -16,7 +16,7 @@ class Frozen:
     def __init__(self, start: AuditStarted, ledger: Ledger) -> None:
         self._ledger = ledger
         self._inferred = start.inferred
-        self._guesses = Guesses(start.labels, start.confidence)
+        self.guesses = Guesses(start.labels, start.confidence)
         self.labels = np.where(ledger.known == UNKNOWN, start.labels, ledger.known)
         self._as_frozen = self.labels
         self._claim = claim_named(start.claim)
@@ -37,7 +37,7 @@ class Frozen:
 
     def relabel(self, new: list[int]) -> None:
         self.labels = relabeled(self.labels, new)
-        self._guesses = replace(self._guesses, labels=relabeled(self._guesses.labels, new))
+        self.guesses = replace(self.guesses, labels=relabeled(self.guesses.labels, new))
 
     def loses(self, row: int, answer: int) -> bool:
         """Whether this answer makes the row count against the claim."""
@@ -56,7 +56,7 @@ class Frozen:
 
     def labeling(self) -> Labeling:
         """Return the frozen labels, with people's current labels in place where they gave any."""
-        return settled(self._ledger).over(self._guesses, self._inferred)
+        return settled(self._ledger).over(self.guesses, self._inferred)
 
     def digest(self) -> str:
         return sha256(self._as_frozen.astype("<i4").tobytes()).hexdigest()
@@ -64,7 +64,7 @@ class Frozen:
     def _find_uncovered(self) -> None:
         """Find the rows that no draw could reach, or whose label is no longer the one audited."""
         given = self._ledger.given()
-        moved = np.where(given == UNKNOWN, self._guesses.labels, given) != self.labels
+        moved = np.where(given == UNKNOWN, self.guesses.labels, given) != self.labels
         self._uncovered = (moved | (self.weights == 0)) & self.claimed
         self._uncovered_count = int(np.count_nonzero(self._uncovered))
         self._answered = {row for row in self._ledger.answers if self._uncovered[row]}

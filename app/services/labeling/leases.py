@@ -1,6 +1,7 @@
 """Decide which person gets which row, and for how long. The loop only says which rows are open."""
 
 import time
+from heapq import nsmallest
 from itertools import islice
 
 from app.learners.events import Reopened, Skipped
@@ -89,14 +90,14 @@ class Assignment:
             return
         opinions = self._history.ledger.opinions
         fitting = (
-            query.row
+            query
             for query in self._book.wanting_second.values()
             if query.user_id != self._user
             and query.row not in self._leased
             and all(opinion.person != self._user for opinion in opinions[query.row])
         )
-        for row in list(islice(fitting, self._wanted)):
-            self._lease(row, "second")
+        for query in nsmallest(self._wanted, fitting):  # the oldest
+            self._lease(query.row, "second")
 
     def _take_new(self, loop: Loop) -> Pause | None:
         if not self._wanted:

@@ -29,8 +29,10 @@ def apply_ruling(caller: Caller, row: int, given: str | int | None, change: Chan
     rulings = [q for q in state.queries.of_row(row) if q.kind == "ruling" and q.state == "answered"]
     if [labels.of(ruling.label_id) for ruling in rulings] == ([label] if label else []):
         return
-    # The lists of conflicts and of skipped rows do not show the machine's label. Rows does.
+    # The lists of conflicts and of skipped rows do not show the machine's label. Rows does, and
+    # an earlier ruling has told the admin how it fared in the audit.
     unseen = state.history.ledger.state_of(row) in (RowState.DISPUTED, RowState.SKIPPED)
+    unseen &= all(query.kind != "ruling" for query in state.queries.of_row(row))
     for ruling in rulings:
         revise(change, ruling, "released")
     if label is not None:

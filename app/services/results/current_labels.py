@@ -10,7 +10,7 @@ from app.geometry.geometry import Geometry
 from app.learners.estimate.evidence import Evidence
 from app.learners.events import Configured
 from app.learners.knowledge import Source
-from app.learners.labeling import Labeling, settled
+from app.learners.labeling import Guesses, Labeling, settled
 from app.learners.ledger import relabeled
 from app.learners.loop import Loop
 from app.learners.snapshot import Snapshot
@@ -40,7 +40,7 @@ class LabeledPool:
 @dataclass(frozen=True)
 class _Kept:
     labeling: Labeling
-    revision: int
+    position: int  # the length of the log that it follows from
     viewable_until: float
 
 
@@ -69,7 +69,7 @@ def exportable(
 
 def _labeled(pool: PoolOwner, latest: bool, lagging: bool) -> LabeledPool:
     key = f"labeling {latest}"
-    found, snapshot, revision = pool.read_with_loop(partial(_look_up, key, latest, lagging))
+    found, snapshot, position = pool.read_with_loop(partial(_look_up, key, latest, lagging))
     if snapshot is None:
         return found
     start = time.monotonic()
@@ -79,7 +79,7 @@ def _labeled(pool: PoolOwner, latest: bool, lagging: bool) -> LabeledPool:
     until = start + spent / VIEWING_SHARE if spent > CHEAP_SECONDS else start
 
     def keep(change: Change) -> None:
-        change.state.learner.results[key] = _Kept(labeling, revision, until)
+        change.state.learner.results[key] = _Kept(labeling, position, until)
         if change.state.loop is not None and evidence.model is not None:
             change.state.loop.model = evidence.model
 
@@ -93,11 +93,11 @@ def _look_up(
     """The labeled pool, or else one with only people's labels and the snapshot to complete it."""
     kept: _Kept | None = state.learner.results.get(key)
     snapshot = None
-    if kept is not None and kept.revision == state.revision:
+    if kept is not None and kept.position == state.history.position:
         labeling = kept.labeling
-    elif not latest and (certified := loop.certified_labeling()) is not None:
+    elif not latest and (certified := state.history.certified_labeling()) is not None:
         labeling = certified
-        state.learner.results[key] = _Kept(labeling, state.revision, 0)
+        state.learner.results[key] = _Kept(labeling, state.history.position, 0)
     elif kept is not None and lagging and time.monotonic() < kept.viewable_until:
         labeling = kept.labeling.updated(settled(state.history.ledger))
     else:
@@ -105,7 +105,7 @@ def _look_up(
         labeling = snapshot.people
     withheld = sorted(state.history.withheld())
     found = LabeledPool(state.definition, loop.geometry, labeling, withheld, state.learner)
-    return found, snapshot, state.revision
+    return found, snapshot, state.history.position
 
 
 def _of_old_rows(
@@ -113,16 +113,29 @@ def _of_old_rows(
 ) -> tuple[PoolDefinition, Labeling] | None:
     """The machine's labels from before the new preparation, under people's labels of now."""
 
-    def copy(state: PoolState) -> tuple[PreparationRecord, PoolDefinition, Labeling]:
-        return state.prepared, state.definition, settled(state.history.ledger)
+    def copy(
+        state: PoolState,
+    ) -> tuple[PreparationRecord, PoolDefinition, Labeling, Labeling | None]:
+        history = state.history
+        certified = None if latest else history.certified_labeling()
+        return state.prepared, state.definition, settled(history.ledger), certified
 
-    prepared, definition, people = pool.read(copy)
+    prepared, definition, people, certified = pool.read(copy)
     if (old := prepared.superseded) is None:
         return None
-    labeling = read_loop(database, pool.id, prepared.geometry_folder, old.events).labeling(latest)
+    definition = definition.but(table=definition.table.model_copy(update={"rows": old.rows}))
+    if certified is not None:
+        return definition, certified.first(old.rows)
+    loop = read_loop(database, pool.id, prepared.geometry_folder, old.events)
+    if not latest and (audit := loop.history.certifying_audit) is not None:
+        guesses, inferred = audit.frozen.guesses, audit.start.inferred
+    else:
+        evidence = Evidence.of(loop.snapshot())
+        guesses, inferred = evidence.calibrated(evidence.risk()), evidence.inferred
+    labels = guesses.labels[: old.rows]
     with database.session() as session:
         for event in read_log(session, pool.id)[old.events :]:
             if isinstance(event, Configured) and event.relabel is not None:
-                labeling = replace(labeling, labels=relabeled(labeling.labels, event.relabel))
-    table = definition.table.model_copy(update={"rows": old.rows})
-    return definition.but(table=table), labeling.first(old.rows).updated(people.first(old.rows))
+                labels = relabeled(labels, event.relabel)
+    guesses = Guesses(labels, guesses.confidence[: old.rows])
+    return definition, people.first(old.rows).over(guesses, inferred[: old.rows])

@@ -29,13 +29,14 @@ Format: TypeAlias = Literal["csv", "jsonl", "xlsx"]
 
 def labeled_pool(
     context: Context, pool_id: int, format: Format, verbatim: bool, latest: bool
-) -> Iterator[bytes]:
-    """One snapshot, however long the download takes: stored rows never change."""
+) -> tuple[Iterator[bytes], int]:
+    """One snapshot, however long the download takes, and how many appended rows it lacks."""
     pool = context.pools[pool_id]
     if format == "xlsx" and pool.read(lambda state: state.status) == "ready":
         check_fits_excel(pool.definition.table)  # The labeling of so many rows takes a while.
     definition, labeling = current_labels.exportable(context.database, pool, latest)
     finals = finals_of(definition, labeling)
+    pending = max(pool.definition.table.rows - definition.table.rows, 0)
 
     def check_rows() -> None:
         if pool.definition.undone_appends != definition.undone_appends:
@@ -47,11 +48,11 @@ def labeled_pool(
             yield block
 
     if format != "xlsx":
-        return as_text(definition.table, blocks(), finals, format, verbatim)
+        return as_text(definition.table, blocks(), finals, format, verbatim), pending
     stored = partial(_stored_blocks, context.settings, pool_id, definition)
     chunks = as_workbook(context, definition.table, stored, finals)
     check_rows()
-    return chunks
+    return chunks, pending
 
 
 def _stored_blocks(settings: Settings, pool_id: int, definition: PoolDefinition) -> Iterator[Block]:
