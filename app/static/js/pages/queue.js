@@ -13,7 +13,7 @@ let shown = { items: [] };
 
 /** Rule on an item, or undo that with null. */
 async function setRuling(item, labelId) {
-  if (!(await rule(item.row, labelId))) return;
+  if (labelId === item.ruling || !(await rule(item.row, labelId))) return;
   item.ruling = labelId;
   list.update(item);
   const isAllSettled = shown.isWhole && shown.items.every(({ ruling }) => ruling);
