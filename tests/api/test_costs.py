@@ -4,7 +4,11 @@ from collections import Counter
 
 import pytest
 
-from tests.support.admin_pages import certified_pool, new_annotator, pool_with_conflicts
+from tests.support.admin_pages import (
+    certified_pool,
+    pool_under_audit,
+    pool_with_conflicts,
+)
 from tests.support.client import ok, refused
 from tests.support.samples import LABELS, blobs
 
@@ -73,10 +77,7 @@ def test_a_bulk_label_is_foretold_with_its_changes_and_its_certificate(admin):
 
 @pytest.mark.slow
 def test_overruling_an_audits_answer_and_withdrawing_answers_are_foretold(admin):
-    content, truth = blobs(150)
-    pool = admin.create(content, labels=LABELS, strategy="random")
-    (annotator := new_annotator(admin, pool)).label(pool, truth, 15)
-    ok(admin.post(f"/pools/{pool}/audits", size=20))
+    pool, truth, annotator = pool_under_audit(admin, 20)
     assert cost_of(admin, pool, "merge_labels", label_id=1, into=2)["cancels_audit"]
     row = annotator.label(pool, truth, 20)[0]
     own = LABELS.index(truth[row]) + 1

@@ -5,7 +5,12 @@ from collections import Counter
 
 import pytest
 
-from tests.support.admin_pages import certified_pool, new_annotator, pool_with_conflicts
+from tests.support.admin_pages import (
+    certified_pool,
+    new_annotator,
+    pool_under_audit,
+    pool_with_conflicts,
+)
 from tests.support.client import ok, refused, until
 from tests.support.samples import LABELS, as_csv, blobs
 
@@ -109,15 +114,12 @@ def test_a_pool_is_done_when_its_budget_is_spent_or_nothing_is_left_to_ask(admin
 
 @pytest.mark.slow
 def test_no_certificate_stands_once_every_answer_is_withdrawn(admin):
-    content, truth = blobs(90)
-    pool = admin.create(content, labels=LABELS, strategy="random")
-    (annotator := new_annotator(admin, pool)).label(pool, truth, 10)
-    ok(admin.post(f"/pools/{pool}/audits", size=10))
+    pool, truth, annotator = pool_under_audit(admin, 10)
     annotator.label(pool, truth, 10)
     ok(admin.delete(f"/pools/{pool}/annotators/{annotator.user['id']}/answers"))
     assert admin.pool(pool)["certificate"]["stale"]
     assert {row["final_label"] for row in admin.export(pool)} == {""}
-    annotator.label(pool, truth, 20)
+    annotator.label(pool, truth, 25)
     assert not admin.pool(pool)["certificate"]["stale"]
 
 

@@ -81,6 +81,15 @@ def certified_pool(admin, rows=150, **options):
     return pool, truth, annotator
 
 
+def pool_under_audit(admin, size):
+    """A pool with 15 answers and an audit just ordered. Returns what `certified_pool` does."""
+    content, truth = blobs(150)
+    pool = admin.create(content, labels=LABELS, strategy="random")
+    (annotator := new_annotator(admin, pool)).label(pool, truth, 15)
+    ok(admin.post(f"/pools/{pool}/audits", size=size))
+    return pool, truth, annotator
+
+
 def picture_zip(pictures, damaged=0):
     """A zip of small pictures that all differ, and of files that only claim to be pictures."""
     content = io.BytesIO()
