@@ -7,7 +7,7 @@ from itertools import count
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.support.client import ok, records
+from tests.support.client import ok, until, records
 from tests.support.samples import LABELS, blobs
 
 _names = count(1)
@@ -50,10 +50,10 @@ def entry(page, row):
 
 
 def places(targets):
-    """Where these elements are in the window."""
-    return targets.evaluate_all(
-        "(all) => all.map((one) => one.getBoundingClientRect()).map(({ x, y }) => [x, y])"
-    )
+    """Where these elements are in the window. It looks again if the page has just redrawn one."""
+    script = """(all) => all.every((one) => one.isConnected)
+        && all.map((one) => one.getBoundingClientRect()).map(({ x, y }) => [x, y])"""
+    return until(lambda: targets.evaluate_all(script))
 
 
 def new_annotator(admin, pool):

@@ -128,7 +128,7 @@ class Audit:
         now = self._certify()
         if self.target is not None and (self.running or now.wrong_at_most > self._allowed):
             return replace(now, stale=True, reason="Labels or answers changed after the audit.")
-        if self._ledger.unconfirmed == self.rows:
+        if self._ledger.unconfirmed == self._ledger.rows:
             return replace(now, stale=True, reason="None of the audit's answers stands any more.")
         return now
 
