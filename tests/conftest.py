@@ -1,3 +1,4 @@
+import gc
 from contextlib import ExitStack
 
 import pytest
@@ -12,6 +13,12 @@ settings.load_profile("seeded")
 def pytest_make_parametrize_id(val, argname):
     """A packed file holds the time, and xdist's workers must agree on the names of tests."""
     return argname if isinstance(val, bytes) else None
+
+
+def pytest_collection_finish():
+    """The collector would otherwise visit every imported library again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
 
 
 def pytest_itemcollected(item):

@@ -2,12 +2,13 @@ import pytest
 from scipy.stats import hypergeom
 
 from tests.support.client import ok, refused, until
+from tests.support.prepared import prepared_once
 from tests.support.samples import LABELS, blobs
 
 FILE, TRUTH = blobs(600)
 
 
-@pytest.fixture
+@prepared_once
 def pool(admin):
     pool = admin.create(FILE, labels=LABELS, seed=0)
     admin.label(pool, TRUTH, 20)

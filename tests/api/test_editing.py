@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 
 from tests.support.client import ok, refused
+from tests.support.prepared import prepared_once
 from tests.support.samples import LABELS, as_csv, as_npy, blobs
 
 FILE, TRUTH = blobs()
 
 
-@pytest.fixture
+@prepared_once
 def pool(admin):
     """With 20 answers."""
     pool = admin.create(FILE, labels=LABELS, seed=0)

@@ -5,12 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.client import ok, records, refused
+from tests.support.prepared import prepared_once
 from tests.support.samples import LABELS, blobs
 
 FILE, TRUTH = blobs()
 
 
-@pytest.fixture
+@prepared_once
 def pool(admin):
     return admin.create(FILE, labels=LABELS, strategy="dh")
 

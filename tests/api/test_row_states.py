@@ -4,12 +4,13 @@ import pytest
 
 from app.services.people import user_management
 from tests.support.client import ok
+from tests.support.prepared import prepared_once
 from tests.support.samples import LABELS, blobs
 
 FILE, TRUTH = blobs(60, known=60)
 
 
-@pytest.fixture
+@prepared_once
 def pool(admin):
     """Every row has its true label, and an audit of 4 rows has begun."""
     pool = admin.create(FILE, labels=LABELS, label_column="known", strategy="random")

@@ -1,12 +1,11 @@
-import pytest
-
 from tests.support.client import ok, refused
+from tests.support.prepared import prepared_once
 from tests.support.samples import LABELS, as_csv, blobs
 
 FILE, TRUTH = blobs()
 
 
-@pytest.fixture
+@prepared_once
 def pool(admin):
     pool = admin.create(FILE, labels=LABELS, seed=0)
     admin.label(pool, TRUTH, 20)

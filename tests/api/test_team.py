@@ -1,12 +1,13 @@
 import pytest
 
 from tests.support.client import ok
+from tests.support.prepared import prepared_once
 from tests.support.samples import LABELS, blobs
 
 FILE, TRUTH = blobs()
 
 
-@pytest.fixture
+@prepared_once
 def pool(admin):
     return admin.create(FILE, labels=LABELS, overlap=1, seed=0)
 

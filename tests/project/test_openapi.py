@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.client import ADMIN_TOKEN, ok
 from tests.support.samples import LABELS, blobs
 from tests.support.server import Server
@@ -17,6 +19,7 @@ user_id = 2
 """
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(tmp_path):
     file, truth = blobs()
     with Server(tmp_path) as server:

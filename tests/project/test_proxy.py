@@ -15,6 +15,7 @@ from tests.support.server import Server
 
 PAGE = (Path(__file__).parents[2] / "docs" / "deployment.md").read_text()
 LOCATION = re.search(r"```nginx\n(.*?)```", PAGE, re.DOTALL)[1]
+pytestmark = pytest.mark.slow
 TEMPORARY = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
 
 
@@ -44,7 +45,7 @@ def origin(request, server, tmp_path):
 
 def test_a_project_runs_under_the_prefix(origin):
     # Larger than nginx's default limit on a request.
-    pixels = as_npy(np.random.default_rng(0).integers(0, 256, (300, 64, 64), np.uint8))
+    pixels = as_npy(np.random.default_rng(0).random((600, 16, 16)))
     headers = {"Origin": origin, "Accept": "text/html"}
     with httpx2.Client(base_url=f"{origin}/fewlabel", headers=headers, timeout=120) as http:
         admin, browser = Client(http), Client(http, None)

@@ -10,6 +10,7 @@ from app.errors import Invalid
 from app.services.pools import preparation
 from app.store.schema import ArrayChunk
 from tests.support.client import ok, refused, until
+from tests.support.prepared import prepared_once
 from tests.support.samples import LABELS, blobs
 from tests.support.service import Service
 
@@ -25,7 +26,7 @@ def labeled_pool(admin):
     return pool
 
 
-@pytest.fixture
+@prepared_once
 def pool(admin):
     return labeled_pool(admin)
 

@@ -8,6 +8,7 @@ from tests.support.service import Service
 FILE, TRUTH = blobs()
 
 
+@pytest.mark.usefixtures("no_worker_processes")
 def test_a_backup_is_a_private_sqlite_file_that_serves_the_same_pools(service, tmp_path):
     pool = service.admin.create(FILE, labels=LABELS)
     service.admin.label(pool, TRUTH, 10)

@@ -144,7 +144,9 @@ def test_the_first_release_s_events_are_renamed_and_its_opinions_logged(database
         assert {row for row, verdict in verdicts.items() if verdict.disputed} == ledger.disputed
 
 
-def test_a_pool_that_the_first_release_failed_for_a_full_disk_recovers(tmp_path):
+def test_a_pool_that_the_first_release_failed_for_a_full_disk_recovers(
+    tmp_path, no_worker_processes
+):
     with closing(sqlite3.connect(unpacked(RELEASES[0], tmp_path))) as connection, connection:
         for pool, error in ((2, "The database's disk is full."), (3, "No such model.")):
             connection.execute(

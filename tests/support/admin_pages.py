@@ -7,7 +7,7 @@ from itertools import count
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.support.client import ok, until, records
+from tests.support.client import ok, records, until
 from tests.support.samples import LABELS, blobs
 
 _names = count(1)
