@@ -2,15 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from pydantic import StringConstraints
 
 from app.api.permissions import COOKIE, Anyone, Login, Service
+from app.api.routing import new_router
 from app.definition.fields import Name, Strict
 from app.services.people import accounts
 from app.services.people.accounts import LIFETIMES, Caller
 
-router = APIRouter()
+router = new_router()
 
 Secret = Annotated[str, StringConstraints(max_length=1_000)]
 

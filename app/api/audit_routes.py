@@ -2,16 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter
 from pydantic import Field
 
 from app.api.permissions import ADMINS_ONLY, Id, Paged, Service
+from app.api.routing import new_router
 from app.definition.fields import Strict
 from app.services.paging import Page
 from app.services.results import audits
 from app.services.results.audits import AuditView
 
-router = APIRouter(dependencies=ADMINS_ONLY)
+router = new_router(dependencies=ADMINS_ONLY)
 
 
 class NewAudit(Strict):

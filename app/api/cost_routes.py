@@ -2,15 +2,16 @@
 
 from typing import Annotated, Any, Literal, assert_never
 
-from fastapi import APIRouter, Body
+from fastapi import Body
 
 from app.api.permissions import Admin, Id, Service
+from app.api.routing import new_router
 from app.api.row_routes import BulkLabel
 from app.definition.fields import Strict, Whole
 from app.services.results import costs
 from app.services.results.costs import Cost
 
-router = APIRouter(prefix="/pools/{pool_id}")
+router = new_router(prefix="/pools/{pool_id}")
 
 
 class OptionsAction(Strict):

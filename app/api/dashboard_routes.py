@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from fastapi import APIRouter
-
 from app.api.permissions import ADMINS_ONLY, Id, Paged, Service
+from app.api.routing import new_router
 from app.services.labeling import responses
 from app.services.labeling.responses import OpenQuestion
 from app.services.paging import Page
@@ -13,7 +12,7 @@ from app.services.people.team import Team
 from app.services.results import dashboard
 from app.services.results.dashboard import ClusterTree, Map, Overview
 
-router = APIRouter(prefix="/pools/{pool_id}", dependencies=ADMINS_ONLY)
+router = new_router(prefix="/pools/{pool_id}", dependencies=ADMINS_ONLY)
 
 
 @router.get("/learner")

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from typing import Annotated, Literal
 from urllib.parse import quote
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 from fastapi.responses import StreamingResponse
 from starlette.types import Send
 
 from app.api.permissions import ADMINS_ONLY, Id, Service
+from app.api.routing import new_router
 from app.api.uploads import Uploaded, documented
 from app.definition.fields import Strict
 from app.definition.options import FileOptions
@@ -21,7 +22,7 @@ from app.services.results import audits, exports, predictions
 from app.services.results.exports import Format
 
 logger = logging.getLogger(__name__)
-router = APIRouter(
+router = new_router(
     prefix="/pools/{pool_id}", dependencies=ADMINS_ONLY, default_response_class=StreamingResponse
 )
 

@@ -1,13 +1,12 @@
 """Add, rename and merge a pool's labels."""
 
-from fastapi import APIRouter
-
 from app.api.permissions import ADMINS_ONLY, Id, Service
+from app.api.routing import new_router
 from app.definition.fields import Name, Prose, Strict, Whole
 from app.definition.label_set import Label
 from app.services.pools import editing
 
-router = APIRouter(prefix="/pools/{pool_id}/labels", dependencies=ADMINS_ONLY)
+router = new_router(prefix="/pools/{pool_id}/labels", dependencies=ADMINS_ONLY)
 
 
 class NewLabel(Strict):

@@ -3,7 +3,7 @@
 import logging
 import time
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from prometheus_client import (
     CONTENT_TYPE_LATEST,
     CollectorRegistry,
@@ -16,10 +16,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.api.permissions import ADMINS_ONLY, API, Service
 from app.api.problems import PROBLEM_RESPONSES
+from app.api.routing import new_router
 from app.services.pools import pool_catalog
 
 logger = logging.getLogger("app.requests")
-router = APIRouter(tags=["monitoring"], responses=PROBLEM_RESPONSES)
+router = new_router(tags=["monitoring"], responses=PROBLEM_RESPONSES)
 
 
 class Metrics:

@@ -47,7 +47,8 @@ async def _admin(caller: Anyone) -> Caller:
     return caller
 
 
-def _member(context: Service, caller: Anyone, pool_id: Id) -> Caller:
+def _member(context: Service, bearer: _Bearer, login: Login, pool_id: Id) -> Caller:
+    caller = _caller(context, bearer, login)  # As a dependency it would take a thread of its own.
     check_access(context, caller, pool_id)
     return caller
 

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body
+from fastapi import Body
 
 from app.api.permissions import ADMINS_ONLY, Admin, Anyone, Id, Member, Paged, Service
+from app.api.routing import new_router
 from app.api.uploads import Uploaded, documented
 from app.definition.fields import Whole
 from app.definition.options import FileOptions, PoolOptions
@@ -14,7 +15,7 @@ from app.services.pools.append_preview import AppendPreview
 from app.services.pools.pool_catalog import PoolView
 from app.services.pools.previews import Preview
 
-router = APIRouter()
+router = new_router()
 
 _Changes = Annotated[dict[str, Any], Body(json_schema_extra=PoolOptions.model_json_schema())]
 

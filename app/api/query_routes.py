@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter
 from pydantic import Field
 
 from app.api.choices import LabelChoice
 from app.api.permissions import Anyone, Id, Member, Paged, Service
+from app.api.routing import new_router
 from app.definition.fields import Prose, Strict, Whole
 from app.services.labeling import answers, queries, responses
 from app.services.labeling.answers import Outcome
@@ -14,7 +14,7 @@ from app.services.labeling.queries import Queries
 from app.services.labeling.responses import PastAnswer
 from app.services.paging import Page
 
-router = APIRouter()
+router = new_router()
 
 
 class Wanted(Strict):

@@ -2,11 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import Query, Response
 from pydantic import BaseModel, StringConstraints
 
 from app.api.choices import LabelChoice
 from app.api.permissions import ADMINS_ONLY, Admin, Id, Member, Service
+from app.api.routing import new_router
 from app.definition.fields import Whole
 from app.errors import Invalid
 from app.services.labeling import bulk_labels, row_content, rulings
@@ -14,7 +15,7 @@ from app.services.labeling.bulk_labels import BulkResult
 from app.services.results import row_search
 from app.services.results.row_search import RowFilter, Rows, RowSearch
 
-router = APIRouter(prefix="/pools/{pool_id}")
+router = new_router(prefix="/pools/{pool_id}")
 
 
 class BulkLabel(LabelChoice):

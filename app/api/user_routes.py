@@ -1,16 +1,17 @@
 """Users, their invites and their tokens."""
 
-from fastapi import APIRouter, Request
+from fastapi import Request
 from pydantic import BaseModel
 
 from app.api.permissions import ADMINS_ONLY, Admin, Id, Paged, Service
+from app.api.routing import new_router
 from app.services.labeling.leases import release_rows_of
 from app.services.paging import Page
 from app.services.people import user_management
 from app.services.people.accounts import INVITE_PATH
 from app.services.people.user_management import NewUser, UserChange, UserView
 
-router = APIRouter(dependencies=ADMINS_ONLY)
+router = new_router(dependencies=ADMINS_ONLY)
 
 
 class Invite(BaseModel):

@@ -54,30 +54,48 @@ class CommandQueue:
         self._working = False
         self._lock = threading.Lock()  # It guards `_working`, and is never held for long.
 
-    def submit(self, command: Command[Result]) -> Future[Result]:
+    def run(self, command: Command[Result], lend_thread: bool) -> Result:
+        """Queue a command, and wait until it is answered.
+
+        With `lend_thread`, a caller who finds the queue idle runs the first group itself, which
+        spares two changes of thread. A thread of low priority must not, since others may join.
+        """
         entry = _Entry(command)
         with self._lock:
-            if not self._working:
-                try:
-                    self._threads.submit(self._work)
-                except RuntimeError:
-                    raise Unavailable("The server is stopping. Try again shortly.") from None
-                self._working = True
             self._waiting.append(entry)
-        return entry.reply
+            was_idle, self._working = not self._working, True
+        if was_idle:
+            try:
+                if lend_thread:
+                    self._run_group()
+            finally:
+                self._hand_over()
+        result: Result = entry.reply.result()
+        return result
 
     def unload_if(self, is_idle: Callable[[PoolState], bool]) -> None:
         with self._lock:
             if not self._working and self._state is not None and is_idle(self._state):
                 self._drop()
 
+    def _hand_over(self) -> None:
+        """Leave the commands that are still waiting to one of the server's threads."""
+        with self._lock:
+            self._working = bool(self._waiting)
+            try:
+                if self._working:
+                    self._threads.submit(self._work)
+            except RuntimeError:
+                self._working = False
+                while self._waiting:
+                    stopping = Unavailable("The server is stopping. Try again shortly.")
+                    self._waiting.popleft().reply.set_exception(stopping)
+
     def _work(self) -> None:
-        while True:
-            with self._lock:
-                self._working = bool(self._waiting)
-                if not self._working:
-                    return
+        try:
             self._run_group()
+        finally:
+            self._hand_over()
 
     def _run_group(self) -> None:
         group = [self._waiting.popleft()]

@@ -111,7 +111,7 @@ class PoolOwner:
         def if_current(change: Change) -> Result | None:
             return command(change) if change.state.learner is learner else None
 
-        return self._queue.submit(if_current).result() if self.committed else None
+        return self._queue.run(if_current, lend_thread=False) if self.committed else None
 
     def kept(
         self, learner: Learner, name: str, compute: Callable[[], Result], version: object = None
@@ -155,7 +155,7 @@ class PoolOwner:
 
     def _run(self, command: Command[Result]) -> Result:
         self.used_at = time.monotonic()
-        return self._queue.submit(command).result()
+        return self._queue.run(command, lend_thread=True)
 
     def _follow(self, state: PoolState | None) -> None:
         """After a commit, publish the new state and start the slow work that has come due."""

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 
 from app.api.permissions import Admin, Anyone, Id, Member, Service
+from app.api.routing import new_router
 from app.geometry.encoders import encoder_options
 from app.geometry.inputs import REPRESENTATIONS
 from app.learners.propagators import PROPAGATORS
@@ -15,7 +16,7 @@ from app.services.pools import pool_catalog
 from app.services.results import audits
 from app.web.rendering import redirect, render
 
-router = APIRouter()
+router = new_router()
 
 METHODS = {
     "encoder": encoder_options(),

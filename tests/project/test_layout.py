@@ -30,4 +30,6 @@ def test_no_route_runs_on_the_event_loop(service):
     routes = [route for route in iter_route_contexts(service.app.routes) if route.endpoint]
     ours = [route for route in routes if route.endpoint.__module__.startswith("app.")]
     assert len(ours) > 50
-    assert [route.path for route in ours if inspect.iscoroutinefunction(route.endpoint)] == []
+    assert [
+        route.path for route in ours if inspect.iscoroutinefunction(inspect.unwrap(route.endpoint))
+    ] == []
