@@ -21,7 +21,8 @@ def pytest_itemcollected(item):
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
-    with Server(folder, root_path="/tools/fewlabel", text_model=folder / "no model") as server:
+    no_models = dict.fromkeys(("text_model", "image_model"), folder / "no model")
+    with Server(folder, root_path="/tools/fewlabel", **no_models) as server:
         yield server
 
 
