@@ -3,7 +3,8 @@ import pytest
 from tests.support.server import Server
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def example_server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("server")) as server:
+    folder = tmp_path_factory.mktemp("server")
+    with Server(folder, text_model=folder / "no model") as server:
         yield server

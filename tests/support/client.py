@@ -22,10 +22,11 @@ def refused(response, status):
 
 def until(condition, seconds=120):
     """Wait for a condition to give something true, and return that."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.01
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
+        time.sleep(pause)
+        pause = min(1.5 * pause, 0.25)  # Asking often would take the CPU from what is awaited.
     return result
 
 
