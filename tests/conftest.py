@@ -1,5 +1,4 @@
 import gc
-import os
 from contextlib import ExitStack
 
 import pytest
@@ -14,12 +13,6 @@ settings.load_profile("seeded")
 def pytest_make_parametrize_id(val, argname):
     """A packed file holds the time, and xdist's workers must agree on the names of tests."""
     return argname if isinstance(val, bytes) else None
-
-
-@pytest.hookimpl(optionalhook=True)
-def pytest_xdist_auto_num_workers():
-    """One more than the cores, since tests spend much of their time waiting for other processes."""
-    return (os.cpu_count() or 1) + 1
 
 
 def pytest_collection_finish():

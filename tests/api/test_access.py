@@ -121,6 +121,7 @@ def test_the_table_has_every_route(service):
     assert routes == set(TABLE)
 
 
+@pytest.mark.slow
 def test_each_caller_gets_what_the_table_says(service, cast):
     pool, callers = cast
     query, spare = callers[2].take(pool)[0], service.admin.annotator("spare").user

@@ -62,6 +62,7 @@ def test_logout_ends_every_copy_of_the_cookie(service, browser, person):
     assert {"HttpOnly", "SameSite=lax"} <= set(login.headers["set-cookie"].split("; "))
 
 
+@pytest.mark.slow
 def test_failed_logins_are_limited_by_name(start_service):
     service = start_service(max_failed_logins_per_minute=2)
     browser, invite = service.anonymous, service.admin.annotator("Ann").user["invite_url"]

@@ -19,6 +19,7 @@ def certificate(admin, pool):
     return admin.pool(pool)["certificate"]
 
 
+@pytest.mark.slow
 def test_a_target_ends_in_a_certificate_and_the_export_stays_frozen(service, pool):
     admin = service.admin
     ok(admin.patch(f"/pools/{pool}", target_error=0.05))
@@ -89,6 +90,7 @@ def test_an_audit_needs_budget_and_can_be_cancelled(admin, pool):
     refused(admin.delete(f"/audits/{audit['id']}"), 409)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [

@@ -9,6 +9,7 @@ from tests.support.samples import LABELS, as_csv, as_npy, blobs
 FILE, TRUTH = blobs()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", ["auto", "dh", "dhm", "iwal", "graph", "margin", "random"])
 def test_a_few_answers_label_the_whole_pool(admin, strategy):
     uploaded = admin.upload(FILE, labels=LABELS, strategy=strategy, budget=30, seed=1)

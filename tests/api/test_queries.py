@@ -55,6 +55,7 @@ def test_held_queries_come_first_with_renewed_leases(admin, pool, clock):
     assert len(set(rows(again))) == 3
 
 
+@pytest.mark.slow
 def test_annotators_at_once_never_get_the_same_row(admin, pool):
     team = [admin.annotator(f"a{number}", pool) for number in range(4)]
 

@@ -40,6 +40,7 @@ def test_a_second_opinion_is_blind_and_spends_no_budget(admin, pool, pair):
     assert admin.annotator("third", pool).ask(pool)["done"] == "budget"
 
 
+@pytest.mark.slow
 def test_overlap_is_a_share_of_the_queries(admin, pool, pair):
     ok(admin.patch(f"/pools/{pool}", overlap=0.25))
     pair[0].label(pool, TRUTH)

@@ -17,7 +17,8 @@ def conflicts(server):
 
 @pytest.fixture
 def plain_pool(shared_pool):
-    return shared_pool(blobs(300)[0], labels=LABELS, strategy="random")
+    """It has a name of its own, so that the labeling tests' answers do not land in it."""
+    return shared_pool(blobs(300)[0], labels=LABELS, strategy="random", name="unanswered")
 
 
 def disputed(admin, pool):
