@@ -11,6 +11,14 @@ from tests.support.client import Client, ok, until
 from tests.support.samples import LABELS, blobs
 
 OFFLINE = "ERR_INTERNET_DISCONNECTED"
+CUT_OFF = """{
+  const connected = fetch;
+  window.fetch = async (url, options) => {
+    if (sessionStorage.cutOff && url.includes(sessionStorage.cutOff)) throw new TypeError("Offline");
+    return connected(url, options);
+  };
+  null;
+}"""
 
 
 @pytest.fixture
@@ -18,9 +26,18 @@ def page(start_labeling, colors):
     return start_labeling(colors)
 
 
-def cut_off(page, pattern):
-    page.expected.append(OFFLINE)
-    page.route(pattern, lambda route: route.abort("internetdisconnected"))
+def cut_off(page, part):
+    """Fail each call with `part` in its address, on this page and the next, until `reconnect`.
+
+    Playwright's own routes would not do: a request that they hold gets through if the page is left.
+    """
+    page.add_init_script(CUT_OFF)
+    page.evaluate(CUT_OFF)
+    page.evaluate("(part) => { sessionStorage.cutOff = part }", part)
+
+
+def reconnect(page):
+    page.evaluate("delete sessionStorage.cutOff")
 
 
 def with_a_clock(page):
@@ -106,7 +123,7 @@ def test_leases_are_renewed_only_while_the_person_is_there(page):
 def test_waiting_answers_are_counted_by_what_they_come_to(page):
     press_unsent(page, "1")
     wait_until_saved(page)
-    cut_off(page, "**/answer*")
+    cut_off(page, "/answer")
     for keys, words in [
         (["1", "2"], "2 answers are safe"),
         (["ArrowLeft"], "1 answer is safe"),
@@ -119,7 +136,7 @@ def test_waiting_answers_are_counted_by_what_they_come_to(page):
 
 
 def test_any_page_sends_waiting_answers_and_the_logout_warns_of_them(page, colors, answers_of):
-    cut_off(page, "**/answer*")
+    cut_off(page, "/answer")
     rows = press_unsent(page, "12")
     click(page.get_by_role("link", name="Pools"))
     expect(page.get_by_text("2 answers are not saved yet. Trying again")).to_be_visible()
@@ -129,7 +146,7 @@ def test_any_page_sends_waiting_answers_and_the_logout_warns_of_them(page, color
     page.wait_for_url("**/login")
     assert answers_of(page, colors) == {}
 
-    page.unroute_all()
+    reconnect(page)
     log_in(page, page.user["name"])
     until(lambda: page.wait_for_timeout(20) or len(answers_of(page, colors)) == 2)
     assert answers_of(page, colors) == {rows[0]: "red", rows[1]: "green"}
@@ -179,14 +196,14 @@ def test_a_frozen_server_is_reported_within_seconds(page, colors, answers_of):
 
 def test_a_lost_connection_is_shown_until_the_server_answers(page):
     shown_row(with_a_clock(page))
-    cut_off(page, "**/api/**")
+    cut_off(page, "/api/")
     notice = page.get_by_text("The connection is lost")
     until(lambda: page.clock.fast_forward("00:11") or notice.count())
     for _ in range(3):
         page.clock.fast_forward("06:00")
         page.wait_for_timeout(100)
     assert notice.is_visible()
-    page.unroute_all()
+    reconnect(page)
     until(lambda: page.clock.fast_forward("00:11") or not notice.count())
 
 
