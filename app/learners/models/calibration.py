@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from app.arrays import Floats, Ints
 
@@ -47,3 +47,12 @@ class Calibration:
     def risk(self, scores: Floats) -> Floats:
         risk: Floats = expit(self.offset - self.slope * margins(scores))
         return risk
+
+    def probabilities(self, scores: Floats) -> Floats:
+        """The classes other than the best share the risk that the best is wrong."""
+        best = np.arange(len(scores)), scores.argmax(axis=1)
+        logits, risk = self.slope * scores, self.risk(scores)
+        logits[best] = -np.inf
+        probabilities: Floats = risk[:, None] * softmax(logits, axis=1)
+        probabilities[best] = 1 - risk
+        return probabilities

@@ -53,7 +53,17 @@ def model_for(
     else:
         fit = fit_low_rank(basis, geometry, rows, labels, len(classes), ridge)
     calibration = Calibration.fit(fit.held_out, center_labels)
-    return Model(digest(known, seed), classes, members, ridge, basis, fit.coefficients, calibration)
+    return Model(
+        digest(known, seed),
+        classes,
+        members,
+        ridge,
+        basis,
+        fit.coefficients,
+        calibration,
+        centers,
+        fit.held_out,
+    )
 
 
 def digest(known: Ints, seed: int) -> str:

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
 from app.arrays import Floats, Ints
 from app.geometry.matrices import spans
@@ -31,22 +30,16 @@ class Model:
     basis: Basis
     coefficients: Floats
     calibration: Calibration
+    # The labeled rows that are its centers, and the scores of each if its own label is left out.
+    rows: Ints
+    held_out: Floats
 
     def scores(self, features: Features, rows: Ints) -> Floats:
         return self.basis.at(features, rows) @ self.coefficients
 
     def probabilities(self, features: Features, rows: Ints) -> Floats:
-        """Return each row's probability of each of `classes`.
-
-        The classes other than the best share the risk that the best is wrong.
-        """
-        scores = self.scores(features, rows)
-        best = np.arange(len(scores)), scores.argmax(axis=1)
-        logits, risk = self.calibration.slope * scores, self.calibration.risk(scores)
-        logits[best] = -np.inf
-        probabilities: Floats = risk[:, None] * softmax(logits, axis=1)
-        probabilities[best] = 1 - risk
-        return probabilities
+        """Return each row's probability of each of `classes`."""
+        return self.calibration.probabilities(self.scores(features, rows))
 
     def guesses(self, features: Features, rows: Ints) -> Guesses:
         """Return each row's best label and its probability, working in chunks to save memory."""

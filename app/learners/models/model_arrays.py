@@ -21,6 +21,7 @@ VIEW_KINDS: dict[str, Any] = {"linear": LinearView, "steps": StepView, "words": 
 def to_arrays(model: Model) -> dict[str, Array]:
     """The names and numbers go as JSON into the array `description`."""
     arrays: dict[str, Array] = {"classes": model.classes, "coefficients": model.coefficients}
+    arrays |= {"center_rows": model.rows, "held_out": model.held_out}
     views = {}
     for name, view in model.basis.views.items():
         values = {field.name: getattr(view, field.name) for field in fields(view)}
@@ -64,4 +65,6 @@ def from_arrays(arrays: Mapping[str, Array]) -> Model:
         Basis(kernel, views, centers),
         arrays["coefficients"],
         Calibration(**described["calibration"]),
+        arrays["center_rows"],
+        arrays["held_out"],
     )
