@@ -1,6 +1,6 @@
 FROM python:3.11-slim
 
-# For the neural image encoder, build with --build-arg EXTRAS=postgres,dask,vision
+# For models that need torch, build with --build-arg EXTRAS=postgres,dask,vision
 ARG EXTRAS=postgres,dask
 COPY . /src
 RUN pip install --no-cache-dir -c /src/constraints.txt "/src[$EXTRAS]" \

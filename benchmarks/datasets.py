@@ -7,6 +7,7 @@ after a change to app/geometry.
 import csv
 import gzip
 import sys
+import zipfile
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -57,6 +58,8 @@ def load(name: str, data: Path, representation: str = "auto") -> Dataset:
 
 def read(name: str, data: Path) -> tuple[Inputs, Ints]:
     """Return a set's values and its true labels."""
+    if name == "cifar10":
+        return _photos(data)
     if name.startswith("mnist"):
         pixels, digits = _mnist(name, data)
         return Inputs(len(digits), pixels.astype(np.float32), pixels=True), digits.astype(int)
@@ -91,6 +94,16 @@ def _mnist(name: str, data: Path) -> tuple[Array, Array]:
         return pixels, digits
     rows = np.sort(np.concatenate([np.flatnonzero(digits == digit)[:1000] for digit in range(10)]))
     return pixels[rows], digits[rows]
+
+
+def _photos(data: Path) -> tuple[Inputs, Ints]:
+    """The photos come in the order of their file of labels. The classes are sorted by name."""
+    with (data / "cifar10-labels.csv").open(newline="", encoding="utf-8") as file:
+        _, *rows = csv.reader(file)
+    names, labels = zip(*rows, strict=True)
+    with zipfile.ZipFile(data / "cifar10.zip") as archive:
+        files = [archive.read(name) for name in names]
+    return Inputs(len(files), images=lambda: files), np.unique(labels, return_inverse=True)[1]
 
 
 def _table(name: str, data: Path) -> list[list[str]]:

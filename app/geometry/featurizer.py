@@ -50,6 +50,8 @@ class Featurizer:
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
         # Version 0.1.0 stored no names of encoders. It named its models only if it had used them.
         implied = _encoder_names("neural" if arrays["text_model"].item() else "auto")
+        if arrays["text_model"].item():
+            implied["images.encoder"] = np.array(["vision"])
         return cls(implied | dict(arrays))
 
     def to_arrays(self) -> dict[str, Array]:

@@ -7,11 +7,14 @@ to disk.
 Use this module only inside `pretrained.loading`, which explains a missing library to the user.
 """
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
+import joblib
 import numpy as np
 
 from app.arrays import Array, Floats
@@ -43,6 +46,14 @@ def session_for(model: bytes | Path) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+
+def on_threads(run: Callable[[Any], Floats], rows: Iterable[Any]) -> list[Floats]:
+    """Run a model on each row, with as many threads as OMP_NUM_THREADS allows or one a core."""
+    allowed = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    count = int(allowed) if allowed.isdecimal() else joblib.cpu_count()
+    with ThreadPoolExecutor(max(1, count)) as threads:
+        return list(threads.map(run, rows))
 
 
 class Network:

@@ -14,11 +14,10 @@ REVISIONS = {
     "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
     "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
 }
-# What to do when the library that runs a kind of model is not installed.
-MISSING_LIBRARY = {
-    "text": "Install onnxruntime, which on an Intel Mac or macOS 13 needs Python 3.13 or older",
-    "image": "Install fewlabel with its `vision` extra",
-}
+# What to do when the library that runs the models is not installed.
+MISSING_LIBRARY = (
+    "Install onnxruntime, which on an Intel Mac or macOS 13 needs Python 3.13 or older"
+)
 
 
 class ModelUnavailable(Unavailable):
@@ -39,7 +38,7 @@ def loading(kind: str, model: str) -> Iterator[None]:
     except Exception as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
         cure = (
-            MISSING_LIBRARY[kind]
+            MISSING_LIBRARY
             if isinstance(error, ImportError)
             else "Let the server reach the Hugging Face Hub once, or set "
             f"FEWLABEL_{kind.upper()}_MODEL to a folder that holds the model"

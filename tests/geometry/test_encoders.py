@@ -16,11 +16,12 @@ from app.geometry.prepare import prepare
 from tests.geometry.samples import most_alike, stored, two_groups
 
 ROWS = range(6)
+OFFERED = {name: entry for name, entry in ENCODERS.items() if not entry.retired}
 every_encoder = pytest.mark.parametrize(
     "name",
     [
         pytest.param(name, marks=[pytest.mark.slow] if entry.option == "neural" else [])
-        for name, entry in ENCODERS.items()
+        for name, entry in OFFERED.items()
     ],
 )
 
@@ -93,7 +94,7 @@ def test_its_progress_is_a_share(name):
 
 
 def test_no_encoder_is_hidden_behind_another_with_the_same_option():
-    assert [name_for(entry.reads, entry.option) for entry in ENCODERS.values()] == list(ENCODERS)
+    assert [name_for(entry.reads, entry.option) for entry in OFFERED.values()] == list(OFFERED)
 
 
 @dataclass(frozen=True)

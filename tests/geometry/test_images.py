@@ -1,3 +1,4 @@
+import json
 import sys
 
 import numpy as np
@@ -6,13 +7,15 @@ from PIL import ExifTags, Image
 from sklearn.datasets import load_sample_images
 
 from app.errors import Invalid, Unavailable
-from app.geometry.encoders import images
-from app.geometry.encoders.images import square_pixels
+from app.geometry.encoders.images import Viewing, square_pixels
+from app.geometry.featurizer import Featurizer
 from app.geometry.inputs import Inputs, Recipe
 from app.geometry.prepare import prepare
 from tests.geometry.samples import most_alike, saved
 
 RAMP = np.tile(np.arange(0, 256, 16, dtype=np.uint8), (16, 1))
+# The start of the vector that version 0.1.0 gave this ramp, with torch in 32 bits.
+RELEASED_VECTOR = [0.0102, 0.0613, -0.024, -0.0196, 0.0296, -0.0851]
 
 
 def pool_of(files):
@@ -50,24 +53,65 @@ def test_a_damaged_image_is_named():
         prepare(pool_of([file] * 17 + [file[:50]]), Recipe("pixels"))
 
 
-def test_without_torch_auto_uses_pixels_and_neural_fails(monkeypatch):
-    monkeypatch.setitem(sys.modules, "torch", None)
-    monkeypatch.setattr(images, "load_model", images.load_model.__wrapped__)  # It has no cache.
+def test_without_its_model_auto_uses_pixels_and_neural_fails(tmp_path):
     ramps = (RAMP, RAMP.T, RAMP + 5, RAMP.T + 5)
     inputs = pool_of([saved(Image.fromarray(ramp)) for ramp in ramps])
-    pool = prepare(inputs, Recipe())
+    pool = prepare(inputs, Recipe(image_model=str(tmp_path)))
     assert most_alike(pool.geometry.points) == [2, 3, 0, 1]
     assert pool.encoder == "pixels"
-    assert "`vision` extra" in pool.warnings[0]
-    with pytest.raises(Unavailable, match="`vision` extra"):
-        prepare(inputs, Recipe("neural"))
+    assert "it has no config.json" in pool.warnings[0]
+    with pytest.raises(Unavailable, match=r"it has no config\.json"):
+        prepare(inputs, Recipe("neural", image_model=str(tmp_path)))
+
+
+def model_folder(folder, config, **colors):
+    (folder / "config.json").write_text(json.dumps(config))
+    if colors:
+        (folder / "preprocessor_config.json").write_text(json.dumps(colors))
+    return str(folder)
+
+
+@pytest.mark.parametrize(("images", "side"), [(10, 224), (5_000, 182), (1_000_000, 126)])
+def test_a_larger_pool_gets_a_smaller_side(tmp_path, images, side):
+    model = model_folder(tmp_path, {"model_type": "dinov2", "patch_size": 14})
+    assert Viewing.fit(model, images).side == side
+
+
+def test_a_model_of_one_size_gets_that_size_and_its_own_colors(tmp_path):
+    config = {"model_type": "vit", "patch_size": 16, "image_size": 384}
+    model = model_folder(tmp_path, config, image_mean=[0.5] * 3, image_std=[0.25] * 3)
+    viewing = Viewing.fit(model, 10_000)
+    assert (viewing.side, *viewing.means, *viewing.deviations) == (384, *[0.5] * 3, *[0.25] * 3)
+
+
+def photos():
+    """Two photos, and then the same two in grey and mirrored."""
+    originals = [Image.fromarray(photo) for photo in load_sample_images().images]
+    changed = [each.convert("L").transpose(Image.Transpose.FLIP_LEFT_RIGHT) for each in originals]
+    return [saved(photo, "JPEG") for photo in originals + changed]
 
 
 @pytest.mark.slow
-def test_dinov2_knows_a_photo_in_grey_and_mirrored():
-    photos = [Image.fromarray(photo) for photo in load_sample_images().images]
-    changed = [photo.convert("L").transpose(Image.Transpose.FLIP_LEFT_RIGHT) for photo in photos]
-    pool = prepare(pool_of([saved(photo, "JPEG") for photo in photos + changed]), Recipe())
+def test_without_torch_dinov2_knows_a_photo_in_grey_and_mirrored(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    files = photos()
+    pool = prepare(pool_of(files), Recipe())
     assert (pool.encoder, pool.warnings) == ("neural", [])
-    alike = pool.geometry.points @ pool.geometry.points.T
-    assert alike[0, 2] > 0.5 and alike[1, 3] > 0.5
+    points = pool.geometry.points
+    assert points[0] @ points[2] > 0.5 and points[1] @ points[3] > 0.5
+
+    # Neither its company nor the size of the new file changes a picture's vector.
+    tiny = saved(Image.fromarray(RAMP))
+    again = pool.featurizer.transform(pool_of([tiny, files[3], tiny]))
+    assert np.allclose(again[1], points[3], atol=1e-6)
+
+
+@pytest.mark.slow
+def test_a_pool_that_version_0_1_0_prepared_with_torch_gets_the_same_vectors(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    settings = {"text_model": "any", "image_model": "facebook/dinov2-small", "seed": 0}
+    unchanged = {"mean": 0, "axes": [], "unit": False, "size": 1, "offset": 0, "factor": 1}
+    arrays = {name: np.array([value]) for name, value in settings.items()}
+    arrays |= {f"images.{name}": np.array(value) for name, value in unchanged.items()}
+    (vector,) = Featurizer.from_arrays(arrays).transform(pool_of([saved(Image.fromarray(RAMP))]))
+    assert np.allclose(vector[:6], RELEASED_VECTOR, atol=5e-4)

@@ -18,6 +18,7 @@ class Entry(NamedTuple):
     path: str  # Where the class is, as "module:Class" within this package.
     reads: Kind
     option: str = "auto"  # The value of a pool's `encoder` option that asks for it.
+    retired: bool = False  # Whether only the pools that were prepared with it still use it.
 
 
 # The first encoder of each kind needs no pretrained model. It is used when the option asks for no
@@ -26,7 +27,8 @@ ENCODERS = {
     "tfidf": Entry("texts:TfidfEncoder", "text", "tfidf"),
     "thumbnail": Entry("images:ThumbnailEncoder", "images", "pixels"),
     "sentence": Entry("texts:SentenceEncoder", "text", "neural"),
-    "vision": Entry("images:VisionEncoder", "images", "neural"),
+    "picture": Entry("images:PictureEncoder", "images", "neural"),
+    "vision": Entry("images:VisionEncoder", "images", "neural", retired=True),
     "columns": Entry("columns:ColumnEncoder", "table"),
     "pixel_columns": Entry("columns:PixelColumnEncoder", "table", "pixels"),
     "vectors": Entry("vectors:VectorEncoder", "vectors"),

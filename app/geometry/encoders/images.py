@@ -1,11 +1,14 @@
-"""The encoders for images: one uses plain pixels, and the other a vision transformer."""
+"""The encoders for images, which use either plain pixels or a vision transformer."""
 
 import io
+import json
 import math
 from collections.abc import Callable
-from functools import lru_cache, partial
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -16,12 +19,16 @@ from app.geometry.encoders.encoder import SIGNAL_VARIANCE, Encoder, Encoding
 from app.geometry.fitted_parts import FittedParts
 from app.geometry.inputs import Inputs
 from app.geometry.matrices import stacked, unit_rows
+from app.geometry.network import on_threads
 from app.geometry.parallel import Workers
-from app.geometry.pretrained import loading, model_file
+from app.geometry.pretrained import ModelUnavailable, loading, model_file
+from app.geometry.vision_transformer import architecture_of, config_of, load_transformer
 
 PIXEL_SIDE = 16
-MODEL_SIDE = 224
-IMAGES_PER_BLOCK = 16
+# A model that takes any size is shown the pictures at a side between these two.
+QUICK_SIDE, FULL_SIDE = 126, 224
+FULL_SIDE_IMAGES = 3_500  # A pool of more images gets a smaller side, which takes no longer.
+IMAGES_PER_BLOCK = 32
 # Transparent pixels become grey, so that both black and white drawings stay visible.
 BACKGROUND = (128, 128, 128)
 # These are the means and deviations of ImageNet's colors, with which DINOv2 was trained.
@@ -44,12 +51,51 @@ class ThumbnailEncoder(Encoder):
         return Encoding(vectors.__getitem__, variance=SIGNAL_VARIANCE)
 
 
-class VisionEncoder(Encoder):
+@dataclass(frozen=True)
+class Viewing:
+    """How a pool's pictures are shown to its model."""
+
+    side: Array  # Each picture is squeezed into a square of this many pixels a side.
+    means: Floats
+    deviations: Floats
+
+    @classmethod
+    def fit(cls, model: str, images: int) -> Self:
+        config = config_of(model)
+        architecture = architecture_of(config)
+        if architecture and architecture.takes_any_size:
+            patch = config["patch_size"]
+            side = patch * round(_affordable_side(images) / patch)
+            return cls(np.array(side), CHANNEL_MEANS, CHANNEL_DEVIATIONS)
+        stated = {"image_mean": CHANNEL_MEANS, "image_std": CHANNEL_DEVIATIONS}
+        with suppress(ModelUnavailable), loading("image", model):  # A model need not state them.
+            stated |= json.loads(model_file(model, ["preprocessor_config.json"]).read_bytes())
+        colors = (np.array(stated[name], np.float32) for name in ("image_mean", "image_std"))
+        return cls(np.array(config.get("image_size", FULL_SIDE)), *colors)
+
+
+class PictureEncoder(Encoder):
     """Runs the pool's pretrained vision transformer, such as DINOv2, and takes its class token."""
 
     def encode(self, inputs: Inputs, parts: FittedParts, workers: Workers) -> Encoding:
-        work = partial(_class_tokens, parts.setting("image_model"))
+        model = parts.setting("image_model")
+        viewing = parts.fit_once("viewing", Viewing, lambda: Viewing.fit(model, inputs.rows))
+        work = partial(_class_tokens, model, viewing, False)
         return Encoding(_in_blocks(work, inputs, workers).__getitem__)
+
+
+class VisionEncoder(Encoder):
+    """Serves the pools that version 0.1.0 prepared with torch, and gives the same vectors."""
+
+    def encode(self, inputs: Inputs, parts: FittedParts, workers: Workers) -> Encoding:
+        viewing = Viewing(np.array(FULL_SIDE), CHANNEL_MEANS, CHANNEL_DEVIATIONS)
+        work = partial(_class_tokens, parts.setting("image_model"), viewing, True)
+        return Encoding(_in_blocks(work, inputs, workers).__getitem__)
+
+
+def _affordable_side(images: int) -> float:
+    """A larger side helps even with tiny pictures, but the time grows with its square."""
+    return float(np.clip(FULL_SIDE * (FULL_SIDE_IMAGES / images) ** 0.5, QUICK_SIDE, FULL_SIDE))
 
 
 def _in_blocks(work: Callable[[Files], Array], inputs: Inputs, workers: Workers) -> Array:
@@ -89,29 +135,9 @@ def _thumbnails(files: Files) -> Array:
     return _pictures(files, PIXEL_SIDE).reshape(len(files), -1)
 
 
-def _class_tokens(model: str, files: Files) -> Floats:
-    torch, network = load_model(model)
-    pictures = _pictures(files, MODEL_SIDE)
-    normalized = (pictures / np.float32(255) - CHANNEL_MEANS) / CHANNEL_DEVIATIONS
-    batch = torch.from_numpy(normalized).permute(0, 3, 1, 2).to(network.dtype)
-    with torch.inference_mode():
-        tokens = network(pixel_values=batch).last_hidden_state[:, 0]
-    return unit_rows(tokens.float().numpy()).astype(np.float16)
-
-
-@lru_cache(maxsize=1)
-def load_model(model: str) -> tuple[Any, Any]:
-    with loading("image", model):
-        import torch
-        import transformers
-
-        transformers.logging.disable_progress_bar()
-        model_file(model, ["config.json"])
-        folder = model_file(model, ["model.safetensors"]).parent
-        # 16-bit floats are nearly twice as quick if the processor has them, and slow if it has not.
-        has_16_bits = torch.cpu.get_capabilities().get("avx512_bf16")
-        precision = torch.bfloat16 if has_16_bits else torch.float32
-        network = transformers.AutoModel.from_pretrained(folder, dtype=precision).eval()
-        if not hasattr(getattr(network, "embeddings", None), "cls_token"):
-            raise ValueError("it is not a vision transformer with a class token, as DINOv2 is")
-        return torch, network
+def _class_tokens(model: str, viewing: Viewing, exact: bool, files: Files) -> Floats:
+    side = int(viewing.side)
+    transformer = load_transformer(model, side, exact=exact)
+    colors = (_pictures(files, side) / np.float32(255) - viewing.means) / viewing.deviations
+    pictures = np.ascontiguousarray(colors.transpose(0, 3, 1, 2)[:, None])
+    return unit_rows(np.array(on_threads(transformer, pictures))).astype(np.float16)
