@@ -25,6 +25,9 @@ class FileOptions(Strict):
     header_row: int | None = Field(
         None, ge=0, lt=2**31, description="The line with the column names, from 1; 0 for none."
     )
+    image_table: (
+        Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)] | None
+    ) = Field(None, description="The table in a zip whose columns join its images, or auto.")
 
     @property
     def reading(self) -> ReadOptions:

@@ -26,6 +26,7 @@ NESTED = "it is a nested field that was not chosen"
 IGNORED = "it is in ignore_columns"
 NOT_CHOSEN = "it is not in feature_columns"
 REPLACED = "vectors or images give the features"
+FILE_NAMES = "it names the images' files"
 
 # The reasons of which a pool warns, and what the admin can do about each.
 CURES = {
@@ -49,7 +50,7 @@ class Wishes:
     label_column: int | None
     chosen: set[int]
     ignored: set[int]
-    is_replaced: bool  # whether vectors or images give the features
+    is_replaced: bool  # whether vectors or images give all the features
 
 
 def reasons_for(table: Table, wishes: Wishes, settled: Mapping[int, str | None]) -> dict[int, str]:
@@ -69,13 +70,14 @@ def reasons_for(table: Table, wishes: Wishes, settled: Mapping[int, str | None])
             reason = EMPTY if kinds.content_kind(name, profile) == "empty" else None
         elif at in wishes.ignored or (parent in wishes.ignored and verdicts[at] is None):
             reason = IGNORED
-        elif table.has_images and verdicts[at] not in (NESTED, ADDED):
+        elif table.has_only_images and verdicts[at] not in (NESTED, ADDED):
             reason = REPLACED
         else:
             reason = verdicts[at] or (NOT_CHOSEN if wishes.chosen else None)
         if reason:
             reasons[at] = reason
-    if len(reasons) + (wishes.label_column is not None) < len(table.columns) or wishes.is_replaced:
+    has_features = len(reasons) + (wishes.label_column is not None) < len(table.columns)
+    if has_features or wishes.is_replaced or table.has_images:
         return reasons
     # With nothing else to learn from, what looks like an identifier is the data itself.
     return {
@@ -111,7 +113,9 @@ def _verdicts(
     old = columns_of_old_labels(table, labels, has_truth) | set(export.answers)
     verdicts: dict[int, str | None] = {}
     for at, (name, profile) in enumerate(zip(table.columns, table.profiles, strict=True)):
-        if kinds.content_kind(name, profile) == "empty":
+        if at in table.picture_columns:
+            verdicts[at] = FILE_NAMES  # A folder's name often gives the label away.
+        elif kinds.content_kind(name, profile) == "empty":
             verdicts[at] = EMPTY
         elif at in own:
             verdicts[at] = OWN_LABELS

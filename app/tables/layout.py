@@ -141,7 +141,7 @@ def plan_layout(
             label_column=find_label_column(table, name) if name else None,
             chosen=set(_find_columns(table, choices.feature_columns)),
             ignored=set(_find_columns(table, choices.ignore_columns)),
-            is_replaced=has_vectors or table.has_images,
+            is_replaced=has_vectors or table.has_only_images,
         )
         layout = _planned(table, choices, wishes, earlier)
     layout.parts = parts_of(table)
@@ -232,6 +232,8 @@ def _stays_hidden(old: Column) -> bool:
 
 
 def _check_features(layout: Layout, table: Table, is_replaced: bool) -> None:
+    if table.has_images:
+        return
     features = layout.features
     if not features and not is_replaced:
         causes = [
@@ -279,13 +281,15 @@ def _range_of(table: Table, pixels: list[int]) -> tuple[float, float] | None:
 
 
 def _usually_shown(layout: Layout, table: Table) -> set[int]:
-    if table.has_images:
+    if table.has_only_images:
         return set()
     columns, shown = layout.columns, _harmless(layout)
     shown -= set(sorted(at for at in shown if columns[at].kind == "numeric")[_MOST_NUMBERS_SHOWN:])
     # Beside its chosen fields, a cell of JSON only repeats them.
     shown -= {nested.parent for at, nested in table.fields.items() if columns[at].role == "feature"}
     telling = {at for at in shown if columns[at].kind != "identifier" or _is_readable(table, at)}
+    if table.has_images:  # Beside a picture, an identifier is mostly its address, folder and all.
+        return {at for at in shown if columns[at].kind != "identifier"}
     return telling if telling or layout.image_shape else shown
 
 
@@ -304,7 +308,8 @@ def _warnings(
 ) -> list[str]:
     columns, warnings = layout.columns, []
     numbers = sum(columns[at].kind == "numeric" for at in _harmless(layout))
-    if numbers > _MOST_NUMBERS_SHOWN and choices.display_columns is None and not table.has_images:
+    is_usual = choices.display_columns is None and not table.has_only_images
+    if numbers > _MOST_NUMBERS_SHOWN and is_usual:
         warnings.append(
             f"Annotators see the first {_MOST_NUMBERS_SHOWN} of {numbers:,} numeric "
             "columns. To show others, set display_columns, or image_shape for a picture."

@@ -22,7 +22,7 @@ from app.tables.formats.reader_choice import records_of
 from app.tables.formulas import is_formula
 from app.tables.profiles import merged
 from app.tables.source import Source
-from app.tables.table import Block, Part, Picture, Profile, ReadOptions, Table
+from app.tables.table import ANY_TABLE, Block, Part, Picture, Profile, ReadOptions, Table
 from app.tables.wording import counted, listed, quoted
 
 
@@ -42,6 +42,8 @@ def read_table(
     discards them.
     """
     joining = like if joins else None
+    if like and like.picture_columns and not options.image_table:
+        options = options.model_copy(update={"image_table": ANY_TABLE})
     with _unpacked(path, limits) as plain:
         expected = like.columns if like else []
         source = Source(plain, path.stat().st_size, options, limits, keep, expected)
@@ -53,6 +55,8 @@ def read_table(
             rows, profiles = _read_array(source, arrangement)
         else:
             rows, profiles = _read_records(source, arrangement, filename)
+    if source.format != "images" and options.image_table != ANY_TABLE:
+        source.refuse_options("image_table")
     if not rows or not profiles:
         header = f", only the header {listed(source.headers)}" if source.headers else ""
         raise Invalid(f"The file has no rows with anything in them{header}. Add the rows to label.")
@@ -63,6 +67,7 @@ def read_table(
         headers=headers,
         rows=rows,
         has_images=source.has_images,
+        picture_columns=sorted(arrangement.places[at] for at in source.picture_columns),
         detected=source.detected,
         profiles=profiles,
         has_fields=joining is None or joining.has_fields,
@@ -110,6 +115,7 @@ def joined(table: Table, appended: Table) -> Table:
             "profiles": [merged(first, second) for first, second in pairs],
             "parts": [*parts_of(table), part],
             "fields": appended.fields,
+            "picture_columns": sorted({*table.picture_columns, *appended.picture_columns}),
             "gray_range": appended.gray_range,
         }
     )

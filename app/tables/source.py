@@ -30,6 +30,7 @@ class Source:
     warnings: list[str] = field(default_factory=list)
     blank_rows: int = 0
     has_images: bool = False
+    picture_columns: set[int] = field(default_factory=set)  # as in `Table`, by the file's columns
     gray_range: tuple[float, float] | None = None  # the pool's, or else set by the first deep image
     class_names: dict[int, list[str]] = field(default_factory=dict)  # by the file's own columns
 

@@ -15,6 +15,7 @@ from app.arrays import Array
 
 BLOCK_ROWS = 256
 BLOCK_BYTES = 2**16
+ANY_TABLE = "auto"
 
 # What a cell of a typed file was, so that JSON Lines can give it back: one letter a cell.
 STRING, LITERAL, NULL, ABSENT = "s", "l", "n", "-"
@@ -119,6 +120,7 @@ class ReadOptions(BaseModel):
     encoding: str | None = None
     delimiter: str | None = None
     header_row: NonNegativeInt | None = None
+    image_table: str | None = None  # A table's path in a zip of images, or ANY_TABLE.
 
     @field_validator("encoding")
     @classmethod
@@ -202,6 +204,8 @@ class Table(BaseModel):
     headers: list[str]  # the same, as the file spelled them
     rows: int
     has_images: bool = False
+    # If the images came with other columns, these are the ones that only name the images' files.
+    picture_columns: list[int] = []
     detected: dict[str, str | int] = {}
     warnings: list[str] = []
     profiles: list[Profile]
@@ -210,6 +214,11 @@ class Table(BaseModel):
     has_fields: bool = False
     fields: dict[int, NestedField] = {}
     gray_range: tuple[float, float] | None = None  # black and white in images of over 8 bits
+
+    @property
+    def has_only_images(self) -> bool:
+        """Whether the pictures are all that can be learned from."""
+        return self.has_images and not self.picture_columns
 
     @property
     def file_columns(self) -> list[int]:

@@ -119,10 +119,11 @@ def test_added_rows_are_previewed_and_can_be_removed(visit, admin):
 
 def test_a_zip_shows_its_pictures_and_predictions_say_what_they_left_out(visit, admin):
     page = visit("/upload")
-    choose_file(page, "File", "pictures.zip", picture_zip(range(10)))
+    choose_file(page, "File", "pictures.zip", picture_zip(range(10), captioned=True))
     pictures = page.locator("#preview img")
     expect(pictures).to_have_count(8)
     expect(pictures.first).not_to_have_js_property("naturalWidth", 0)
+    expect(page.get_by_label("Role of caption")).to_have_value("feature")
     page.get_by_label("Labels", exact=True).fill("dark, light")
     button(page, "Create the pool").click()
     page.get_by_role("link", name="Label rows").wait_for()
@@ -131,7 +132,7 @@ def test_a_zip_shows_its_pictures_and_predictions_say_what_they_left_out(visit, 
         ok(admin.put(f"/pools/{pool}/rows/{row}/label", label=label))
 
     open_tab(page, "Predictions")
-    choose_file(page, "File of new rows", "new.zip", picture_zip(range(3), damaged=1))
+    choose_file(page, "File of new rows", "new.zip", picture_zip(range(3), 1, captioned=True))
     with page.expect_download():
         button(page, "Label and download").click()
     expect(page.locator("#left-out")).to_contain_text("damaged0.png")

@@ -90,13 +90,16 @@ def pool_under_audit(admin, size):
     return pool, truth, annotator
 
 
-def picture_zip(pictures, damaged=0):
+def picture_zip(pictures, damaged=0, captioned=False):
     """A zip of small pictures that all differ, and of files that only claim to be pictures."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for number in pictures:
             with archive.open(f"{number}.png", "w") as file:
                 Image.new("RGB", (300, 200), (number * 20 % 256, 90, 200)).save(file, "PNG")
+        if captioned:
+            lines = [f"{number}.png,A wall in shade number {number}\n" for number in pictures]
+            archive.writestr("metadata.csv", "file_name,caption\n" + "".join(lines))
         for number in range(damaged):
             archive.writestr(f"damaged{number}.png", b"\x89PNG\r\n\x1a\n cut short")
     return content.getvalue()

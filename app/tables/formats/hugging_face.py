@@ -41,6 +41,7 @@ class ImageColumns:
         self.source, self.parquet = source, parquet
         self.places = [at for at, field in enumerate(parquet.schema_arrow) if self._holds(field)]
         self.names = [source.headers[at] for at in self.places]
+        source.picture_columns = set(self.places)
         self.album = Album(source, self._every_file) if self.places else None
 
     def _contents(self, name: str) -> Iterator[bytes]:

@@ -1,4 +1,4 @@
-"""A zip of images. Each is a row, whose one cell is its path in the zip."""
+"""A zip of images. Each is a row, with its path in the zip and what a table there says of it."""
 
 import struct
 import zipfile
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from app.errors import Invalid
+from app.tables.formats.image_tables import Descriptions, read_descriptions, tables_among
 from app.tables.formats.pictures import Album
 from app.tables.formats.text import encoding_of
 from app.tables.source import Record, Source
@@ -21,10 +22,18 @@ _BYTES_A_PIXEL = 4
 
 
 def read_images(source: Source, archive: zipfile.ZipFile) -> Iterator[Record]:
-    source.format, source.unit, source.headers = "images", "image", ["path"]
-    source.refuse_options("delimiter", "header_row")
+    source.format, source.unit = "images", "image"
     entries = [(path, entry) for path, entry in _paths(source, archive) if not _is_litter(path)]
     source.check_rows(len(entries))
+    named = [path for path, _ in entries if path.lower().endswith(_SUFFIXES)]
+    described = Descriptions()
+    if named and source.options.image_table:
+        described = read_descriptions(source, archive, dict(entries), named)
+    else:
+        source.refuse_options("delimiter", "header_row")
+    source.headers = described.headers
+    entries = [(path, entry) for path, entry in entries if path not in described.tables]
+    number_of = {path: number for number, path in enumerate(named)}
     largest = _BYTES_A_PIXEL * source.limits.max_image_pixels + 2**20
 
     def every_file() -> Iterator[IO[bytes]]:
@@ -34,14 +43,17 @@ def read_images(source: Source, archive: zipfile.ZipFile) -> Iterator[Record]:
 
     album = Album(source, every_file)
     others: list[str] = []
+    undescribed: list[str] = []
     for path, entry in entries:
-        is_named_image = path.lower().endswith(_SUFFIXES)
+        is_named_image = path in number_of
         if entry.file_size > largest and is_named_image:
             raise source.limits.refusal("max_image_pixels", f"{quoted(path)} is too large")
         with archive.open(entry) as file:
             data = file.read(entry.file_size) if entry.file_size <= largest else b""
         if album.add(data, path):
-            yield album.count, [path], ""
+            number = number_of.get(path, -1)
+            undescribed += [path] * (number not in described.rows)
+            yield album.count, *described.of(number, path)
         else:
             (album.damaged if is_named_image else others).append(path)
     if not album.count:
@@ -53,6 +65,16 @@ def read_images(source: Source, archive: zipfile.ZipFile) -> Iterator[Record]:
     album.report()
     if others:
         source.warnings.append(f"Left out {counted(len(others), 'other file')}: {listed(others)}.")
+    if described.tables and undescribed:
+        source.warnings.append(
+            f"No row of {listed(described.tables)} names {counted(len(undescribed), 'image')}, "
+            f"whose other cells are empty: {listed(undescribed)}."
+        )
+    tables = [path for path in tables_among(others, named) if not path.lower().endswith(".txt")]
+    if tables and not source.options.image_table:
+        source.warnings.append(
+            f"To join the columns of {listed(tables)} to the images, set image_table to auto."
+        )
 
 
 def _paths(source: Source, archive: zipfile.ZipFile) -> Iterator[tuple[str, zipfile.ZipInfo]]:

@@ -12,6 +12,7 @@ nameFields({
   display_columns: "Annotators see it",
   image_shape: "Picture size",
   header_row: "Header row",
+  image_table: "Table in the zip",
   strategy_options: "Strategy options",
   target_error: "Target error",
 });

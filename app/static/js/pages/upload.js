@@ -14,7 +14,7 @@ import { handsOff } from "../lib/pointer.js";
 /** Each preview sends the whole file, so a larger one is previewed only on request. */
 const QUICK_BYTES = 2 ** 25;
 /** The fields that decide which columns the file has, and the others that bear on their roles. */
-const READING = ["file", "encoding", "delimiter", "header_row"];
+const READING = ["file", "encoding", "delimiter", "header_row", "image_table"];
 const PLANNING = ["labels", "vectors", "image_shape"];
 
 const form = document.querySelector("form");
@@ -26,7 +26,8 @@ let isMisread = false;
 let coming = null;
 let previewing = new AbortController();
 
-const options = () => ({ ...valuesOf(form), ...columns.choices, labels: labelsIn(byId("labels").value) });
+const imageTable = () => byId("image_table").value.trim() || (/\.zip\b/i.test(byId("file").value) ? "auto" : null);
+const options = () => ({ ...valuesOf(form), ...columns.choices, labels: labelsIn(byId("labels").value), image_table: imageTable() });
 const isQuick = () => byId("file").files[0]?.size <= QUICK_BYTES;
 const sayStatus = (text) => fill(byId("reading"), text);
 
