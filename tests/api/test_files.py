@@ -125,23 +125,24 @@ def test_a_workbook_goes_out_and_other_sheets_are_reported_on_the_way_in(service
 
 
 def test_pictures_with_a_table_are_told_apart_by_both(admin):
-    def shop(rows):
+    kinds = ["mole", "dove", "bear", "swan"]
+
+    def zoo(rows):
         """The picture tells light from dark, and only the table tells small from large."""
         files, lines = {}, ["file,size,kind"]
         for row in rows:
-            shade, size = ("dark", "light")[row % 2], ("small", "large")[row // 2 % 2]
+            size = ("small", "large")[row // 2 % 2]
             image = Image.new("L", (4, 4), 20 + 200 * (row % 2) + row)
             files[f"{row}.png"] = saved(partial(image.save, format="PNG"))
-            lines.append(f"{row}.png,{size}," + (f"{shade} {size}" if row < 16 else ""))
+            lines.append(f"{row}.png,{size}," + (kinds[row % 4] if row < 16 else ""))
         return zipped(files | {"about.csv": "\n".join(lines)})
 
     options = {"image_table": "auto", "label_column": "kind", "encoder": "pixels"}
-    pool = admin.create(shop(range(24)), filename="a.zip", **options)
-    kinds = ["dark small", "light small", "dark large", "light large"]
+    pool = admin.create(zoo(range(24)), filename="a.zip", **options)
     exported = admin.export(pool)
     assert list(exported[0])[:4] == ["path", "file", "size", "kind"]
     assert [row["final_label"] for row in exported] == kinds * 6
-    content, _ = predict(admin, pool, shop(range(24, 28)), "new.zip")
+    content, _ = predict(admin, pool, zoo(range(24, 28)), "new.zip")
     assert [row["final_label"] for row in records(content)] == kinds
     assert shown(admin, pool) == ["size"]
 
