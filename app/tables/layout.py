@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, model_validator
 
@@ -62,6 +62,13 @@ class Layout(BaseModel):
         spellings = ("decimal_comma", "day_first")
         part = {name: [at for at, column in columns if column.get(name)] for name in spellings}
         return stored | {"parts": [part]}
+
+    @model_validator(mode="after")
+    def _with_labels_hidden(self) -> Self:
+        """The first release let the label column be shown."""
+        for column in self.columns:
+            column.shown &= column.role != "label"
+        return self
 
     @property
     def listed_places(self) -> list[int]:
@@ -199,16 +206,29 @@ def _planned(
         for column in layout.features:
             column.role, column.reason = "ignored", roles.REPLACED
     shown = set(_find_columns(table, choices.display_columns))
+    if telling := sorted(shown & columns_with_labels(layout, table)):
+        raise Invalid(
+            f"Annotators must not see {quoted(table.columns[telling[0]])}: it holds the known "
+            "labels, and an audit has to be blind to them. Take it out of display_columns."
+        )
     if not shown and not (choices.display_columns == [] and layout.image_shape):
         shown = _usually_shown(layout, table) | (wishes.chosen & table.fields.keys())
         if earlier and not _resets_display(choices, earlier[1]):
             hidden = {at for at, old in enumerate(before) if _stays_hidden(old)}
             # Annotators have seen the pixels all along, as a picture.
             shown -= hidden - set(earlier[0].pixel_columns)
+    shown -= columns_with_labels(layout, table)
     for at, column in enumerate(layout.columns):
         column.shown = at in shown
         column.is_listed = at not in table.fields or column.reason != roles.NESTED or column.shown
     return layout
+
+
+def columns_with_labels(layout: Layout, table: Table) -> set[int]:
+    """The label column, and the cell of JSON that it is a field of."""
+    if (at := layout.label_column) is None:
+        return set()
+    return {at, table.fields[at].parent} if at in table.fields else {at}
 
 
 def _settled(before: list[Column], chosen: set[int]) -> dict[int, str | None]:
