@@ -43,6 +43,10 @@ class Invalid(Problem):
     status = 422
 
 
+class Unverified(Invalid):
+    """An audit's evidence, or an export that it should cover, does not hold up."""
+
+
 class TooFrequent(Problem):
     status = 429
 

@@ -1,7 +1,7 @@
 """Measure how often an audit certifies a labeling that has just too many wrong labels.
 
-Each run goes through the real loop. Whenever it freezes a labeling, an adversary makes the
-simulated annotators disagree with exactly the smallest number of its labels that breaks the target.
+Each run goes through the real loop. Whenever it freezes a labeling, an adversary makes so many of
+its labels wrong that the target is broken. The annotators are simulated.
 """
 
 from collections.abc import Callable
@@ -10,18 +10,22 @@ from functools import cache
 
 import numpy as np
 
-from app.arrays import Floats, Ints
+from app.arrays import Bools, Floats, Ints
 from app.geometry.geometry import Geometry
 from app.geometry.prepare import geometry_of
 from app.learners.audit.audit import Audit
-from app.learners.claims import claim_named
+from app.learners.audit.sample import OPEN, WRONG
 from app.learners.events import Answered, AuditStarted, Configured, Event, Imported, Skipped
+from app.learners.knowledge import Source
 from app.learners.loop import Loop
-from app.learners.simulation import simulate
+from app.learners.simulation import Run, Team, simulate
 
 ROWS = 2000
 TARGET = 0.1
-PLANTED = 201  # This is the smallest number of wrong labels that breaks the target.
+# The target allows 200 wrong labels. An audit that is fooled corrects a few, and with this many the
+# rest still break the target.
+PLANTED = 208
+TEAM = 5
 
 # It ranks the rows of a frozen labeling. The errors are put where the rank is highest.
 Hiding = Callable[[Audit], Floats]
@@ -43,6 +47,31 @@ def imported(audit: Audit) -> Floats:
     return (np.arange(ROWS) < ROWS // 2).astype(float)
 
 
+def answered(audit: Audit) -> Floats:
+    return (audit.frozen.at_first.sources == Source.HUMAN).astype(float)
+
+
+# It gives the chance of a slip for each person and row.
+Slipping = Callable[[Audit], Floats]
+
+
+def independent(audit: Audit) -> Floats:
+    return np.full((TEAM, ROWS), 0.05)
+
+
+def on_hard_rows(audit: Audit) -> Floats:
+    is_hard = audit.start.confidence <= np.quantile(audit.start.confidence, 0.1)
+    return np.tile(np.where(is_hard, 0.35, 0.015), (TEAM, 1))
+
+
+def one_careless(audit: Audit) -> Floats:
+    return np.tile([[0.3]] + [[0.02]] * (TEAM - 1), ROWS)
+
+
+def alone(audit: Audit) -> Floats:
+    return independent(audit)[:1]
+
+
 @dataclass(frozen=True)
 class Scenario:
     hiding: Hiding = anywhere
@@ -51,6 +80,7 @@ class Scenario:
     skips: bool = False  # Whether annotators skip every row whose label is wrong.
     held: int = 1  # This many queries are open at once, and the wrong rows come back last.
     size: int | None = None  # The size of the audit, if an admin orders it.
+    slipping: Slipping | None = None  # How fallible annotators slip.
 
 
 SCENARIOS = {
@@ -61,25 +91,49 @@ SCENARIOS = {
     "five audits in a row": Scenario(audits=5),
     "annotators skip the wrong rows": Scenario(skips=True),
     "wrong rows come back last of 20": Scenario(held=20),
-    "fixed size": Scenario(size=65),
+    "fixed size": Scenario(size=44),
+    "fallible: independent slips": Scenario(slipping=independent),
+    "fallible: slips on hard rows": Scenario(slipping=on_hard_rows),
+    "fallible: one careless person in five": Scenario(slipping=one_careless),
+    "fallible: one person alone": Scenario(slipping=alone),
+    "fallible: errors in answered rows": Scenario(answered, slipping=independent),
 }
 
 
 def share_certified(scenario: Scenario, runs: int, confidence: float = 0.95) -> float:
     """Return the share of runs with a false certificate. A `confidence` of 0.85 triples δ."""
-    geometry, learned, start = _frozen(scenario.imported_rows, scenario.size)
+    annotators = "trusted" if scenario.slipping is None else "fallible"
+    geometry, learned, start = _frozen(scenario.imported_rows, scenario.size, annotators)
     log = [replace(learned[0], confidence=confidence), *learned[1:]]
     return sum(_is_fooled(scenario, Loop(geometry, log), start, run) for run in range(runs)) / runs
 
 
+def small_pool(classes: int, target: float, noise: float, seed: int) -> Run:
+    """Label 300 rows whose classes overlap so much that most of them have to be answered."""
+    truth = np.arange(300) % classes
+    points = np.random.default_rng(seed).normal(size=(300, classes)) + 1.5 * np.eye(classes)[truth]
+    config = Configured(
+        rows=300,
+        classes=classes,
+        seed=seed,
+        strategy="auto",
+        target_error=target,
+        annotators="fallible",
+    )
+    return simulate(geometry_of(points.astype(np.float32), classes), [config], truth, noise=noise)
+
+
 @cache
-def _frozen(imported_rows: int, size: int | None) -> tuple[Geometry, list[Event], AuditStarted]:
+def _frozen(
+    imported_rows: int, size: int | None, annotators: str
+) -> tuple[Geometry, list[Event], AuditStarted]:
     """Learn a pool of two slightly overlapping classes, up to the loop's first freeze."""
     truth = np.arange(ROWS) % 2
     points = np.random.default_rng(0).normal(size=(ROWS, 2)) + 2.3 * truth[:, None]
     geometry = geometry_of(points.astype(np.float32))
+    config = Configured(rows=ROWS, classes=2, seed=0, strategy="random", target_error=TARGET)
     log: list[Event] = [
-        Configured(rows=ROWS, classes=2, seed=0, strategy="random", target_error=TARGET),
+        replace(config, annotators=annotators),
         Imported(np.arange(imported_rows), truth[:imported_rows]),
     ]
     log = simulate(geometry, log, truth).log
@@ -93,29 +147,57 @@ def _frozen(imported_rows: int, size: int | None) -> tuple[Geometry, list[Event]
 def _is_fooled(scenario: Scenario, loop: Loop, start: AuditStarted, run: int) -> bool:
     """Repeat the freeze with fresh seeds, whether or not the loop would have tried again."""
     history, rng = loop.history, np.random.default_rng(run)
-    for number in range(1, scenario.audits + 1):
-        delta = claim_named(start.claim).delta(number, history.config.confidence)
-        loop.apply(replace(start, seed=int(rng.integers(2**53)), delta=delta))
+    for _ in range(scenario.audits):
+        seed, delta = int(rng.integers(2**53)), history.next_delta(start.claim)
+        loop.apply(replace(start, seed=seed, delta=delta))
         audit = history.audits[-1]
-        _answer_all(scenario, loop, audit, _planted(audit, scenario.hiding, rng))
+        ranked = np.lexsort((rng.random(ROWS), scenario.hiding(audit), audit.frozen.weights > 0))
+        if scenario.slipping is None:
+            wrong = _answer_all(scenario, loop, audit, ranked[-PLANTED:])
+        else:
+            wrong = _answer_fallibly(loop, audit, ranked[::-1], scenario.slipping(audit), rng)
         if (certificate := history.certificate) is not None:
             # The audit's own corrections would hide a false bound, so they are added back.
-            return certificate.wrong_at_most + audit.sample.corrected() < PLANTED
+            return certificate.wrong_at_most + len(audit.sample.corrected()) < wrong
     return False
 
 
-def _planted(audit: Audit, hiding: Hiding, rng: np.random.Generator) -> Ints:
-    """Return the label that the annotators will give each row."""
-    ranked = np.lexsort((rng.random(ROWS), hiding(audit), audit.frozen.weights > 0))
-    said = audit.frozen.labels.copy()
-    said[ranked[-PLANTED:]] ^= 1
-    return said
-
-
-def _answer_all(scenario: Scenario, loop: Loop, audit: Audit, said: Ints) -> None:
-    wrong = said != audit.frozen.labels
+def _answer_all(scenario: Scenario, loop: Loop, audit: Audit, planted: Ints) -> int:
+    """Disagree with the planted rows, and return how many labels were wrong."""
+    wrong = np.isin(np.arange(ROWS), planted)
     while audit.running:
         for row in sorted(loop.ask(scenario.held).rows, key=wrong.__getitem__):
-            skips = scenario.skips and wrong[row]
-            loop.apply(Skipped(row) if skips else Answered(row, int(said[row])))
+            said = int(audit.frozen.labels[row] ^ wrong[row])
+            loop.apply(Skipped(row) if scenario.skips and wrong[row] else Answered(row, said))
             loop.settle()
+    return len(planted)
+
+
+def _answer_fallibly(
+    loop: Loop, audit: Audit, ranked: Ints, slips: Floats, rng: np.random.Generator
+) -> int:
+    """Plant errors until the verdict would reject PLANTED labels, and return how many it does.
+
+    That is the audit's own verdict for the rows that it drew, and a simulated one for the others.
+    """
+    people = np.argsort(rng.random((len(slips), ROWS)), axis=0)[np.arange(3) % len(slips)]
+    slipped = rng.random((3, ROWS)) < slips[people, np.arange(ROWS)]
+    if_right, if_wrong = _rejects(slipped), _rejects(~slipped)
+    totals = if_right.sum() + np.cumsum((1 * if_wrong - if_right)[ranked])
+    wrong = np.isin(np.arange(ROWS), ranked[: np.argmax(totals >= PLANTED) + 1])
+
+    def answer(person: int, row: int, _recheck: int) -> int:
+        return int(audit.frozen.labels[row] ^ wrong[row] ^ (rng.random() < slips[person, row]))
+
+    team = Team(loop, [], answer, len(slips))
+    while audit.running:
+        team.work()
+    rejected = np.where(wrong, if_wrong, if_right)
+    decided = [row for row in audit.sample.places if audit.sample.mark_of(row) != OPEN]
+    rejected[decided] = [audit.sample.mark_of(row) == WRONG for row in decided]
+    return int(rejected.sum())
+
+
+def _rejects(disagrees: Bools) -> Bools:
+    """The verdict on each row, given whether each of its three answers would disagree."""
+    return disagrees[0] & (disagrees[1] | disagrees[2])

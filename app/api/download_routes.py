@@ -18,18 +18,17 @@ from app.definition.fields import Strict
 from app.definition.options import FileOptions
 from app.errors import Problem
 from app.services.context import Context
-from app.services.results import audits, exports, predictions
+from app.services.results import audit_evidence, audits, exports, predictions
 from app.services.results.exports import Format
 
 logger = logging.getLogger(__name__)
-router = new_router(
-    prefix="/pools/{pool_id}", dependencies=ADMINS_ONLY, default_response_class=StreamingResponse
-)
+router = new_router(dependencies=ADMINS_ONLY, default_response_class=StreamingResponse)
 
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
     "jsonl": "application/x-ndjson",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "zip": "application/zip",
 }
 # Proxies refuse a response whose headers together pass 4 KB.
 _LONGEST_WARNINGS = 2_500
@@ -60,7 +59,7 @@ class PredictionOptions(Strict):
     verbatim: bool = False
 
 
-@router.get("/export.csv")
+@router.get("/pools/{pool_id}/export.csv")
 def export_csv(
     context: Service, pool_id: Id, options: Annotated[ExportOptions, Query()]
 ) -> StreamingResponse:
@@ -68,7 +67,7 @@ def export_csv(
     return _export(context, pool_id, "csv", options)
 
 
-@router.get("/export.jsonl")
+@router.get("/pools/{pool_id}/export.jsonl")
 def export_jsonl(
     context: Service, pool_id: Id, options: Annotated[ExportOptions, Query()]
 ) -> StreamingResponse:
@@ -76,7 +75,7 @@ def export_jsonl(
     return _export(context, pool_id, "jsonl", options)
 
 
-@router.get("/export.xlsx")
+@router.get("/pools/{pool_id}/export.xlsx")
 def export_xlsx(
     context: Service, pool_id: Id, options: Annotated[ExportOptions, Query()]
 ) -> StreamingResponse:
@@ -84,14 +83,20 @@ def export_xlsx(
     return _export(context, pool_id, "xlsx", options)
 
 
-@router.get("/answers.csv")
+@router.get("/pools/{pool_id}/answers.csv")
 def export_answers(context: Service, pool_id: Id) -> StreamingResponse:
     """The answer log."""
     name = context.pools[pool_id].definition.options.name
     return _download(exports.answer_log(context, pool_id), name, "answers", "csv")
 
 
-@router.post("/predictions", openapi_extra=documented(FileOptions))
+@router.get("/audits/{audit_id}/evidence.zip")
+def export_evidence(context: Service, audit_id: Id) -> StreamingResponse:
+    """The terms, frozen labels, draws and answers behind a certificate, for `fewlabel verify`."""
+    return _download(*audit_evidence.download(context, audit_id), "evidence", "zip")
+
+
+@router.post("/pools/{pool_id}/predictions", openapi_extra=documented(FileOptions))
 def predict(
     context: Service, pool_id: Id, form: Uploaded, options: Annotated[PredictionOptions, Query()]
 ) -> StreamingResponse:
@@ -129,7 +134,7 @@ def _export(
 
 
 def _download(
-    chunks: Iterator[bytes], name: str | None, what: str, format: Format
+    chunks: Iterator[bytes], name: str | None, what: str, format: Format | Literal["zip"]
 ) -> StreamingResponse:
     stem = re.sub(r"[^\w\-]+", "_", _EXTENSIONS.sub("", name or ""))[:80]
     filename = f"{stem}-{what}.{format}"

@@ -17,6 +17,7 @@ class NewLabel(Strict):
 class LabelChange(Strict):
     name: Name | None = None
     description: Prose | None = None
+    new_meaning: bool | None = None  # whether it now means something else, which voids certificates
 
 
 class Merge(Strict):
@@ -30,7 +31,9 @@ def add_label(context: Service, pool_id: Id, new: NewLabel) -> Label:
 
 @router.patch("/{label_id}")
 def change_label(context: Service, pool_id: Id, label_id: Id, change: LabelChange) -> Label:
-    return editing.edit_label(context, pool_id, label_id, change.name, change.description)
+    return editing.edit_label(
+        context, pool_id, label_id, change.name, change.description, change.new_meaning
+    )
 
 
 @router.post("/{label_id}/merge", status_code=204)

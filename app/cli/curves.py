@@ -13,7 +13,7 @@ FORMATS = (".png", ".svg", ".pdf", ".jpg")
 
 def table(runs: list[dict[str, Any]]) -> Table:
     points = _shared_checkpoints(runs)
-    shown = Table(title="Share of all rows with a wrong label, simulated annotator")
+    shown = Table(title="Share of all rows with a wrong label, simulated annotators")
     for heading in ("Seed", *(f"At {n:,}" for n in points), "Answers", "At the end", "Certified"):
         shown.add_column(heading, justify="right")
     for run in runs:
@@ -59,7 +59,7 @@ def draw(runs: list[dict[str, Any]], title: str, path: Path) -> None:
         axes.plot(points, means, "o-", color="C0", linewidth=2.5, label=f"Mean of {len(runs)} runs")
         axes.legend(frameon=False)
     axes.set_title(title, parse_math=False)
-    axes.set(xlabel="Answers of a simulated annotator", ylabel="Rows with a wrong label", ylim=0)
+    axes.set(xlabel="Answers of simulated annotators", ylabel="Rows with a wrong label", ylim=0)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path)

@@ -43,20 +43,29 @@ def simulate(
         Path | None, typer.Option(exists=True, dir_okay=False, help="Your own, as .npy.")
     ] = None,
     runs: Annotated[int, typer.Option(min=1, help="Each with the next seed.")] = 1,
-    noise: Annotated[float, typer.Option(min=0, max=1, help="The share of wrong answers.")] = 0,
+    noise: Annotated[float, typer.Option(min=0, max=1, help="The chance of a wrong answer.")] = 0,
+    votes: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="Draw answers from these counts by label."),
+    ] = None,
+    team: Annotated[int, typer.Option(min=1, max=1_000, help="People who take turns.")] = 1,
     lag: Annotated[int, typer.Option(min=0, help="Queries held ahead; the page holds 2.")] = 0,
     checkpoints: Annotated[str, typer.Option(help="Where to measure the error: 100,400.")] = "",
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
     plot: Annotated[Path | None, typer.Option(help="Draw the learning curve to this file.")] = None,
     **given: Any,
 ) -> None:
-    """Run the real loop on a labeled file, with one column as a simulated annotator."""
+    """Run the real loop on a labeled file, with simulated annotators who go by one column."""
     from app.cli import curves
     from app.services.pools.simulated_project import SimulatedProject
     from app.services.pools.uploaded_file import Upload
 
     options = validated(PoolOptions, {"seed": 0} | {k: v for k, v in given.items() if v})
     points = _checkpoints(checkpoints, options.budget)
+    if noise and votes:
+        raise Invalid(
+            "The votes have people's own slips in them. Give --noise or --votes, not both."
+        )
     if plot is not None:
         curves.check_target(plot)
     errors = Console(stderr=True)
@@ -69,24 +78,30 @@ def simulate(
             bar.update(task, description=stage, completed=done)
 
         upload = Upload(file, file.name, vectors, Path(scratch))
-        project = SimulatedProject.prepare(upload, truth_column, options, read_settings(), show)
+        project = SimulatedProject.prepare(
+            upload, truth_column, options, read_settings(), show, votes
+        )
         for warning in project.warnings:
             errors.print(f"Note: {warning}", markup=False, highlight=False)
         most = min(options.budget or len(project.truth), len(project.truth))
         results: list[dict[str, Any]] = []
 
         def answered(count: int) -> None:
-            done = (len(results) + count / most) / runs
+            done = (len(results) + min(count / most, 1)) / runs
             show(f"Run {len(results) + 1} of {runs}: {count:,} answers", done)
 
         for seed in range(first := options.seed or 0, first + runs):
-            run = project.run(seed, points, noise, lag, answered)
+            run = project.run(seed, points, noise, team, lag, answered)
             curve = {n: e for n, e in sorted(run.curve.items()) if checkpoints or n <= run.answers}
+            history = run.loop.history
+            slips = history.slips.error()
             results.append(
                 {
                     "seed": seed,
                     "answers": run.answers,
+                    "labeled": len(history.ledger.answers),
                     "error": run.error,
+                    "annotator_error": slips and asdict(slips),
                     "curve": curve,
                     "certificate": run.certificate and asdict(run.certificate),
                     "stopped": run.pause and run.pause.value,

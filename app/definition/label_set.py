@@ -20,6 +20,7 @@ class KeptLabel(Label):
     # From renames and merges. Old answers, open pages and next week's file may still use them.
     former_ids: list[int] = []
     former_names: list[str] = []
+    meanings: int = 0  # How many times it was given another meaning, which voids a certificate.
 
 
 class LabelSet(BaseModel):
@@ -51,6 +52,10 @@ class LabelSet(BaseModel):
             id_: at for at, label in enumerate(self.labels) for id_ in (label.id, *label.former_ids)
         }
 
+    @property
+    def meanings(self) -> int:
+        return sum(label.meanings for label in self.labels)
+
     def number(self, label: str | int) -> int:
         """The position of the label with this name or id."""
         found = (
@@ -79,9 +84,14 @@ class LabelSet(BaseModel):
         ]
         return self._of([*self.labels, *added])
 
-    def with_edited(self, label_id: int, name: str | None, description: str | None) -> Self:
+    def with_edited(
+        self, label_id: int, name: str | None, description: str | None, new_meaning: bool | None
+    ) -> Self:
+        """Unless `new_meaning` says, only a name that another label had changes the meaning."""
         labels = [label.model_copy(deep=True) for label in self.labels]
-        label = labels[self._position(label_id)]
+        label = labels[position := self._position(label_id)]
+        is_taken_over = self.by_key.get(label_key(name or label.name)) not in (None, position)
+        label.meanings += is_taken_over if new_meaning is None else new_meaning
         if name is not None and name != label.name:
             label.former_names.append(label.name)
             label.name = name
@@ -97,6 +107,7 @@ class LabelSet(BaseModel):
         labels = [label.model_copy(deep=True) for label in self.labels]
         labels[kept].former_ids += [label_id, *labels[gone].former_ids]
         labels[kept].former_names += [labels[gone].name, *labels[gone].former_names]
+        labels[kept].meanings += labels[gone].meanings
         del labels[gone]
         merged = self._of(labels)
         return merged, [merged.by_id[label.id] for label in self.labels]

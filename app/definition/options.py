@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, StringConstraints, ValidationError, field_validator
 
@@ -65,16 +65,24 @@ class PoolOptions(FileOptions):
         None, description="How unasked rows get labels; by default the strategy's own way."
     )
     budget: int | None = Field(
-        None, ge=0, lt=2**31, description="Stop after this many answered rows."
+        None, ge=0, lt=2**31, description="Stop after this many answers, rechecks included."
     )
     target_error: float | None = Field(
         None, gt=0, lt=1, description="Stop once at most this share is certified wrong: 0.05."
     )
     confidence: float = Field(0.95, ge=0.5, lt=1, description="The certificate's confidence.")
+    annotators: Literal["trusted", "fallible"] = Field(
+        "trusted", description="fallible rechecks answers; trusted takes one answer as the truth."
+    )
     overlap: float = Field(
         0, ge=0, le=1, description="The share of queries that a second annotator also gets."
     )
     seed: int | None = Field(None, ge=0, lt=2**53, description="Makes the draws repeatable.")
+
+    @field_validator("annotators", mode="before")
+    @classmethod
+    def _in_any_case(cls, given: Any) -> Any:
+        return given.strip().lower() if isinstance(given, str) else given
 
     @field_validator("strategy_options", mode="before")
     @classmethod

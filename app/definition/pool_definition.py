@@ -120,6 +120,8 @@ class PoolDefinition(BaseModel):
             budget=options.budget,
             target_error=options.target_error,
             confidence=options.confidence,
+            annotators=options.annotators,
+            meanings=self.labels.meanings,
             preparation=preparation,
             relabel=relabel,
         )

@@ -33,6 +33,9 @@ class Configured(Event):
     budget: int | None = None
     target_error: float | None = None
     confidence: float = 0.95
+    # "trusted" takes one answer as the truth. "fallible" rechecks answers, and audits them too.
+    annotators: str = "trusted"
+    meanings: int = 0  # How many times a label was given another meaning.
     # Rises each time the pool is prepared anew, which voids the cluster numbers logged before.
     preparation: int = 0
     # After a merge of labels: the new class number of each old one.
@@ -73,6 +76,26 @@ class Asked(Event):
     probability: float | None = None  # with which the row was asked, where that is known
     prediction: int | None = None  # the machine's label at that moment
     confidence: float | None = None  # and its confidence in it
+
+
+@dataclass(frozen=True)
+class Rechecked(Event):
+    """A row is put to people once more. A row's rechecks are numbered from 1."""
+
+    row: int
+    # "audit": for the verdict on a draw. "doubt": the model contradicts the row's answer. "tie":
+    # its answers tie. "decoy": so that being asked again does not tell a person anything.
+    purpose: str
+    # For a doubt: by what factor the model's scores raise the odds that the answer is a slip.
+    odds: float | None = None
+    hides: int | None = None  # For a decoy: the row whose recheck it goes with.
+
+
+@dataclass(frozen=True)
+class RecheckSkipped(Event):
+    """Nobody at hand can answer this row's open recheck."""
+
+    row: int
 
 
 @dataclass(frozen=True)
@@ -168,11 +191,14 @@ class AuditStarted(Event):
     stakes: list[float] = field(default_factory=list)
     # The draws that a sequential audit should take. It gives up when it falls far behind.
     expected: int | None = None
+    # Under rules 1, numpy's generator makes the draws, and an answer that is undone is forgotten.
+    # Under rules 2, SHA-256 makes them, and an answer that disagreed counts even if it is undone.
+    rules: int = 2
 
 
 @dataclass(frozen=True)
 class Forfeited(Event):
-    """The audit drew a row that had been asked or answered since the freeze. It counts as wrong."""
+    """The audit drew a row that can no longer get a blind answer. It counts as wrong."""
 
     row: int
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 
 from app.errors import Conflict, NotFound
-from app.learners.audit.audit import AUDIT, Audit, Certificate
+from app.learners.audit.audit import Audit, Certificate
 from app.learners.audit.bounds import allowed_wrong
-from app.learners.claims import GOAL
+from app.learners.audit.contradiction import contradicts
+from app.learners.audit.sample import AUDIT, OPEN
+from app.learners.claims import GOAL, claim_named
 from app.learners.events import (
     Answered,
     AuditEnded,
@@ -17,10 +19,14 @@ from app.learners.events import (
     Estimate,
     Event,
     Imported,
+    OpinionsChanged,
+    RecheckSkipped,
     Skipped,
 )
+from app.learners.knowledge import RowState
 from app.learners.labeling import Labeling
 from app.learners.ledger import Ledger
+from app.learners.rechecks.slips import Slips
 
 
 class History:
@@ -31,26 +37,33 @@ class History:
     def __init__(self, log: Iterable[Event] = ()) -> None:
         self.position = 0  # how many events it has seen
         self.ledger = Ledger()
+        self.slips = Slips()
         self.audits: list[Audit] = []
         self.estimates: list[Estimate] = []
         # The positions just after the last event of a kind: what a person said of one row,
         # a change that may touch every row, an estimate, and the end of an audit.
         self.said_at = self.changed_at = self.estimated_at = self.ended_at = 0
+        self.failures = 0  # how many audits have failed since the last such change
         for event in log:
             self.apply(event)
 
     def apply(self, event: Event) -> None:
         self.position += 1
+        was_running = self.running_audit
         self.ledger.apply(event)
         for audit in self.audits:
             audit.apply(event)
         match event:
-            case Answered() | Skipped() | Disputed():
+            case Answered() | Skipped() | Disputed() | RecheckSkipped():
                 self.said_at = self.position
+            case OpinionsChanged(row) if not self.is_being_judged(row):
+                self._count_slips([row])
             case Configured():
-                self.config, self.changed_at = event, self.position
+                self.config, self.changed_at, self.failures = event, self.position, 0
+                if event.relabel is not None:
+                    self._count_slips(self.ledger.opinions)
             case Imported() | BulkLabeled():
-                self.changed_at = self.position
+                self.changed_at, self.failures = self.position, 0
             case Estimate():
                 self.estimates.append(event)
                 self.estimated_at = self.position
@@ -60,6 +73,9 @@ class History:
                 self.audits.append(Audit(len(self.audits) + 1, event, self.config, self.ledger))
             case AuditEnded():
                 self.ended_at = self.position
+                self.failures += event.status == "failed"
+        if self.running_audit is not was_running:
+            self._change_audits(was_running, self.running_audit)
 
     @property
     def estimate(self) -> Estimate | None:
@@ -67,25 +83,20 @@ class History:
 
     @property
     def running_audit(self) -> Audit | None:
-        """The audit under way. There is one at most, and it is the last."""
-        return self.audits[-1] if self.audits and self.audits[-1].running else None
+        """The audit under way. There is one at most."""
+        return next((audit for audit in reversed(self.audits) if audit.running), None)
 
     @property
     def certificate(self) -> Certificate | None:
-        """The newest certificate that stands, or else the newest stale one.
+        """The best certificate that stands, or else the newest stale one.
 
-        A pool's certificates all hold at once, so a small audit that merely says less does not
-        displace one that meets the target. One that found more errors than the target does.
+        A pool's certificates all hold at once, so an audit that merely says less displaces none.
         """
         of_goal = [audit for audit in self.audits if audit.start.claim == GOAL]
         issued = [c for audit in reversed(of_goal) if (c := audit.certificate())]
-        standing = [certificate for certificate in issued if not certificate.stale]
-        for certificate in standing:
-            if self._meets_target(certificate):
-                return certificate
-            if certificate.audit_errors > (self.config.target_error or 0) * certificate.audit_size:
-                break
-        return next(iter(standing or issued), None)
+        if standing := [certificate for certificate in issued if not certificate.stale]:
+            return min(standing, key=lambda c: (not self._has_terms(c), c.wrong_at_most))
+        return issued[0] if issued else None
 
     @property
     def certified(self) -> bool:
@@ -111,21 +122,45 @@ class History:
 
     @property
     def budget_left(self) -> int | None:
-        """Open rows reserve their part of the budget."""
+        """Open rows and rechecks reserve their part of the budget."""
         budget, ledger = self.config.budget, self.ledger
-        return None if budget is None else max(budget - len(ledger.answers) - len(ledger.open), 0)
+        if budget is None:
+            return None
+        return max(budget - ledger.spent - len(ledger.open) - ledger.rechecks.reserved, 0)
+
+    def next_delta(self, claim: str) -> float:
+        """The chance of a false statement that the next audit may spend."""
+        spent = [audit.share for audit in self.audits]
+        return claim_named(claim).delta(spent, self.config.confidence)
 
     def auditing(self, row: int) -> bool:
         """Whether the running audit has asked this row."""
         return (audit := self.running_audit) is not None and row in audit.sample.places
 
+    def is_being_judged(self, row: int) -> bool:
+        """Whether the running audit has drawn this row, and keeps all that is said of it secret."""
+        return self.ledger.fallible and self.auditing(row)
+
     def blind(self, row: int) -> bool:
         """Whether any audit asked this row. A new answer to it may count, even after the end."""
-        return row in self.ledger.draws and self.ledger.draws[row].strategy == AUDIT
+        if row in self.ledger.draws and self.ledger.draws[row].strategy == AUDIT:
+            return True
+        return any(asked.purpose == AUDIT for asked in self.ledger.rechecks.of_row.get(row, ()))
 
     def withheld(self) -> set[int]:
-        """The rows whose guess nobody may see, since an audit asked them and has no answer yet."""
-        return {row for row in self.ledger.open | self.ledger.skipped if self.blind(row)}
+        """The rows whose label nobody may see, since an audit has asked them and may ask again."""
+        rows = {row for row in self.ledger.open | self.ledger.skipped if self.blind(row)}
+        if self.ledger.fallible and (audit := self.running_audit) is not None:
+            rows |= audit.sample.places.keys() - self.ledger.ruled
+        return rows
+
+    def waiting_for_admin(self, state: RowState) -> set[int]:
+        """The skipped or the disputed rows, without the disputes that a recheck may yet settle."""
+        rows = self.ledger.rows_in(state)
+        if state is RowState.DISPUTED:
+            rows -= self.ledger.rechecks.open
+            return {row for row in rows if not self.is_being_judged(row)}
+        return rows
 
     def cancel_audit(self, number: int) -> Event:
         """The event that cancels an audit, not yet applied. Its share of delta stays spent."""
@@ -139,14 +174,30 @@ class History:
 
     def due(self) -> Event | None:
         """The verdict or resumption of an audit that the log calls for, not yet applied."""
-        if not self.audits:
-            return None
-        last = self.audits[-1]
-        if last.running:
-            return last.verdict()
-        if last.can_test(self.config) and not self.certified:
-            return AuditResumed(last.number)
-        return None
+        if (running := self.running_audit) is not None:
+            return running.verdict()
+        # With trusted annotators, a later audit has used up rows that an earlier one might draw.
+        recent = reversed(self.audits if self.ledger.fallible else self.audits[-1:])
+        able = next((audit for audit in recent if audit.can_test(self.config)), None)
+        return None if able is None or self.certified else AuditResumed(able.number)
+
+    def _change_audits(self, ended: Audit | None, begun: Audit | None) -> None:
+        if ended is not None:
+            self._count_slips(ended.sample.places)
+            for earlier in self.audits[: ended.number - 1]:
+                if ended.status != "cancelled" and contradicts(ended, earlier, self.ledger):
+                    earlier.void(f"Audit {ended.number} found more wrong labels than this allows.")
+        for audit in self.audits:
+            audit.frozen.held_back = ()
+        if begun is not None and self.ledger.fallible:
+            for earlier in self.audits[: begun.number - 1]:
+                earlier.frozen.held_back = begun.sample.places
+
+    def _count_slips(self, rows: Iterable[int]) -> None:
+        samples = [audit.sample for audit in self.audits if audit.frozen.fallible]
+        for row in rows:
+            decided = [s for s in samples if row in s.places and s.mark_of(row) != OPEN]
+            self.slips.update(row, self.ledger, [n for s in decided for n in s.asked[row][:1]])
 
     def _meets_target(self, certificate: Certificate) -> bool:
         allowed = self.allowed_wrong
@@ -154,5 +205,10 @@ class History:
             allowed is not None
             and not certificate.stale
             and certificate.wrong_at_most <= allowed
-            and certificate.confidence >= self.config.confidence
+            and self._has_terms(certificate)
         )
+
+    def _has_terms(self, certificate: Certificate) -> bool:
+        """Whether it is as confident as the pool asks, and takes no more on trust."""
+        is_wary = certificate.annotators == "fallible" or not self.ledger.fallible
+        return is_wary and certificate.confidence >= self.config.confidence

@@ -1,5 +1,6 @@
 """What can be known of a row, and which of it stands."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from enum import Enum, IntEnum
 from typing import NamedTuple
@@ -8,6 +9,8 @@ import numpy as np
 
 from app.arrays import UNKNOWN, Ints
 from app.learners.tasks.task import Task
+
+MAX_SKIPS = 3  # After so many people have skipped a row, it is left to an admin.
 
 
 class Source(IntEnum):
@@ -30,7 +33,7 @@ class RowState(Enum):
     OPEN = "open"  # It was asked, and nobody has answered or skipped it.
     SKIPPED = "skipped"  # Someone skipped it, and nobody has answered it, though others may yet.
     ANSWERED = "answered"
-    DISPUTED = "disputed"  # Its answers differ, and no admin has ruled.
+    DISPUTED = "disputed"  # Its answers differ, and nothing has decided between them.
 
 
 class Opinion(NamedTuple):
@@ -39,6 +42,7 @@ class Opinion(NamedTuple):
     person: int
     answer: int  # UNKNOWN for a skip
     ruling: bool = False  # An admin chose the row, and means to overrule what others say.
+    recheck: int = 0  # The number of the row's recheck that this replies to, or 0 for none.
 
 
 class Verdict(NamedTuple):
@@ -48,11 +52,18 @@ class Verdict(NamedTuple):
     disputed: bool
 
 
-def verdict_of(opinions: Sequence[Opinion], task: Task) -> Verdict:
-    """The answer that stands among opinions, oldest first: a ruling, or else the first answer."""
+def verdict_of(opinions: Sequence[Opinion], task: Task, by_majority: bool = False) -> Verdict:
+    """The answer that stands among opinions, oldest first: a ruling, or else the first answer.
+
+    With `by_majority` the commonest answer stands, or the earliest of those that tie.
+    """
     given = [opinion for opinion in opinions if opinion.answer != UNKNOWN]
     if ruling := next((opinion for opinion in given if opinion.ruling), None):
         return Verdict(ruling.answer, ruled=True, compared=False, disputed=False)
+    if by_majority and len(given) > 1:
+        (best, votes), *rivals = Counter(opinion.answer for opinion in given).most_common(2)
+        tied = any(count == votes for _, count in rivals)
+        return Verdict(best, ruled=False, compared=True, disputed=tied)
     first = given[0].answer if given else UNKNOWN
     disputed = any(not task.agree(first, other.answer) for other in given[1:])
     return Verdict(first, ruled=False, compared=len(given) > 1, disputed=disputed)

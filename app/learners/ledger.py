@@ -14,10 +14,13 @@ from app.learners.events import (
     Event,
     Imported,
     OpinionsChanged,
+    Rechecked,
+    RecheckSkipped,
     Reopened,
     Skipped,
 )
 from app.learners.knowledge import Opinion, RowState, Source, standing_labels, verdict_of
+from app.learners.rechecks.recheck_book import RecheckBook
 from app.learners.tasks import DEFAULT_TASK, task_named
 
 
@@ -28,10 +31,13 @@ class Ledger:
         self.rows = 0
         self.classes = 0
         self.task = task_named(DEFAULT_TASK)
+        self.fallible = False  # Whether answers are rechecked, and the majority of them stands.
         self._preparation = 0
         # What each person says of a row, oldest first.
         self.opinions: dict[int, tuple[Opinion, ...]] = {}
         self._with_skips: set[int] = set()  # the rows that have a skip among their opinions
+        self.ruled: set[int] = set()  # the rows that have a ruling among them
+        self.rechecks = RecheckBook()
         # Standing individual answers by row, oldest first. A correction keeps its place.
         self.answers: dict[int, int] = {}
         # Why each row was last asked, oldest first. An answer without an entry was hand-picked.
@@ -40,7 +46,7 @@ class Ledger:
         # stopped waiting for the skipped ones. What people are shown goes by `state_of` instead.
         self.open: set[int] = set()
         self.skipped: set[int] = set()
-        # Answered rows on which annotators disagree, until an admin settles it.
+        # Answered rows on which annotators disagree, until an admin or a majority settles it.
         self.disputed: set[int] = set()
         # The rows that two annotators answered, and whether they ever disagreed.
         self.compared: dict[int, bool] = {}
@@ -69,6 +75,10 @@ class Ledger:
                 self._reopen(row)
             case OpinionsChanged(row, opinions):
                 self._hear(row, tuple(Opinion(*opinion) for opinion in opinions))
+            case Rechecked():
+                self.rechecks.ask(event)
+            case RecheckSkipped(row):
+                self.rechecks.give_up(row)
             case Answered(row, label):
                 self._answer(row, label)
             case Skipped(row) if row in self.open:
@@ -87,6 +97,16 @@ class Ledger:
     def unconfirmed(self) -> int:
         """How many rows lack an undisputed answer. No other row's label can be wrong."""
         return self.rows - len(self.answers) + len(self.disputed)
+
+    @property
+    def spent(self) -> int:
+        """What counts against the budget: the answered rows and the answered rechecks."""
+        return len(self.answers) + len(self.rechecks.answered)
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether a row or a recheck is open."""
+        return bool(self.open or self.rechecks.open)
 
     @property
     def unasked(self) -> int:
@@ -109,12 +129,33 @@ class Ledger:
         waiting = self.open | self.skipped | self._with_skips | self.disputed
         return {row for row in waiting if self.state_of(row) is state}
 
+    def has_lone_answer(self, row: int) -> bool:
+        """Whether one answer is all that is said of the row, and it was never asked again."""
+        said = self.opinions.get(row, ())
+        answers = sum(opinion.answer != UNKNOWN for opinion in said)
+        return answers == 1 and row not in self.ruled and row not in self.rechecks.of_row
+
+    def doubted(self) -> frozenset[int]:
+        """With fallible annotators, the rows whose answers tie or await a recheck for a doubt."""
+        book = self.rechecks
+        awaited = [row for row in book.open if book.of_row[row][-1].purpose == "doubt"]
+        return frozenset([*self.disputed, *awaited] if self.fallible else ())
+
+    def tie_to_break(self) -> int | None:
+        """A row whose answers split evenly. Three that all differ are left to an admin."""
+        book = self.rechecks
+        for row in sorted(self.disputed - book.open) if self.fallible else ():
+            answers = sum(opinion.answer != UNKNOWN for opinion in self.opinions.get(row, ()))
+            if answers % 2 == 0 and (row, book.latest(row)) not in book.given_up:
+                return row
+        return None
+
     def consequences(self, row: int, picked: bool = False) -> list[Event]:
         """The events, not yet applied, that bring a row in line with the opinions on it.
 
         `picked` says that a ruling was made with the machine's label in view.
         """
-        verdict = verdict_of(self.opinions.get(row, ()), self.task)
+        verdict = verdict_of(self.opinions.get(row, ()), self.task, self.fallible)
         events: list[Event] = []
         if verdict.answer != self.answers.get(row, UNKNOWN):
             events.append(Answered(row, verdict.answer, picked=picked and verdict.ruled))
@@ -123,6 +164,10 @@ class Ledger:
         return events
 
     def _hear(self, row: int, opinions: tuple[Opinion, ...]) -> None:
+        self.rechecks.hear(row, self.opinions.get(row, ()), opinions)
+        if not self.fallible:
+            self.rechecks.give_up(row)
+        (self.ruled.add if any(opinion.ruling for opinion in opinions) else self.ruled.discard)(row)
         self.opinions[row] = opinions
         if not opinions:
             del self.opinions[row]
@@ -151,11 +196,16 @@ class Ledger:
         self.imported = np.concatenate([self.imported[: event.rows], added])
         self.bulk = np.concatenate([self.bulk[: event.rows], added])
         self.task = task_named(event.task)
+        self.fallible = event.annotators == "fallible"
+        if not self.fallible:
+            for row in list(self.rechecks.open):
+                self.rechecks.give_up(row)
         if event.rows < self.rows:
             # An append was undone, which is refused once anyone has an opinion on one of its rows.
             self.draws = {row: draw for row, draw in self.draws.items() if row < event.rows}
             self.open.intersection_update(self.draws)
             self.skipped.intersection_update(self.draws)
+            self.rechecks.forget_rows_from(event.rows)
         if event.relabel is not None:
             self._relabel(event.relabel)
         if event.preparation != self._preparation:

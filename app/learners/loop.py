@@ -19,9 +19,10 @@ from app.learners.audit.review import Findings, Review, Terms, fixed_terms, star
 from app.learners.claims import GOAL
 from app.learners.estimate.evidence import Evidence
 from app.learners.estimate.notices import target_notices
-from app.learners.events import Answered, Asked, Configured, Event, Refitted
+from app.learners.events import Answered, Asked, Configured, Event, Rechecked, Refitted
 from app.learners.history import History
 from app.learners.labeling import Labeling, settled
+from app.learners.rechecks.dispatch import Dispatch, Taker
 from app.learners.snapshot import Snapshot
 from app.learners.strategies import strategy_named
 from app.learners.strategies.strategy import Pause, Refit, Strategy
@@ -38,6 +39,7 @@ class Turn:
     """The outcome of `Loop.ask`. `pause` says why there are fewer rows than were wanted."""
 
     rows: list[int] = field(default_factory=list)
+    rechecks: dict[int, int] = field(default_factory=dict)  # the number, for rows that are one
     events: list[Event] = field(default_factory=list)
     pause: Pause | None = None
 
@@ -80,23 +82,40 @@ class Loop:
         self._replay(log[start:], saved_refit)
         self.model = self.strategy.model()
 
-    def ask(self, count: int) -> Turn:
-        """Open up to `count` new rows."""
+    def ask(self, count: int, taker: Taker | None = None) -> Turn:
+        """Open up to `count` new rows, or hand out open rechecks that suit the `taker`."""
         self._failed.clear()
         turn, steps = Turn(events=self.settle()), 0
+        ledger, dispatch = self.history.ledger, Dispatch(self.history, taker or Taker())
+
+        def hand_out(row: int, is_recheck: bool) -> None:
+            turn.rows.append(row)
+            dispatch.held.add(row)
+            if is_recheck:
+                turn.rechecks[row] = ledger.rechecks.latest(row)
+
         while len(turn.rows) < count and turn.pause is None:
-            step = self._next_step() if steps < STEPS_PER_TURN else Pause.COMPUTING
+            step: Event | Pause | None = dispatch.chore()
+            if step is None and (row := dispatch.due()) is not None:
+                hand_out(row, is_recheck=True)
+                continue
+            step = step or (
+                self._next_step(dispatch) if steps < STEPS_PER_TURN else Pause.COMPUTING
+            )
             if isinstance(step, Pause):
+                is_stuck = step is not Pause.COMPUTING and not dispatch.held
+                if is_stuck and (row := dispatch.earliest()) is not None:
+                    hand_out(row, is_recheck=True)  # No other row is left to put before it.
                 # An open row may yet be skipped, or answered in a way that raises new questions.
-                waits = step in (Pause.BUDGET, Pause.EXHAUSTED) and self.history.ledger.open
+                waits = step in (Pause.BUDGET, Pause.EXHAUSTED) and ledger.is_waiting
                 turn.pause = Pause.OTHERS if waits else step
                 continue
             self.apply(step)
             turn.events.append(step)
             if isinstance(step, Asked):
-                turn.rows.append(step.row)
+                hand_out(step.row, is_recheck=False)
             else:
-                steps += 1
+                steps += not isinstance(step, Rechecked) or step.row != dispatch.due()
                 turn.events += self.settle()
         return turn
 
@@ -123,7 +142,8 @@ class Loop:
         if "refit" not in held and self.strategy.wants_refit():
             # A review waits for the next look, so that it can often share this refit's model.
             return [self._job("refit", self.strategy.refit())]
-        wanted = self._estimates or self.history.config.target_error is not None
+        has_target = self.history.config.target_error is not None
+        wanted = self._estimates or has_target or self.history.ledger.fallible
         if wanted and "review" not in held and timing.review_is_due(self.history, self._idle):
             return [self._job("review", Review(self.history, self.snapshot(), self._idle).run)]
         return []
@@ -176,6 +196,7 @@ class Loop:
             self.model,
             strategy.guesses() if propagator == strategy.propagator else None,
             strategy.inferred(),
+            ledger.doubted(),
         )
 
     def labeling(self, latest: bool = False) -> Labeling:
@@ -197,24 +218,32 @@ class Loop:
         own = self.strategy.notice()
         return ([own] if own else []) + target_notices(self.history, self._idle)
 
-    def _next_step(self) -> Event | Pause:
+    def _next_step(self, dispatch: Dispatch) -> Event | Pause:
         history, self._idle = self.history, False
         if "order" in self._busy:
             return Pause.COMPUTING
         if (audit := history.running_audit) is not None:
             if history.budget_left == 0:
                 return Pause.BUDGET
-            return audit.next_draw() or Pause.OTHERS
+            step = audit.next_step() or self._tie_break()
+            fills = step is None and dispatch.wants_fillers()
+            return (audit.next_step(fills=True) if fills else step) or Pause.OTHERS
         if history.certified:
             return Pause.CERTIFIED
+        if history.budget_left != 0 and (tie := self._tie_break()) is not None:
+            return tie
         # Seeded by the number of draws, so that a restart does not change the next one.
         rng = np.random.default_rng([history.config.seed, len(history.ledger.draws)])
-        step = Pause.BUDGET if history.budget_left == 0 else self.strategy.propose(rng)
-        if step in (Pause.BUDGET, Pause.EXHAUSTED, Pause.ADMIN):
+        choice = Pause.BUDGET if history.budget_left == 0 else self.strategy.propose(rng)
+        if choice in (Pause.BUDGET, Pause.EXHAUSTED, Pause.ADMIN):
             self._idle = True
             if timing.last_chance(history):
                 return Pause.COMPUTING
-        return step
+        return choice
+
+    def _tie_break(self) -> Rechecked | None:
+        row = self.history.ledger.tie_to_break()
+        return None if row is None else Rechecked(row, "tie")
 
     def _job(self, kind: Literal["refit", "review", "order"], run: Callable[[], Any]) -> Job:
         self._busy.add(kind)
@@ -235,10 +264,15 @@ class Loop:
 
     def _follow_review(self, findings: Findings) -> list[Event]:
         self.model = findings.model or self.model
-        self.apply(findings.estimate)
-        if findings.terms is None or "order" in self._busy or self.history.certified:
-            return [findings.estimate]
-        return [findings.estimate, *self._start_audit(findings.terms)]
+        history, ledger = self.history, self.history.ledger
+        # People have gone on meanwhile, and may have settled a doubt or spent the budget.
+        doubts = [doubt for doubt in findings.rechecks if ledger.has_lone_answer(doubt.row)]
+        events: list[Event] = [findings.estimate, *doubts[: history.budget_left]]
+        for event in events:
+            self.apply(event)
+        if findings.terms is None or "order" in self._busy or history.certified:
+            return events
+        return events + self._start_audit(findings.terms)
 
     def _start_audit(self, terms: Terms) -> list[Event]:
         # The seed is drawn only now, when the labeling can no longer change.

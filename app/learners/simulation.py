@@ -1,8 +1,9 @@
-"""Drive the loop with a simulated annotator who knows the true labels."""
+"""Drive the loop with simulated annotators."""
 
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import cycle
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from app.learners.audit.audit import Certificate
 from app.learners.events import Event, OpinionsChanged
 from app.learners.knowledge import Opinion
 from app.learners.loop import Loop
+from app.learners.rechecks.dispatch import Taker
+from app.learners.simulated_people import Answering, slipping
 from app.learners.strategies.strategy import Pause
 
 
@@ -19,7 +22,7 @@ from app.learners.strategies.strategy import Pause
 class Run:
     loop: Loop
     log: list[Event]
-    answers: int = 0
+    answers: int = 0  # with rechecks
     error: float = 1.0  # the share of all rows whose exported label differs from the truth
     curve: dict[int, float] = field(default_factory=dict)  # error with at most so many answers
     pause: Pause | None = None
@@ -36,53 +39,78 @@ def simulate(
     *,
     checkpoints: Collection[int] = (),
     noise: float = 0.0,
+    answering: Answering | None = None,
+    team: int = 1,
     lag: int = 0,
     estimates: bool = False,
     on_answer: Callable[[Loop], None] = lambda loop: None,
 ) -> Run:
     """Answer until the loop has no more to ask.
 
-    `opening` is the log so far: `Configured`, and `Imported` if there are known labels. With
-    probability `noise`, a row's answer is another label. `lag` queries are held ahead. The error
-    is estimated along the way only if there is a target, or with `estimates`.
+    `opening` is the log so far: `Configured`, and `Imported` if there are known labels. An answer
+    is another label with chance `noise`, unless `answering` gives the answers. The people of the
+    `team` take turns, and each holds `lag` queries ahead. The error is estimated along the way
+    only if the loop needs that, or with `estimates`.
     """
     loop = Loop(geometry, opening, estimates=estimates)
     config, ledger = loop.history.config, loop.history.ledger
-    said = _with_noise(truth, config.classes, noise, config.seed)
     run = Run(loop, list(opening))
-    held: deque[int] = deque()
 
     def error() -> float:
         return float(np.mean(loop.labeling().labels != truth))
 
-    while True:
-        while jobs := loop.jobs():
-            for job in jobs:
-                run.log += loop.run(job)
-        turn = loop.ask(lag + 1 - len(held))
-        run.log += turn.events
-        held += turn.rows
-        if held:
-            row = held.popleft()
-            loop.apply(heard := OpinionsChanged(row, [Opinion(0, int(said[row]))]))
-            for event in (consequences := ledger.consequences(row)):
-                loop.apply(event)
-            run.log += [heard, *consequences, *loop.settle()]
-            if len(ledger.answers) in checkpoints:
-                run.curve[len(ledger.answers)] = error()
-            on_answer(loop)
-        elif turn.pause is not Pause.COMPUTING:
-            break
-    run.answers, run.error, run.pause = len(ledger.answers), error(), turn.pause
+    answering = answering or slipping(truth, config.classes, noise, config.seed)
+    people = Team(loop, run.log, answering, team, lag)
+    while people.work():
+        if ledger.spent in checkpoints:
+            run.curve[ledger.spent] = error()
+        on_answer(loop)
+    run.answers, run.error, run.pause = ledger.spent, error(), people.pause
     for checkpoint in sorted(checkpoints):
         if run.answers <= checkpoint <= (config.budget or config.rows):
             run.curve[checkpoint] = run.error
     return run
 
 
-def _with_noise(truth: Ints, classes: int, noise: float, seed: int) -> Ints:
-    if classes < 2:
-        return truth
-    rng = np.random.default_rng(np.random.SeedSequence(seed).spawn(1)[0])
-    other = (truth + rng.integers(1, classes, len(truth))) % classes
-    return np.where(rng.random(len(truth)) < noise, other, truth)
+class Team:
+    """People who take turns at a loop, as they would through the server."""
+
+    def __init__(
+        self, loop: Loop, log: list[Event], answering: Answering, size: int = 1, lag: int = 0
+    ) -> None:
+        self.pause: Pause | None = None  # Why the last person to ask got no more rows.
+        self._loop, self._log, self._answering, self._lag = loop, log, answering, lag
+        # What each person holds: rows, each with the number of its recheck or 0.
+        self._hands: list[deque[tuple[int, int]]] = [deque() for _ in range(size)]
+        self._turns = cycle(range(size))
+
+    def work(self) -> bool:
+        """Have the next person who has a row answer it. Returns False if nobody has one."""
+        idle = 0
+        while idle < len(self._hands):
+            self._fill(person := next(self._turns))
+            if self._hands[person]:
+                self._answer(person, *self._hands[person].popleft())
+                return True
+            idle = 0 if self.pause is Pause.COMPUTING else idle + 1
+        return False
+
+    def _fill(self, person: int) -> None:
+        loop, hand = self._loop, self._hands[person]
+        while jobs := loop.jobs():
+            for job in jobs:
+                self._log += loop.run(job)
+        held = {row for other in self._hands for row, _ in other}
+        taker = Taker(person, set(range(len(self._hands))) - {person}, held)
+        turn = loop.ask(self._lag + 1 - len(hand), taker)
+        self._log += turn.events
+        hand.extend((row, turn.rechecks.get(row, 0)) for row in turn.rows)
+        self.pause = turn.pause
+
+    def _answer(self, person: int, row: int, recheck: int) -> None:
+        loop, ledger = self._loop, self._loop.history.ledger
+        said = Opinion(person, self._answering(person, row, recheck), recheck=recheck)
+        loop.apply(heard := OpinionsChanged(row, [*ledger.opinions.get(row, ()), said]))
+        for event in (consequences := ledger.consequences(row)):
+            loop.apply(event)
+        self._log += [heard, *consequences, *loop.settle()]

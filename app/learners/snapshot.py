@@ -1,10 +1,12 @@
 """A copy of all that slow work needs to know of a pool. Later events do not change it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from app.arrays import Ints
+import numpy as np
+
+from app.arrays import UNKNOWN, Ints
 from app.geometry.geometry import Geometry
 from app.learners.events import Asked
 from app.learners.labeling import Guesses, Labeling
@@ -28,3 +30,20 @@ class Snapshot:
     # What the strategy has to add: its own labels for all rows, and those that it inferred.
     own_guesses: Callable[[], Guesses] | None = None
     inferred: Callable[[], Ints] | None = None
+    # The rows whose answer stands, but is in doubt until a recheck has settled it.
+    doubted: frozenset[int] = frozenset()
+
+    def doubting(self, rows: Collection[int]) -> "Snapshot":
+        return replace(self, doubted=self.doubted.union(rows))
+
+    @property
+    def examples(self) -> Ints:
+        """The labels that the machine learns from: those not in doubt, and a class's only ones."""
+        labels = self.people.labels
+        if not self.doubted:
+            return labels
+        rows, examples = np.array(list(self.doubted)), labels.copy()
+        examples[rows] = UNKNOWN
+        needed = rows[~np.isin(labels[rows], examples)]
+        examples[needed] = labels[needed]
+        return examples

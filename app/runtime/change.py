@@ -44,10 +44,11 @@ class Change:
         while (due := self.state.history.due()) is not None:
             self.apply(due)
 
-    def add_query(self, user_id: int, row: int, kind: str, expires_at: float = 0) -> QueryRecord:
-        query = QueryRecord(
-            self._database.new_query_id(), user_id, row, kind, expires_at=expires_at
-        )
+    def add_query(
+        self, user_id: int, row: int, kind: str, expires_at: float = 0, recheck: int = 0
+    ) -> QueryRecord:
+        query_id = self._database.new_query_id()
+        query = QueryRecord(query_id, user_id, row, kind, expires_at=expires_at, recheck=recheck)
         self._new_ids.append(query.id)
         return self.save(query)
 

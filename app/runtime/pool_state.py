@@ -75,11 +75,13 @@ class PoolState:
             return "certified"
         if self.queries.wanting_second and self.definition.options.overlap:
             return None
-        if budget is not None and len(ledger.answers) >= budget:
+        if budget is not None and ledger.spent >= budget:
             return "budget"
         last_change = max(history.said_at, history.changed_at, history.ended_at)
-        has_nothing = ledger.unasked == 0 or (self.exhausted_at or 0) >= last_change
-        return "exhausted" if has_nothing and not (ledger.open or history.running_audit) else None
+        all_asked = ledger.unasked == 0 and not ledger.fallible
+        has_nothing = all_asked or (self.exhausted_at or 0) >= last_change
+        is_waiting = ledger.is_waiting or history.running_audit
+        return "exhausted" if has_nothing and not is_waiting else None
 
     def rebuild_learner(self) -> None:
         """End the learner. The next is built from the log, as soon as the pool is ready."""
@@ -88,9 +90,11 @@ class PoolState:
 
 def summarize(history: History, notices: list[str]) -> dict[str, Any]:
     """The part of the pool object that comes from the log."""
-    config = history.config
+    config, annotator_error = history.config, history.slips.error()
     return {
         "labeled": len(history.ledger.answers),
+        "answers": history.ledger.spent,
+        "annotator_error": annotator_error and asdict(annotator_error),
         "estimate": history.estimate and asdict(history.estimate),
         "certificate": history.certificate and asdict(history.certificate),
         "notices": notices,

@@ -11,6 +11,7 @@ from sqlalchemy.orm import configure_mappers
 
 import app.geometry.prepare
 import app.services.pools.pool_catalog
+import app.services.results.audit_evidence
 import app.tables.reading  # noqa: F401
 from app.tables.formats.text import encoding_of
 from app.tables.locales import currency_signs, month_numbers

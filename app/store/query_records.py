@@ -24,6 +24,7 @@ class QueryRecord(NamedTuple):
     wants_second: bool = False
     expires_at: float = 0
     answered_at: float | None = None
+    recheck: int = 0
 
 
 ADD_ACTION = insert(Action)

@@ -154,7 +154,7 @@ class Query(Base):
     pool_id: Mapped[int] = _pool_id()
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     row: Mapped[int]
-    kind: Mapped[str]  # first | second (a blind second opinion) | ruling (an admin's own choice)
+    kind: Mapped[str]  # first | second (for the overlap) | recheck | ruling (an admin's own choice)
     state: Mapped[str]  # open | answered | skipped | expired | released | withdrawn
     revision: Mapped[int]
     label_id: Mapped[int | None]
@@ -162,6 +162,7 @@ class Query(Base):
     wants_second: Mapped[bool]
     expires_at: Mapped[float]
     answered_at: Mapped[float | None]  # or skipped; a correction keeps it
+    recheck: Mapped[int] = mapped_column(server_default="0")  # which of its row's rechecks, or 0
 
 
 class Action(Base):

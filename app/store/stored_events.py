@@ -22,6 +22,8 @@ STORED_NAMES: dict[type[Event], str] = {
     events.BulkLabeled: "bulk_labeled",
     events.Asked: "asked",
     events.OpinionsChanged: "opinions_changed",
+    events.Rechecked: "rechecked",
+    events.RecheckSkipped: "recheck_skipped",
     events.Answered: "answered",
     events.Skipped: "skipped",
     events.Reopened: "reopened",
@@ -37,12 +39,24 @@ STORED_NAMES: dict[type[Event], str] = {
 # To change an event's fields, add a step that turns the last version's fields into the new ones.
 # The first step leads from version 1 to version 2. Stored events are upgraded as they are read.
 UPGRADES: dict[str, list[Callable[[Fields], Fields]]] = {
-    "configured": [lambda old: old | {"task": "single_label"}],
-    "audit_started": [lambda old: old | {"claim": "pool_error"}],
+    "configured": [
+        lambda old: old | {"task": "single_label"},
+        lambda old: old | {"annotators": "trusted", "meanings": 0} | _with_old_dimension(old),
+    ],
+    "opinions_changed": [lambda old: old | {"opinions": [[*said, 0] for said in old["opinions"]]}],
+    "audit_started": [lambda old: old | {"claim": "pool_error"}, lambda old: old | {"rules": 1}],
 }
 
 _CLASSES = {name: kind for kind, name in STORED_NAMES.items()}
 _ADD = insert(LogEntry)
+
+
+def _with_old_dimension(configured: Fields) -> Fields:
+    """Exact `dhm` took the VC dimension to be one less, and its log replays only with that."""
+    options = configured.get("strategy_options", {})
+    dimension = {"threshold": 1, "interval": 2}.get(options.get("hypothesis"))
+    is_exact_dhm = configured["strategy"] == "dhm" and dimension
+    return {"strategy_options": options | {"dimension": dimension}} if is_exact_dhm else {}
 
 
 def appending(pool_id: int, start: int, log: Iterable[Event]) -> Write:

@@ -13,7 +13,7 @@ from app.tables.column_names import EXPORT_COLUMNS, export_names
 from app.tables.formulas import guarded
 from app.tables.table import ABSENT, LITERAL, NULL, STRING, Block, Table
 
-__all__ = ["Finals", "export_csv", "export_jsonl", "guarded"]
+__all__ = ["Finals", "csv_lines", "export_csv", "export_jsonl", "guarded"]
 
 
 @dataclass
@@ -66,7 +66,7 @@ def file_rows(table: Table, block: Block) -> tuple[list[list[str]], list[str]]:
     return rows, types
 
 
-def _csv(rows: Iterable[Iterable[str]]) -> bytes:
+def csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
     buffer = io.StringIO()
     csv.writer(buffer).writerows(rows)
     return buffer.getvalue().encode()
@@ -77,13 +77,13 @@ def export_csv(
 ) -> Iterator[bytes]:
     spell = str if verbatim else guarded
     headers = export_names([table.headers[at] for at in table.file_columns])
-    yield _csv([map(spell, [*headers, *EXPORT_COLUMNS])])
+    yield csv_lines([map(spell, [*headers, *EXPORT_COLUMNS])])
     ends = with_finals(finals, list(map(spell, finals.names)), list(finals.source_names), "")
     for block in blocks:
         rows, _ = file_rows(table, block)
         if not verbatim and not block.is_matrix:
             rows = [list(map(guarded, row)) for row in rows]
-        yield _csv(row + end for row, end in zip(rows, ends(block), strict=True))
+        yield csv_lines(row + end for row, end in zip(rows, ends(block), strict=True))
 
 
 def _json_keys(table: Table) -> list[str]:

@@ -72,6 +72,7 @@ TABLE = {
     f"POST {POOL}/costs": admins(200, json={"action": "add_label"}),
     f"POST {POOL}/audits": admins(201, json={"size": 5}),
     f"GET {API}/audits/{{audit_id}}": admins(200),
+    f"GET {API}/audits/{{audit_id}}/evidence.zip": admins(409),
     "GET /login": anyone(200),
     "GET /join/{secret}": anyone(404),
     "GET /": users(200),

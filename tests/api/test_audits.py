@@ -41,7 +41,7 @@ def test_a_fixed_audit_gives_the_hypergeometric_bound(admin, pool):
 
     admin.label(pool, TRUTH, 50)
 
-    most = max(wrong for wrong in range(580) if hypergeom.cdf(0, 580, wrong, 50) > 0.6 * 0.05)
+    most = max(wrong for wrong in range(580) if hypergeom.cdf(0, 580, wrong, 50) > 0.9 * 0.05)
     assert certificate(admin, pool)["error_bound"] == most / 600
     report = ok(admin.get(f"/audits/{audit['id']}"))
     assert (report["status"], len(report["labeling_hash"])) == ("complete", 64)

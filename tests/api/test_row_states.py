@@ -49,6 +49,7 @@ def test_a_second_try_at_a_skipped_audit_row_cannot_undo_the_error(admin, pool):
     ok(admin.put(path, label=next(label for label in LABELS if label != right)))
     ok(admin.delete(path))
     ok(admin.put(path, label=right))
+    admin.label(pool, TRUTH)
 
     assert audit_of(admin, pool)["errors"] == 1
 

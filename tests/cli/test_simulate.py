@@ -44,6 +44,36 @@ def test_a_target_ends_with_a_certificate(file):
     assert run["stopped"] == "certified" and run["certificate"]["error_bound"] <= 0.1
 
 
+def test_a_team_that_slips_is_rechecked(file):
+    (run,) = simulate(file, "--target-error 0.1 --annotators fallible --noise 0.1 --team 3 --json")
+    assert (run["stopped"], run["certificate"]["annotators"]) == ("certified", "fallible")
+    assert run["answers"] > run["labeled"]
+    assert run["annotator_error"]["low"] < 0.1 < run["annotator_error"]["high"]
+
+
+def test_votes_are_matched_to_the_rows_by_a_shared_column_or_in_order(tmp_path):
+    rows = [[f"r{at}", at % 2 + at / 100, "ab"[at % 2]] for at in range(20)]
+    (file := tmp_path / "rows.csv").write_bytes(as_csv(["id", "x", "known"], rows))
+    # People got the first five rows wrong.
+    counts = [[f"r{at}", *([9, 0] if at % 2 != (at < 5) else [0, 9])] for at in range(20)]
+
+    def error(header, lines):
+        (votes := tmp_path / "votes.csv").write_bytes(as_csv(header, lines))
+        return simulate(file, f"--strategy random --votes {votes} --json")[0]["error"]
+
+    assert error(["ID", "B", "a"], counts[::-1]) == 0.25
+    assert error(["b", "a"], [line[1:] for line in counts]) == 0.25
+    for header, lines, cause in [
+        (["id", "b", "a"], counts[1:], "no row whose"),
+        (["b", "a"], [line[1:] for line in counts[1:]], "19 rows"),
+        (["id", "b", "c"], counts, 'counts for "a"'),
+        (["id", "b", "a"], [["r0", 0, 0], *counts[1:]], "no vote"),
+        (["id", "b", "a"], [["r0", -1, 2], *counts[1:]], "Give a count"),
+    ]:
+        with pytest.raises(Invalid, match=cause):
+            error(header, lines)
+
+
 def test_the_learner_never_sees_the_truth(tmp_path):
     rows = [[f"{(at * 0.618) % 1:.6f}", "ab"[hash((at, at**3)) % 2]] for at in range(400)]
     (file := tmp_path / "noise.csv").write_bytes(as_csv(["x", "coin"], rows))
@@ -70,7 +100,7 @@ def test_the_table_and_the_plot(file, tmp_path):
         ("--strategy magic", "dh"),
         ("--target-error 5", "target_error"),
         ("--plot curve.txt", ".png"),
-        ("--overlap 0.5", "one annotator"),
+        ("--overlap 0.5", "second opinions"),
     ],
 )
 def test_a_bad_flag_is_refused_by_name(file, flags, named):

@@ -6,7 +6,8 @@ from functools import cache
 import numpy as np
 
 from app.geometry.prepare import geometry_of
-from app.learners.events import Answered, Configured, Imported
+from app.learners.events import Answered, Configured, Imported, OpinionsChanged
+from app.learners.knowledge import Opinion
 from app.learners.loop import Loop
 
 
@@ -83,6 +84,18 @@ class Project:
 
     def contradict(self, row, picked=False):
         self.apply(Answered(row, 1 - int(self.truth[row]), picked))
+
+    def hear(self, row, opinions, picked=False):
+        """Replace all that is said of a row, as the server does."""
+        ledger = self.history.ledger
+        self.loop.apply(heard := OpinionsChanged(row, opinions))
+        for event in (consequences := ledger.consequences(row, picked)):
+            self.loop.apply(event)
+        self.log += [heard, *consequences, *self.loop.settle()]
+
+    def rule(self, row, label):
+        said = self.history.ledger.opinions.get(row, ())
+        self.hear(row, [*said, Opinion(99, label, ruling=True)], picked=True)
 
     def run(self, most=10**9):
         """Answer until nothing is asked, or `most` times. Returns the rows."""

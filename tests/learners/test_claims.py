@@ -37,7 +37,7 @@ def test_the_engine_draws_from_the_claim_s_population_and_bounds_its_loss(projec
 
     assert len(drawn) == 80 and all(row % 2 == 0 for row in drawn)
     found = sum(row < 40 for row in drawn)
-    most = max(n for n in range(201) if hypergeom.cdf(found, 200, n, 80) > 0.03)
+    most = max(n for n in range(201) if hypergeom.cdf(found, 200, n, 80) > 0.045)
     certificate = project.audit.certificate()
     assert (certificate.rows, certificate.audit_errors) == (200, found)
     assert certificate.wrong_at_most == most - found  # The answers put right those that were found.

@@ -20,6 +20,7 @@ from app.store.schema import Base
 from app.store.stored_events import read_log
 from tests.support.client import Client, ok, records
 from tests.support.databases import empty_database
+from tests.support.evidence import verified
 from tests.support.service import Service
 
 RELEASES = sorted(Path(__file__).with_name("releases").glob("*.db.gz"))
@@ -103,7 +104,11 @@ def test_a_database_of_each_release_opens_whole(tmp_path):
             for pool, was in expected["pools"].items():
                 export = admin.export(pool)
                 assert [kept(row, was["certificate"]) for row in export] == was["export"]
-                assert admin.pool(pool)["certificate"] == was["certificate"]
+                certificate = admin.pool(pool)["certificate"] or {}
+                assert bool(certificate) == bool(was["certificate"])
+                assert certificate.items() >= (was["certificate"] or {}).items()
+                if certificate:
+                    assert "Verified" in verified(admin, pool, tmp_path)
                 assert records(admin.get(f"/pools/{pool}/answers.csv").content) == was["log"]
                 asked = Client(service, expected["token"]).ask(pool)
                 assert asked["queries"] or asked["done"] == "certified"

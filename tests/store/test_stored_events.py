@@ -12,12 +12,14 @@ from app.store.stored_events import STORED_NAMES, decoded, encoded
 
 # To change an event's fields, add an upgrade step, and then its new version here.
 STORED = {
-    ("configured", 2): "rows classes seed task strategy strategy_options propagator budget "
-    "target_error confidence preparation relabel",
+    ("configured", 3): "rows classes seed task strategy strategy_options propagator budget "
+    "target_error confidence annotators meanings preparation relabel",
     ("imported", 1): "rows labels",
     ("bulk_labeled", 1): "rows label",
     ("asked", 1): "row strategy cluster uniform probability prediction confidence",
-    ("opinions_changed", 1): "row opinions",
+    ("rechecked", 1): "row purpose odds hides",
+    ("recheck_skipped", 1): "row",
+    ("opinions_changed", 2): "row opinions",
     ("answered", 1): "row label picked",
     ("skipped", 1): "row",
     ("reopened", 1): "row",
@@ -25,10 +27,8 @@ STORED = {
     ("noted", 1): "data",
     ("refitted", 1): "seen",
     ("estimated", 1): "error low high answers forecast learning",
-    (
-        "audit_started",
-        2,
-    ): "claim labels inferred confidence weights seed delta size stakes expected",
+    ("audit_started", 3): "claim labels inferred confidence weights seed delta size stakes "
+    "expected rules",
     ("forfeited", 1): "row",
     ("audit_ended", 1): "number status",
     ("audit_resumed", 1): "number",
@@ -55,6 +55,17 @@ def test_an_older_version_keeps_its_meaning():
     old = {"rows": 5, "classes": 2, "seed": 0, "strategy": "dh"}
     assert decoded("configured", 1, old, None).task == "single_label"
     assert decoded("configured", 2, old | {"task": "other"}, None).task == "other"
+    assert decoded("configured", 1, old, None).annotators == "trusted"
+
+
+@pytest.mark.parametrize(
+    ("strategy", "hypothesis", "added"),
+    [("dhm", "interval", {"dimension": 2}), ("dhm", "linear", {}), ("cal", "threshold", {})],
+)
+def test_a_stored_exact_dhm_keeps_the_dimension_that_its_log_followed(strategy, hypothesis, added):
+    options = {"hypothesis": hypothesis}
+    old = {"rows": 5, "classes": 2, "seed": 0, "strategy": strategy, "strategy_options": options}
+    assert decoded("configured", 1, old, None).strategy_options == options | added
 
 
 @pytest.mark.parametrize(("kind", "version"), [("skipped", 2), ("teleported", 1)])

@@ -5,11 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from app.learners.audit.bounds import Bets, Game, allowed_wrong, fixed_upper
+from app.learners.audit.bounds import allowed_wrong, fixed_upper
 from app.learners.audit.classes import class_results
-from app.learners.audit.frozen import Frozen
-from app.learners.audit.sample import AGREED, OPEN, WRONG, Sample
+from app.learners.audit.frozen import FREE_CORRECTIONS, Frozen
+from app.learners.audit.sample import AGREED, AUDIT, WRONG, Sample
+from app.learners.audit.sequential import SequentialTest
+from app.learners.audit.trusted_sample import TrustedSample
+from app.learners.audit.verdict_sample import VerdictSample
 from app.learners.events import (
+    Answered,
     Asked,
     AuditEnded,
     AuditResumed,
@@ -17,14 +21,9 @@ from app.learners.events import (
     Configured,
     Event,
     Forfeited,
+    Rechecked,
 )
 from app.learners.ledger import Ledger
-
-AUDIT = "audit"  # An audit's queries are logged with this name as their strategy.
-
-# A sequential audit gives up when the logarithm of its wealth (see `Bets`) falls below a line. The
-# line starts at HOPELESS, and rises by IMPATIENCE over the expected number of draws.
-HOPELESS, IMPATIENCE = -3.0, 1.2
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,9 @@ class Certificate:
     wrong_at_most: int  # The same bound, as a number of rows.
     rows: int
     reason: str | None = None  # Why it is stale, if it is.
+    annotators: str = "trusted"  # Whether one answer was taken as the truth, or else "fallible".
+    on_trust: int = 0  # So many rows count as right because a person gave their label.
+    corrections: int = 0  # So many labels have been corrected since the freeze, outside the audit.
 
 
 class Audit:
@@ -49,30 +51,30 @@ class Audit:
         self.reason: str | None = None  # Why the audit no longer applies to the pool, if so.
         self.target = config.target_error if start.size is None else None
         self.confidence, self._pool_rows = config.confidence, config.rows
+        self.annotators, self._meanings = config.annotators, config.meanings
         self.frozen = Frozen(start, ledger)
         self.rows = int(np.count_nonzero(self.frozen.claimed))  # The claim is about this many rows.
-        self.sample = Sample(self.frozen, ledger, start.seed)
-        weights = self.frozen.weights[self.frozen.weights > 0]
-        self.population = len(weights)
-        self._bets = Bets(
-            self.population,
-            int(weights.sum()),
-            int(weights.min(initial=255)),
-            start.stakes,
-            start.delta,
-        )
+        kind = VerdictSample if self.frozen.fallible else TrustedSample
+        self.sample: Sample = kind(self.frozen, ledger, start)
         self._allowed = allowed_wrong(self.target or 0, self.rows)
+        self._test = SequentialTest(start, self.frozen, self.sample, ledger, self._allowed)
+        self.population = self._test.bets.population
         self._ledger, self._classes = ledger, config.classes
+        # The class number of today for each of those at the freeze.
+        self.classes_now = list(range(config.classes))
         self._merged = False
-        self._counted: int | None = None  # The number of draws that its certificate rests on.
-        # The last results are cached, each with the input that it was computed from.
-        self._upper: tuple[bytes, int] | None = None
-        self._played: tuple[tuple[int, bytes], Game] | None = None
+        self.counted = 0  # The number of draws that its certificate rests on.
+        self._upper: tuple[bytes, int] | None = None  # The last bound, with the draws behind it.
         self._last: Certificate | None = None  # The certificate as it was when the audit ended.
 
     @property
     def running(self) -> bool:
         return self.status == "running"
+
+    @property
+    def share(self) -> float:
+        """The part of the pool's δ that this audit spends."""
+        return self.start.delta / (1 - self.confidence)
 
     def apply(self, event: Event) -> None:
         """Update the audit for an event that the ledger has already applied."""
@@ -81,10 +83,10 @@ class Audit:
         if self.reason is not None:
             return
         match event:
-            case Asked(row, strategy) if self.running and strategy == AUDIT:
-                self.sample.add(row, forfeited=False)
-            case Forfeited(row) if self.running:
-                self.sample.add(row, forfeited=True)
+            case Asked(_, why) | Rechecked(_, why) if self.running and why == AUDIT:
+                self.sample.add(event)
+            case Forfeited() if self.running:
+                self.sample.add(event)
             case AuditEnded(self.number, status):
                 self._end(status)
             case AuditResumed(self.number):
@@ -92,48 +94,56 @@ class Audit:
             case _:
                 self.frozen.apply(event)
                 self.sample.apply(event)
+        if isinstance(event, Answered) and self._is_refuted():
+            self.void("More labels have been found wrong since the audit than its bound allows.")
 
-    def next_draw(self) -> Asked | Forfeited | None:
-        """Return the next draw of a running audit, or None if the open rows may be enough."""
-        if len(self.sample) == (self.population if self.start.size is None else self.start.size):
+    def next_step(self, fills: bool = False) -> Event | None:
+        """Return what a running audit asks next, or None if the open rows may be enough.
+
+        With `fills` it draws on regardless, to put rows between a person's answer and its recheck.
+        """
+        wanted = self.population if self.start.size is None else self.start.size
+        if (row := self.sample.wanting_recheck(wanted)) is not None:
+            return Rechecked(row, AUDIT)
+        if len(self.sample) >= (self.population if fills else wanted):
             return None
-        if self.start.size is None and self._ledger.open and self._passes(hopeful=True):
+        is_sequential, is_waiting = self.start.size is None, self._ledger.is_waiting
+        if is_sequential and is_waiting and not fills and self._test.passes(hopeful=True):
             return None
-        row = self.sample.next_row()
-        if row in self._ledger.answers or row in self._ledger.draws:
-            return Forfeited(row)
-        label, confidence = int(self.frozen.labels[row]), float(self.start.confidence[row])
-        return Asked(row, AUDIT, prediction=label, confidence=confidence)
+        return self.sample.next_draw()
 
     def verdict(self) -> AuditEnded | None:
         """Return the event that ends a running audit, or None if it must go on."""
         if self.start.size is not None:
-            complete = self.sample.unbroken() == self.start.size
+            complete = self.sample.unbroken() >= self.start.size
             return AuditEnded(self.number, "complete") if complete else None
-        if self._passes(hopeful=False):
+        if self._test.passes(hopeful=False):
             return AuditEnded(self.number, "passed")
-        return AuditEnded(self.number, "failed") if self._is_hopeless() else None
+        return AuditEnded(self.number, "failed") if self._test.is_hopeless() else None
 
     def can_test(self, config: Configured) -> bool:
         """Whether more draws of this audit could certify the target in `config`."""
-        same_terms = (config.target_error, config.confidence) == (self.target, self.confidence)
+        terms = config.target_error, config.confidence, config.annotators
+        same_terms = terms == (self.target, self.confidence, self.annotators)
         return self.target is not None and same_terms and self.reason is None and not self._merged
 
     def certificate(self) -> Certificate | None:
         """Return what the audit certifies about today's export, if it ever reached a bound."""
         if self._last is None:
             return None
-        if self.reason is not None:
-            return replace(self._last, stale=True, reason=self.reason)
+        changed = "Labels or answers changed after the audit."
+        if self.reason is not None or self.running:
+            return replace(self._last, stale=True, reason=self.reason or changed)
         now = self._certify()
-        if self.target is not None and (self.running or now.wrong_at_most > self._allowed):
-            return replace(now, stale=True, reason="Labels or answers changed after the audit.")
+        if self.target is not None and now.wrong_at_most > self._allowed:
+            return replace(now, stale=True, reason=changed)
         if self._ledger.unconfirmed == self._ledger.rows:
             return replace(now, stale=True, reason="None of the audit's answers stands any more.")
         return now
 
     def summary(self) -> dict[str, Any]:
-        marks = self.sample.marks
+        """While the audit runs, nothing here tells whether an answer agreed."""
+        marks = self.sample.marks[: self.start.size]
         return {
             "number": self.number,
             "kind": "sequential" if self.start.size is None else "fixed",
@@ -142,73 +152,70 @@ class Audit:
             "size": self.start.size,
             "target_error": self.target,
             "confidence": self.confidence,
+            "annotators": self.annotators,
             "asked": len(marks),
-            "answered": int((marks != OPEN).sum()),
-            "errors": int((marks == WRONG).sum()),
+            "answered": self.sample.answered(len(marks)),
+            "errors": None if self.running else int((marks == WRONG).sum()),
             "certificate": (certificate := self.certificate()) and asdict(certificate),
         }
 
     def report(self) -> dict[str, Any]:
         """Return the summary, together with what a reader needs in order to check it."""
+        running, frozen, sample = self.running, self.frozen, self.sample
         return self.summary() | {
             "rows": self.rows,
             "population": self.population,
             "delta": self.start.delta,
             "stakes": self.start.stakes,
             "seed": self.start.seed,
-            "labeling_hash": self.frozen.digest(),
-            "corrected": self.sample.corrected(),
-            "unaudited": self.frozen.unaudited(),
-            "classes": class_results(self.frozen, self.sample, self._classes, self.confidence),
+            "labeling_hash": frozen.digest,
+            "rechecks": None if running else sum(len(a[1:]) for a in sample.asked.values()),
+            "people": len({said.person for heard in sample.heard.values() for said in heard}),
+            "corrected": None if running else len(sample.corrected()),
+            "unaudited": None if running else frozen.unaudited(sample.rejected(self.counted)),
+            "classes": class_results(frozen, sample, self._classes, self.confidence, running),
         }
 
-    def _passes(self, hopeful: bool) -> bool:
-        """Whether the target is shown to hold. If `hopeful`, every open row is taken to agree."""
-        hoped = len(self._ledger.open) if hopeful else 0
-        if self._ledger.unconfirmed - hoped <= self._allowed:
-            return True
-        counted = len(self.sample) if hopeful else self.sample.unbroken()
-        return self._game(hopeful).won_after <= counted
-
-    def _is_hopeless(self) -> bool:
-        if np.count_nonzero(self.sample.marks == WRONG) >= self._too_many(hopeful=True):
-            return True
-        line = HOPELESS + IMPATIENCE * len(self.sample) / (self.start.expected or np.inf)
-        # Open rows may be all that is missing, however late it is.
-        return self._game(hopeful=True).log_wealth < line and not self._passes(hopeful=True)
-
-    def _game(self, hopeful: bool) -> Game:
-        """Play the betting test on all draws so far, counting open rows as agreeing."""
-        too_many, wrong = self._too_many(hopeful), self.sample.marks == WRONG
-        if self._played is None or self._played[0] != (too_many, wrong.tobytes()):
-            game = self._bets.play(too_many, self.sample.weights, wrong)
-            self._played = (too_many, wrong.tobytes()), game
-        return self._played[1]
-
-    def _too_many(self, hopeful: bool) -> int:
-        """Return the fewest wrong rows, among those that can be drawn, that break the target."""
-        return self._allowed + 1 - self.frozen.unaudited(hopeful)
-
     def _certify(self) -> Certificate:
-        wrong = self.sample.marks[: self._counted] != AGREED
-        size, errors = len(wrong), int(wrong.sum())
+        wrong = self.sample.marks[: self.counted] != AGREED
+        left = max(self._wrong_at_freeze() - len(self.sample.corrected()), 0)
+        unaudited = self.frozen.unaudited(self.sample.rejected(self.counted))
+        unconfirmed = self.frozen.unconfirmed()
+        most = min(left + unaudited, unconfirmed)
+        return Certificate(
+            error_bound=most / max(self.rows, 1),
+            confidence=self.confidence,
+            audit_size=len(wrong),
+            audit_errors=int(wrong.sum()),
+            stale=False,
+            audit=self.number,
+            wrong_at_most=most,
+            rows=self.rows,
+            annotators=self.annotators,
+            on_trust=self._ledger.rows - unconfirmed,
+            corrections=len(self.frozen.corrections()),
+        )
+
+    def _wrong_at_freeze(self) -> int:
+        """The upper bound on the wrong labels among the rows that could be drawn."""
+        wrong = self.sample.marks[: self.counted] != AGREED
         if self._upper is None or self._upper[0] != wrong.tobytes():
             if self.start.size is None:
-                upper = self._bets.upper(self.sample.weights[:size], wrong)
+                upper = self._test.bets.upper(self.sample.weights[: len(wrong)], wrong)
             else:
-                upper = fixed_upper(self.population, size, errors, self.start.delta)
+                upper = fixed_upper(self.population, len(wrong), int(wrong.sum()), self.start.delta)
             self._upper = wrong.tobytes(), upper
-        left = max(self._upper[1] - self.sample.corrected(), 0)
-        most = min(left + self.frozen.unaudited(), self._ledger.unconfirmed)
-        bound = most / max(self.rows, 1)
-        return Certificate(
-            bound, self.confidence, size, errors, False, self.number, most, self.rows
-        )
+        return self._upper[1]
+
+    def _is_refuted(self) -> bool:
+        if self._last is None or self.running or self.frozen.held_back:
+            return False
+        return self.frozen.found_wrong() > max(FREE_CORRECTIONS, self._wrong_at_freeze())
 
     def _end(self, status: str) -> None:
         self.status = status
         if status in ("passed", "complete"):
-            self._counted = self.sample.unbroken()
+            self.counted = self.sample.unbroken() if self.start.size is None else self.start.size
             self.sample.seal()
             self._last = self._certify()
         elif status == "failed":
@@ -223,6 +230,8 @@ class Audit:
             # audit cannot go on, since further draws would be judged by other labels than the
             # earlier ones.
             self.frozen.relabel(config.relabel)
+            self.sample.relabel(config.relabel)
+            self.classes_now = [config.relabel[number] for number in self.classes_now]
             kept, self._merged = len(set(config.relabel)), True
         self._classes = config.classes
         if config.rows != self._pool_rows:
@@ -230,6 +239,10 @@ class Audit:
             self.void(f"Rows were {change} after the labeling was frozen.")
         elif config.classes > kept:
             self.void("A label was added after the labeling was frozen.")
+        elif config.meanings != self._meanings:
+            self.void("A label was given another meaning after the labeling was frozen.")
+        elif self.running and config.annotators != self.annotators:
+            self.void("The option `annotators` changed during the audit.")
         elif self.running and self._merged:
             self.void("Labels were merged during the audit.")
         elif self.running and self.target is not None and not self.can_test(config):

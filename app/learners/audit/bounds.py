@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from math import floor, inf, lgamma, log
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -72,6 +72,14 @@ class Bets:
     least_weight: int
     stakes: Sequence[float]  # Each is below 1, and starts with an equal part of the wealth.
     delta: float
+
+    @classmethod
+    def over(cls, weights: Ints, stakes: Sequence[float], delta: float) -> Self:
+        """The test for the rows that have a weight above 0."""
+        drawable = weights[weights > 0]
+        return cls(
+            len(drawable), int(drawable.sum()), int(drawable.min(initial=255)), stakes, delta
+        )
 
     def log_wealth(self, supposed: int, weights: Ints, wrong: Bools) -> Floats:
         """Return the log wealth after each draw, supposing that `supposed` rows were wrong."""

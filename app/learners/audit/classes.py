@@ -10,17 +10,18 @@ from app.learners.audit.sample import OPEN, WRONG, Sample
 
 
 def class_results(
-    frozen: Frozen, sample: Sample, classes: int, confidence: float
+    frozen: Frozen, sample: Sample, classes: int, confidence: float, running: bool
 ) -> list[dict[str, Any]]:
     """Estimate, for each label, the share of the rows frozen with it that are wrong.
 
     Draws are weighted back to the population. The interval is Clopper and Pearson's at the
-    effective sample size (Korn and Graubard, 1998), which is the plain one for uniform draws.
+    effective sample size (Korn and Graubard, 1998), which is the plain one for uniform draws. While
+    the audit is `running`, no draw is counted.
     """
     from scipy.special import betaincinv  # It is imported late so that the server starts quickly.
 
     labels, marks = frozen.labels[list(sample.places)], sample.marks
-    counted, stands_for = marks != OPEN, 1 / sample.weights
+    counted, stands_for = (marks != OPEN) & (not running), 1 / sample.weights
     audited = frozen.labels[(frozen.weights > 0) & (frozen.labels != UNKNOWN)]
     tail = (1 - confidence) / 2
     results = []

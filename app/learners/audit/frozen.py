@@ -1,65 +1,136 @@
 """The labeling that an audit is about, and the rows that the audit cannot vouch for."""
 
+from collections.abc import Collection, Set
 from dataclasses import replace
+from functools import cached_property
 from hashlib import sha256
 
 import numpy as np
 
-from app.arrays import UNKNOWN
+from app.arrays import UNKNOWN, Bools, Ints
 from app.learners.claims import claim_named
 from app.learners.events import Answered, AuditStarted, BulkLabeled, Configured, Event, Imported
 from app.learners.labeling import Guesses, Labeling, settled
 from app.learners.ledger import Ledger, relabeled
 
+# People may correct this many labels after the freeze at no cost, since their word counts as right.
+# Each further one counts as wrong, because the export is then moving away from what was audited.
+FREE_CORRECTIONS = 10
+
 
 class Frozen:
     def __init__(self, start: AuditStarted, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._inferred = start.inferred
+        self._ledger, self._start = ledger, start
+        self.fallible = ledger.fallible
         self.guesses = Guesses(start.labels, start.confidence)
-        self.labels = np.where(ledger.known == UNKNOWN, start.labels, ledger.known)
-        self._as_frozen = self.labels
+        self.at_first = self._under_answers()
+        self.labels = self.at_first.labels  # A merge renumbers these, and leaves `at_first`.
         self._claim = claim_named(start.claim)
         self.claimed = self._claim.population(self.labels, start.confidence)
-        # Answered rows are never drawn. Nor are open and skipped ones, because the machine's guess
-        # for them may have been shown.
+        # With trusted annotators, answered rows are never drawn. Nor are open and skipped ones,
+        # because the machine's guess for them may have been shown.
+        self._exempt = set(ledger.ruled if self.fallible else ledger.answers)
         self.weights = start.weights * self.claimed
-        self.weights[[*ledger.answers, *ledger.draws]] = 0
+        self.weights[[*self._exempt, *(() if self.fallible else ledger.draws)]] = 0
+        self._unsettled = ledger.open | ledger.skipped | ledger.disputed
+        self._was_answered = frozenset(ledger.answers)
+        self._changed: set[int] = set()  # Their standing answer is not their frozen label.
+        self.drawn: Collection[int] = ()  # The audit's own rows, which its sample accounts for.
+        # The rows of a later audit that is running and rechecks. They keep their frozen label until
+        # it ends, or else this audit's bound would tell people which of their answers disagreed.
+        self.held_back: Collection[int] = ()
         self._find_uncovered()
 
     def apply(self, event: Event) -> None:
         """Update the rows that count as wrong, for an event that the ledger has already applied."""
         match event:
-            case Answered(row, label) if self._uncovered[row]:
-                (self._answered.discard if label == UNKNOWN else self._answered.add)(row)
+            case Answered(row, label):
+                if self._uncovered[row]:
+                    (self._answered.discard if label == UNKNOWN else self._answered.add)(row)
+                differs = label != UNKNOWN and self.claimed[row] and self.loses(row, label)
+                (self._changed.add if differs else self._changed.discard)(row)
             case BulkLabeled() | Imported() | Configured(relabel=list()):
                 self._find_uncovered()
 
     def relabel(self, new: list[int]) -> None:
         self.labels = relabeled(self.labels, new)
         self.guesses = replace(self.guesses, labels=relabeled(self.guesses.labels, new))
+        answers = self._ledger.answers  # An audit that is void has not followed them.
+        self._changed = {r for r in self._changed if r in answers and self.loses(r, answers[r])}
 
     def loses(self, row: int, answer: int) -> bool:
         """Whether this answer makes the row count against the claim."""
         return self._claim.loses(self._ledger.task, int(self.labels[row]), answer)
 
-    def unaudited(self, hopeful: bool = False) -> int:
+    def unaudited(self, rejected: Set[int], hopeful: bool = False) -> int:
         """Count the rows that the bound must take as wrong, because no draw vouches for them.
 
-        If `hopeful`, open rows are counted as if they were answered.
+        The `rejected` rows are counted by the audit itself. If `hopeful`, open rows are counted as
+        if they were answered.
         """
-        disputed = sum(
-            row < len(self.claimed) and self.claimed.item(row) for row in self._ledger.disputed
-        )
-        count = self._uncovered_count - len(self._answered) + disputed
+        count = self._uncovered_count - len(self._answered) + len(self._doubtful(rejected))
         return count - int(self._uncovered[list(self._ledger.open)].sum()) if hopeful else count
+
+    def unaudited_rows(self, rejected: Set[int]) -> Bools:
+        """The rows that `unaudited` counts."""
+        rows: Bools = self._uncovered.copy()
+        rows[list(self._answered)] = False
+        rows[list(self._doubtful(rejected))] = True
+        return rows
+
+    def unconfirmed(self) -> int:
+        """Count the rows that are not taken on trust. No other row's label can be wrong."""
+        ledger = self._ledger
+        others = ledger.rows - len(ledger.ruled) if self.fallible else ledger.unconfirmed
+        return others + len(self._costly_corrections())
+
+    def on_trust(self) -> set[int]:
+        """The rows whose label is taken to be right, because a person's word is final for them."""
+        ledger = self._ledger
+        final = ledger.ruled if self.fallible else ledger.answers.keys() - ledger.disputed
+        return final - self._costly_corrections()
+
+    def corrections(self) -> set[int]:
+        """The rows outside the audit that an admin has overruled, or whose answer was changed."""
+        revised = self._changed & self._ledger.ruled
+        if not self.fallible:
+            revised |= self._changed & self._was_answered
+        return {row for row in revised - self._unsettled if row not in self.drawn}
+
+    def found_wrong(self) -> int:
+        """Count the frozen labels that people's final word has shown to be wrong."""
+        return len(self.corrections() if self.fallible else self._changed - self._unsettled)
 
     def labeling(self) -> Labeling:
         """Return the frozen labels, with people's current labels in place where they gave any."""
-        return settled(self._ledger).over(self.guesses, self._inferred)
+        now = self._under_answers()
+        rows = [row for row in self.held_back if row not in self._ledger.ruled]
+        now.labels[rows], now.sources[rows] = self.labels[rows], self.at_first.sources[rows]
+        return now
 
+    @cached_property
     def digest(self) -> str:
-        return sha256(self._as_frozen.astype("<i4").tobytes()).hexdigest()
+        """It depends on nothing that changes, so any thread may ask for it."""
+        return frozen_digest(self.at_first.labels, self.weights, self._start.rules)
+
+    def _under_answers(self) -> Labeling:
+        return settled(self._ledger).over(self.guesses, self._start.inferred)
+
+    def _doubtful(self, rejected: Set[int]) -> set[int]:
+        """The answered rows that count as wrong."""
+        ledger = self._ledger
+        if self.fallible:
+            lapsed = (self._exempt - ledger.ruled) & ledger.answers.keys()
+            rows = (self._changed - rejected - ledger.ruled) | lapsed
+        else:
+            rows = {row for row in ledger.disputed if row < len(self.claimed) and self.claimed[row]}
+        shown = {row for row in rows if row not in self.held_back or not self.weights[row]}
+        return shown | self._costly_corrections()
+
+    def _costly_corrections(self) -> set[int]:
+        if len(self._changed) <= FREE_CORRECTIONS:
+            return set()
+        return set(sorted(self.corrections() - self._ledger.disputed)[FREE_CORRECTIONS:])
 
     def _find_uncovered(self) -> None:
         """Find the rows that no draw could reach, or whose label is no longer the one audited."""
@@ -68,3 +139,15 @@ class Frozen:
         self._uncovered = (moved | (self.weights == 0)) & self.claimed
         self._uncovered_count = int(np.count_nonzero(self._uncovered))
         self._answered = {row for row in self._ledger.answers if self._uncovered[row]}
+
+
+def frozen_file(labels: Ints, weights: Ints) -> bytes:
+    """The evidence's frozen.csv. It has no names in it, so renaming a label does not change it."""
+    lines = map("{},{},{}\n".format, range(len(labels)), labels.tolist(), weights.tolist())
+    return ("row,label_number,weight\n" + "".join(lines)).encode()
+
+
+def frozen_digest(labels: Ints, weights: Ints, rules: int) -> str:
+    """The hash in an audit's report. Under rules 1, it is that of the labels as 32-bit numbers."""
+    content = labels.astype("<i4").tobytes() if rules == 1 else frozen_file(labels, weights)
+    return sha256(content).hexdigest()

@@ -10,7 +10,9 @@ from math import exp, log
 import numpy as np
 
 from app.arrays import Bools, Floats, Ints
-from app.learners.audit.sample import HEAVIEST
+from app.learners.audit.draws import HEAVIEST
+from app.learners.audit.sequential import MOST_CORRECTED
+from app.learners.rechecks.slips import rejection_rate
 
 LIGHTEST = 16
 STAKES = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.88, 0.94, 0.98])
@@ -24,6 +26,9 @@ HIDDEN = 0.15
 # About this much log wealth is lost by spreading it over stakes that turn out not to be the best.
 REGRET = 0.3
 BANDS = 64
+PRECISION = 0.01  # The corrections are foreseen to this share of the target.
+# With fallible annotators, an answer that disagrees brings about this many more.
+RECHECKS = 2.5
 
 
 @dataclass(frozen=True)
@@ -31,18 +36,28 @@ class Plan:
     pivot: float
     stakes: list[float]
     length: float  # The expected number of draws.
+    answers: float  # And that of answers, with rechecks.
 
     def weights(self, risks: Floats) -> Ints:
         return _weights(_shape(risks, risks.mean()), self.pivot).astype(np.uint8)
 
 
 class Planner:
-    def __init__(self, risks: Floats, learnable: Bools, too_many: int, delta: float) -> None:
-        """`risks` are the rows' chances of a wrong label. `too_many` wrong break the target.
+    def __init__(
+        self,
+        risks: Floats,
+        learnable: Bools,
+        too_many: int,
+        delta: float,
+        slips: float | None = None,
+    ) -> None:
+        """`risks` are the rows' chances of counting as wrong. `too_many` wrong break the target.
 
-        More answers would lower the risks of the `learnable` rows only.
+        More answers would lower the risks of the `learnable` rows only. `slips` is the rate at
+        which fallible annotators slip, or None for trusted ones.
         """
         self._rows, self._too_many, self._needed = len(risks), too_many, REGRET - log(delta)
+        self._slips = slips
         band = 2 * (np.sqrt(risks) * BANDS).astype(np.intp) + learnable
         counts = np.bincount(band)
         bands = np.flatnonzero(counts)
@@ -51,42 +66,74 @@ class Planner:
 
     def plan(self, scale: float | Floats = 1) -> Plan | None:
         """Find the best plan for risks `scale` times as large, or None if no audit would pass."""
-        risks = self._risks * scale
-        if self._too_many > self._rows:
-            return Plan(PIVOTS[-1], [0.5], 0)
-        if (self._shares @ risks) * self._rows >= self._too_many:
-            return None
-        growth, pivot = max((self._growth(risks, pivot).max(), pivot) for pivot in PIVOTS)
-        best = [self._growth(risks * multiple, pivot) for multiple in MULTIPLES]
-        stakes = [float(STAKES[growths.argmax()]) for growths in best]
-        # Without replacement, each draw tells more than the one before.
-        length = self._rows * (1 - exp(-self._needed / max(growth, 1e-9) / self._rows))
-        return Plan(pivot, stakes, length)
+        return self._plan(self._risks * scale)
 
     def forecast(self, labels: int, decay: float) -> tuple[int, int]:
-        """Find the cheapest way on: the number of answers to learn from, and the audit's length.
+        """Find the cheapest way on: the number of answers to learn from, and those of the audit.
 
         The risks are taken to fall as the power `decay` of the number of labels.
         """
-        # One way needs no audit: to answer rows until too few are left to break the target.
-        best = max(self._rows - self._too_many + 1, 0), 0
+        if self._slips is None:
+            # One way needs no audit: to answer rows until too few are left to break the target.
+            best, floor = (max(self._rows - self._too_many + 1, 0), 0), 0.0
+        else:
+            best, floor = (self._rows, self._rows), rejection_rate(self._slips)
         learning, labels = 0, max(labels, 1)
-        while learning < sum(best):
+        while learning < min(sum(best), self._rows):
             fall = (labels / (labels + learning)) ** decay * (1 - learning / self._rows)
-            plan = self.plan(np.where(self._learnable, fall, 1))
-            if plan is not None and learning + plan.length <= sum(best):
-                best = learning, round(plan.length)
+            risks = np.where(self._learnable, floor + fall * (self._risks - floor), self._risks)
+            plan = self._plan(risks)
+            if plan is not None and learning + plan.answers <= sum(best):
+                best = learning, round(plan.answers)
             learning += 1 + min(labels + learning, 50 + 2 * learning) // 12
         return best
 
-    def _growth(self, risks: Floats, pivot: float) -> Floats:
-        """Return, for each stake, the expected gain of log wealth in one draw."""
+    def _plan(self, risks: Floats) -> Plan | None:
+        if self._too_many > self._rows:
+            return Plan(PIVOTS[-1], [0.5], 0, 0)
+        if (self._shares @ risks) * self._rows >= self._too_many:
+            return None
+        length, pivot, supposed = min(self._length(risks, pivot) for pivot in PIVOTS)
+        best = [self._growth(risks * multiple, pivot, supposed) for multiple in MULTIPLES]
+        stakes = [float(STAKES[growths.argmax()]) for growths in best]
+        disagreements = (
+            0 if self._slips is None else self._slips + self._draw(risks, pivot)[0].sum()
+        )
+        return Plan(pivot, stakes, length, length * (1 + RECHECKS * disagreements))
+
+    def _length(self, risks: Floats, pivot: float) -> tuple[float, float, float]:
+        """Return the audit's draws, the pivot, and how many wrong rows it has to rule out.
+
+        With trusted annotators, each wrong label that the audit corrects makes room for one more.
+        """
+
+        def length(corrected: float) -> float:
+            growth = self._growth(risks, pivot, self._too_many + corrected).max()
+            # Without replacement, each draw tells more than the one before.
+            return self._rows * (1 - exp(-self._needed / max(growth, 1e-9) / self._rows))
+
+        draws, found = length(0), float(self._draw(risks, pivot)[0].sum())
+        fewest, most = 0.0, min(found * draws, MOST_CORRECTED * self._too_many)
+        while self._slips is None and most - fewest > PRECISION * self._too_many:
+            middle = (fewest + most) / 2
+            if found * (shorter := length(middle)) >= middle:
+                draws, fewest = shorter, middle
+            else:
+                most = middle
+        return draws, pivot, self._too_many + fewest
+
+    def _draw(self, risks: Floats, pivot: float) -> tuple[Floats, Floats]:
+        """Return, for each band, the chance that a draw is a wrong row of it, and its weight."""
         mean = float(self._shares @ risks)
         shape = _shape(risks, mean)
         weights = _weights(shape, pivot) / LIGHTEST
-        mean_weight = self._shares @ weights
-        wrong = self._shares * weights / mean_weight * np.minimum(mean * shape, 1)
-        pay = self._too_many / (self._rows * mean_weight)
+        drawn = self._shares * weights / (self._shares @ weights)
+        return drawn * np.minimum(mean * shape, 1), weights
+
+    def _growth(self, risks: Floats, pivot: float, supposed: float) -> Floats:
+        """Return, for each stake, the expected gain of log wealth in one draw."""
+        wrong, weights = self._draw(risks, pivot)
+        pay = supposed / (self._rows * (self._shares @ weights))
         if_wrong = np.log1p(np.outer(STAKES, pay - 1 / weights)) @ wrong
         return np.asarray(if_wrong + (1 - wrong.sum()) * np.log1p(STAKES * pay))
 

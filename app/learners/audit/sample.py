@@ -1,29 +1,47 @@
 """The rows that an audit drew, in the order drawn, and how each of them counts."""
 
+from abc import ABC, abstractmethod
 from array import array
 
 import numpy as np
 
-from app.arrays import Ints
+from app.arrays import UNKNOWN, Ints
+from app.learners.audit.draws import Draws
 from app.learners.audit.frozen import Frozen
-from app.learners.events import Answered, Disputed, Event, Reopened, Skipped
+from app.learners.events import (
+    Asked,
+    AuditStarted,
+    Event,
+    Forfeited,
+    OpinionsChanged,
+    Rechecked,
+)
+from app.learners.knowledge import Opinion
 from app.learners.ledger import Ledger
 
-HEAVIEST = 255
+AUDIT = "audit"  # An audit's queries are logged with this name as their strategy or purpose.
 
-# A draw is open until it is answered, and then it counts as agreed or as wrong.
+# A draw is open until people have decided it, and then it counts as agreed or as wrong.
 OPEN = 0
-AGREED = 1  # The answer was given blind, is not disputed, and equals the frozen label.
+AGREED = 1  # People who did not see the frozen label gave that label.
 WRONG = 2  # Every other outcome counts as wrong, and that includes a skip.
 
 
-class Sample:
-    def __init__(self, frozen: Frozen, ledger: Ledger, seed: int) -> None:
-        self._frozen, self._ledger, self._seed = frozen, ledger, seed
+class Sample(ABC):
+    """Its two kinds differ in how many answers decide a draw."""
+
+    def __init__(self, frozen: Frozen, ledger: Ledger, start: AuditStarted) -> None:
+        self._frozen, self._ledger, self._start = frozen, ledger, start
+        self._draws = Draws(start.seed, frozen.weights, start.rules)
         self.places: dict[int, int] = {}  # Each drawn row's position in the order of the draws.
+        frozen.drawn = self.places
+        # For each drawn row, the numbers of the rechecks that the audit asked for. The number 0
+        # stands for the row's first query.
+        self.asked: dict[int, list[int]] = {}
+        # Every reply to those, in the order given, even if it was undone later.
+        self.heard: dict[int, list[Opinion]] = {}
         self._weights = array("q")
         self._marks = array("b")
-        self._agreed: set[int] = set()
         self._lost: set[int] = set()  # These rows count as wrong, whatever is answered later.
 
     def __len__(self) -> int:
@@ -37,38 +55,51 @@ class Sample:
     def marks(self) -> Ints:
         return np.array(self._marks)
 
-    def next_row(self) -> int:
-        """Draw one of the remaining rows in proportion to its weight. At least one must remain."""
-        rng = np.random.default_rng([self._seed, len(self)])
-        weights = self._frozen.weights
-        while True:
-            rows = rng.integers(len(weights), size=256)
-            for row in rows[rng.integers(HEAVIEST, size=len(rows)) < weights[rows]].tolist():
-                if row not in self.places:
-                    return int(row)
+    def mark_of(self, row: int) -> int:
+        return self._marks[self.places[row]]
 
-    def add(self, row: int, forfeited: bool) -> None:
-        self.places[row] = len(self)
-        self._weights.append(int(self._frozen.weights[row]))
-        self._marks.append(WRONG if forfeited else OPEN)
-        if forfeited:
+    def next_draw(self) -> Asked | Rechecked | Forfeited:
+        """The event that puts the next row to people. At least one row must remain."""
+        row = self._draws.after(self.places)
+        if row in self._ledger.answers or row in self._ledger.draws:
+            return self._asked_again(row)
+        label, confidence = int(self._frozen.labels[row]), float(self._start.confidence[row])
+        return Asked(row, AUDIT, prediction=label, confidence=confidence)
+
+    def add(self, event: Asked | Rechecked | Forfeited) -> None:
+        """Take note of a draw, or of a further recheck of one."""
+        row = event.row
+        if row not in self.places:
+            self.places[row] = len(self)
+            self.asked[row], self.heard[row] = [], []
+            self._weights.append(int(self._frozen.weights[row]))
+            self._marks.append(OPEN)
+        if isinstance(event, Forfeited):
             self._lost.add(row)
+        else:
+            is_first = isinstance(event, Asked)
+            self.asked[row].append(0 if is_first else self._ledger.rechecks.latest(row))
+        self._update(row)
 
     def apply(self, event: Event) -> None:
         """Update how a draw counts, for an event that the ledger has already applied."""
-        if not isinstance(event, Answered | Skipped | Reopened | Disputed):
+        if (row := getattr(event, "row", None)) not in self.places:
             return
-        row = event.row
-        if row not in self.places:
-            return
-        if isinstance(event, Answered):
-            agrees = row in self._ledger.answers and not self._frozen.loses(row, event.label)
-            # Someone who can see the machine's guess may confirm an agreement that was given blind.
-            # Any other label from them makes the draw count as wrong.
-            if event.picked and not (agrees and row in self._agreed):
-                self._lost.add(row)
-            (self._agreed.add if agrees else self._agreed.discard)(row)
-        self._marks[self.places[row]] = self._mark(row)
+        assert row is not None
+        if isinstance(event, OpinionsChanged):
+            self.heard[row] += [
+                opinion
+                for opinion in self._ledger.opinions.get(row, ())
+                if opinion.recheck in self.asked[row] or opinion.ruling
+                if opinion not in self.heard[row]
+            ]
+        self._follow(row, event)
+        self._update(row)
+
+    def relabel(self, new: list[int]) -> None:
+        or_skip = [*new, UNKNOWN]
+        for row, heard in self.heard.items():
+            self.heard[row] = [said._replace(answer=or_skip[said.answer]) for said in heard]
 
     def seal(self) -> None:
         """Make the wrong draws final, so that a second look at them cannot improve the result."""
@@ -83,17 +114,42 @@ class Sample:
         marks = self._marks.tobytes()
         return marks.index(OPEN) if OPEN in marks else len(marks)
 
-    def corrected(self) -> int:
-        """Count the wrong labels that the audit's answers have corrected."""
-        answers, disputed = self._ledger.answers, self._ledger.disputed
-        return sum(
-            row in answers and row not in disputed and self._frozen.loses(row, answers[row])
-            for row in self.places.keys() - self._agreed
-        )
+    def answered(self, counted: int) -> int:
+        """Count those of the first draws that have an answer, or that nobody can answer.
 
+        It does not matter here what the answer is, nor whether it is to be rechecked.
+        """
+
+        def is_answered(row: int) -> bool:
+            given = [said for said in self.heard[row] if said.answer != UNKNOWN]
+            standing = self._ledger.opinions.get(row, ())
+            return any(said in standing for said in given) if given else self.mark_of(row) != OPEN
+
+        return sum(is_answered(row) for row, at in self.places.items() if at < counted)
+
+    def corrected(self) -> set[int]:
+        """The wrong labels that the audit has put right, and that the bound need not count."""
+        return set()
+
+    def rejected(self, counted: int, hopeful: bool = False) -> set[int]:
+        """Those of the first draws that the bound counts as wrong, whatever their label is now."""
+        return set()
+
+    def wanting_recheck(self, counted: int) -> int | None:
+        """The first of so many draws that needs one more answer than has been asked for."""
+        return None
+
+    @abstractmethod
+    def _asked_again(self, row: int) -> Rechecked | Forfeited:
+        """What to do with a drawn row that was asked or answered before."""
+
+    @abstractmethod
+    def _follow(self, row: int, event: Event) -> None:
+        """Take note of an event about a drawn row."""
+
+    @abstractmethod
     def _mark(self, row: int) -> int:
-        if row in self._lost or row in self._ledger.disputed:
-            return WRONG
-        if row in self._ledger.open:
-            return OPEN
-        return AGREED if row in self._agreed else WRONG
+        """How a row counts that is not lost."""
+
+    def _update(self, row: int) -> None:
+        self._marks[self.places[row]] = WRONG if row in self._lost else self._mark(row)

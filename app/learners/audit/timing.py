@@ -18,7 +18,7 @@ def review_is_due(history: History, idle: bool) -> bool:
     ledger, last = history.ledger, history.estimate
     if history.running_audit is not None:
         return False
-    if idle and not ledger.open and _unreviewed(history):
+    if idle and not ledger.is_waiting and _unreviewed(history):
         return True
     answers = len(ledger.answers)
     if last is None:
@@ -31,12 +31,12 @@ def review_is_due(history: History, idle: bool) -> bool:
 
 
 def last_chance(history: History) -> bool:
-    """Whether an audit may yet start, although there is nothing more to learn."""
-    allowed = history.allowed_wrong
-    if allowed is None or history.ledger.open:
+    """Whether an audit or a recheck may yet come, although there is nothing more to learn."""
+    allowed, ledger = history.allowed_wrong, history.ledger
+    if ledger.is_waiting or (allowed is None and not ledger.fallible):
         return False
-    affordable = history.budget_left != 0 or history.ledger.unconfirmed <= allowed
-    return affordable and _unreviewed(history)
+    needs_no_draw = allowed is not None and not ledger.fallible and ledger.unconfirmed <= allowed
+    return (history.budget_left != 0 or needs_no_draw) and _unreviewed(history)
 
 
 def just_cancelled(history: History) -> bool:
@@ -59,7 +59,8 @@ def check_order(history: History, size: int, ordered: bool) -> None:
         raise Conflict("An audit is already running. Wait for its end, or cancel it.")
     if not np.any(history.ledger.known != UNKNOWN):
         raise Conflict("No row has a label yet, so there is nothing to audit. Answer some first.")
-    needed, left = min(size, history.ledger.unasked), history.budget_left
+    ledger, left = history.ledger, history.budget_left
+    needed = min(size, ledger.rows - len(ledger.ruled) if ledger.fallible else ledger.unasked)
     if left is not None and needed > left:
         raise Conflict(
             f"The audit needs {needed:,} answers, and the budget has {left:,} left. "

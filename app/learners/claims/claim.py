@@ -1,9 +1,12 @@
 """What every claim provides: a population, a loss and a δ."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 from app.arrays import Bools, Floats, Ints
 from app.learners.tasks.task import Task
+
+FIRST_SHARE = 0.9
 
 
 class Claim(ABC):
@@ -22,9 +25,11 @@ class Claim(ABC):
     def loses(self, task: Task, label: int, answer: int) -> bool:
         """Whether a row with this frozen label counts against the claim, given its answer."""
 
-    def delta(self, number: int, confidence: float) -> float:
-        """The chance of a false statement that the pool's audit with this number may spend.
+    def delta(self, spent: Sequence[float], confidence: float) -> float:
+        """The chance of a false statement that the pool's next audit may spend.
 
-        The sum of 0.6 / j² is below 1, so all certificates of a pool hold together.
+        `spent` are the shares of δ that its earlier audits took. Most pools need one audit, so the
+        first gets most. Audit number j gets one j-th of what is left, so all hold together.
         """
-        return 0.6 * (1 - confidence) / number**2
+        share = (1 - sum(spent)) / (len(spent) + 1) if spent else FIRST_SHARE
+        return share * (1 - confidence)

@@ -46,7 +46,7 @@ class Evidence:
             model, guesses = _by_the_stack(pool, "stack_guesses")
         else:
             propagator = propagator_named(pool.propagator)
-            guesses = propagator.propagate(pool.geometry, pool.people.labels, pool.seed)
+            guesses = propagator.propagate(pool.geometry, pool.examples, pool.seed)
         fixed = pool.inferred() if pool.inferred else np.full(pool.geometry.rows, UNKNOWN)
         labels = np.where(fixed == UNKNOWN, guesses.labels, fixed).astype(np.int32)
         return cls(pool, Guesses(labels, guesses.confidence), fixed != UNKNOWN, model)
@@ -87,8 +87,13 @@ class Evidence:
         return Guesses(self.guesses.labels, (1 - risk.machine).astype(np.float32))
 
 
-def _by_the_stack(pool: Snapshot, guesser: str) -> tuple["Model | None", Guesses]:
+def stack_of(pool: Snapshot) -> "Model | None":
     """The stack's modules are imported only now, so that the server starts without scipy."""
-    given = pool.geometry, pool.people.labels, pool.seed
-    model = load("app.learners.models.fitting:model_for")(*given, pool.model)
-    return model, load(f"app.learners.propagators.stack:{guesser}")(*given, model)
+    model_for = load("app.learners.models.fitting:model_for")
+    model: Model | None = model_for(pool.geometry, pool.examples, pool.seed, pool.model)
+    return model
+
+
+def _by_the_stack(pool: Snapshot, guesser: str) -> tuple["Model | None", Guesses]:
+    guess, model = load(f"app.learners.propagators.stack:{guesser}"), stack_of(pool)
+    return model, guess(pool.geometry, pool.examples, pool.seed, model)

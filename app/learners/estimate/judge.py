@@ -26,7 +26,7 @@ EASY_POOL, SHRINKAGE = 0.13, 0.6
 
 
 def judge(evidence: Evidence) -> Floats:
-    known, doubt = evidence.pool.people.labels, 1 - evidence.guesses.confidence.astype(np.float64)
+    known, doubt = evidence.pool.examples, 1 - evidence.guesses.confidence.astype(np.float64)
     unlabeled = known == UNKNOWN
     if not unlabeled.any() or np.count_nonzero(np.bincount(known[~unlabeled])) < 2:
         return doubt

@@ -1,27 +1,34 @@
 """Warn the admin early when the target looks expensive or out of reach, and say why."""
 
-from math import sqrt
+from math import ceil, sqrt
 
 from app.learners.audit.timing import just_cancelled
 from app.learners.history import History
 from app.learners.knowledge import RowState
+from app.learners.rechecks.slips import rejection_rate
 
 FIRST_FORECAST = 100  # With fewer answers than this, a forecast is too rough for a warning.
 # A target counts as expensive if it needs answers for this share of the rows. That number of
 # answers is kept within these limits.
 DEAR_SHARE, DEAR_ANSWERS = 0.25, (500, 10_000)
 LEAST_CASES = 5
+# An audit passes in reasonable time only if the target is this multiple of the share of right
+# labels that it rejects. The second multiple is asked of the low end of that share's range.
+MARGIN, SURE_MARGIN = 2, 8
+LOOSEST_TARGET = 0.5
 
 
 def target_notices(history: History, idle: bool) -> list[str]:
     """Return the warnings that apply. `idle` says that the strategy has nothing to ask."""
     target, allowed = history.config.target_error, history.allowed_wrong
+    advice = _trust(history)
     if target is None or allowed is None or history.certified:
-        return []
+        return [advice] if advice else []
     notices = [
+        advice,
         _unsettled(history, allowed),
         _skips(history, target),
-        _disagreement(history, target),
+        _slips(history, target) if history.ledger.fallible else _disagreement(history, target),
         _budget(history),
         _stuck(history) if idle else _overlap(history),
     ]
@@ -30,7 +37,7 @@ def target_notices(history: History, idle: bool) -> list[str]:
 
 def _unsettled(history: History, allowed: int) -> str | None:
     skipped, disputed = len(history.ledger.skipped), len(history.ledger.disputed)
-    if skipped + disputed <= allowed / 2:
+    if history.ledger.fallible or skipped + disputed <= allowed / 2:
         return None
     return (
         f"{skipped:,} skipped and {disputed:,} disputed rows count as wrong, and the target allows "
@@ -61,9 +68,35 @@ def _disagreement(history: History, target: float) -> str | None:
     )
 
 
+def _trust(history: History) -> str | None:
+    if history.ledger.fallible or not history.slips.found:
+        return None
+    return (
+        "People have given different labels to the same row, and this pool takes one answer as the "
+        "truth. Its certificate cannot see their slips on answered rows. Set annotators to "
+        "fallible to have answers rechecked."
+    )
+
+
+def _slips(history: History, target: float) -> str | None:
+    found = history.slips.error()
+    if found is None or MARGIN * rejection_rate(found.error) <= target:
+        return None
+    if SURE_MARGIN * rejection_rate(found.low) <= target:
+        return None  # Too few answers were checked to tell.
+    floor = rejection_rate(found.error)
+    cure = "Clarify the instructions, or merge the labels that the Team page shows them confusing."
+    if (reachable := ceil(100 * MARGIN * floor) / 100) <= LOOSEST_TARGET:
+        cure += f" As things are, a target of about {reachable:.0%} can be met."
+    return (
+        f"About {found.error:.0%} of the answers are slips, so an audit would reject about "
+        f"{floor:.1%} even of right labels. That leaves too little room under the target. {cure}"
+    )
+
+
 def _budget(history: History) -> str | None:
     left, estimate = history.budget_left, history.estimate
-    if left == 0 and not history.ledger.open:
+    if left == 0 and not history.ledger.is_waiting:
         return "The budget is spent, and the target is not certified. Raise the budget to go on."
     if left is None or estimate is None or estimate.forecast is None or history.running_audit:
         return None
@@ -90,7 +123,7 @@ def _overlap(history: History) -> str | None:
 
 
 def _stuck(history: History) -> str | None:
-    if history.budget_left == 0 or history.ledger.open or not history.audits:
+    if history.budget_left == 0 or history.ledger.is_waiting or not history.audits:
         return None
     if just_cancelled(history):
         return "The audit was cancelled, and there is nothing else to ask. Order another audit."

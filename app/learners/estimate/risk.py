@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import betaincinv, expit, logit
 
 from app.arrays import UNKNOWN, Floats
-from app.learners.audit.audit import AUDIT
+from app.learners.audit.sample import AUDIT
 from app.learners.estimate.evidence import Evidence, Risk
 from app.learners.estimate.judge import judge
 from app.learners.events import Asked

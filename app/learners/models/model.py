@@ -4,8 +4,6 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-import numpy as np
-
 from app.arrays import Floats, Ints
 from app.geometry.matrices import spans
 from app.learners.labeling import Guesses

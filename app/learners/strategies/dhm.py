@@ -11,6 +11,7 @@ from typing import Any, Literal
 from pydantic import Field, model_validator
 
 from app.arrays import UNKNOWN, Ints
+from app.errors import Invalid
 from app.geometry.geometry import Geometry
 from app.learners.hypotheses.line import SWITCHES, LineSpace
 from app.learners.hypotheses.runs import Runs
@@ -31,6 +32,8 @@ class DHMOptions(StrategyOptions):
     hypothesis: Literal["linear", "threshold", "interval"] = "linear"
     # With less than 0.5, a wrong inference often rules out the best hypothesis for good.
     caution: float = Field(default=1.0, ge=0.5, strict=True)
+    # The VC dimension in the bound of an exact learner, if not that of its hypotheses.
+    dimension: int | None = Field(default=None, ge=1, strict=True, exclude_if=lambda d: d is None)
 
     @model_validator(mode="before")
     @classmethod
@@ -73,10 +76,12 @@ class AgnosticLines(LineSpace):
     """
 
     def __init__(
-        self, geometry: Geometry, ledger: Ledger, stream: Ints, switches: int, caution: float
+        self, geometry: Geometry, ledger: Ledger, stream: Ints, options: DHMOptions
     ) -> None:
-        super().__init__(geometry, ledger, stream, switches)
-        self.caution = caution
+        super().__init__(geometry, ledger, stream, switches := SWITCHES[options.hypothesis])
+        # Either label may come first, so the hypotheses shatter one point more than they switch.
+        self.dimension = options.dimension or switches + 1
+        self.caution = options.caution
         self._learner = SegmentTree(len(self.values), switches)
         self._runs = Runs.none(switches)  # These are the constraints of S.
         self._steps: dict[int, Step] = {}  # The steps by their row, in the order of the stream.
@@ -103,8 +108,7 @@ class AgnosticLines(LineSpace):
                 if calls == 0:
                     return position, False
                 errors = self._learner.least_errors(self.cells.item(row))
-                # The VC dimension of thresholds and intervals is their number of switches.
-                label = infer(*errors, position + 1, self.switches, self.caution)
+                label = infer(*errors, position + 1, self.dimension, self.caution)
                 if label == UNKNOWN:
                     if calls and self.ledger.available[row]:
                         return position, True
@@ -155,9 +159,10 @@ class DHM(Selective):
     def check(cls, shape: Shape, options: DHMOptions) -> None:
         if options.hypothesis != "linear":
             check_exact_fit(shape, f'The hypothesis "{options.hypothesis}"', dimensions=1)
+        elif options.dimension is not None:
+            raise Invalid("Linear dhm has no bound with a `dimension` in it. Leave that out.")
 
     def version_space(self) -> VersionSpace:
-        hypothesis, caution = self.options.hypothesis, self.options.caution
-        if hypothesis == "linear":
-            return Surrogate(self.geometry, self.ledger, self.stream, caution)
-        return AgnosticLines(self.geometry, self.ledger, self.stream, SWITCHES[hypothesis], caution)
+        if self.options.hypothesis == "linear":
+            return Surrogate(self.geometry, self.ledger, self.stream, self.options.caution)
+        return AgnosticLines(self.geometry, self.ledger, self.stream, self.options)

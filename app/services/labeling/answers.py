@@ -6,14 +6,15 @@ from collections.abc import Callable
 from pydantic import BaseModel
 
 from app.errors import Conflict, NotFound, Refused
-from app.learners.events import Reopened, Skipped
+from app.learners.events import RecheckSkipped, Reopened, Skipped
+from app.learners.rechecks.dispatch import nobody_can
 from app.runtime.change import Change
 from app.runtime.command_queue import Result
 from app.runtime.pool_state import PoolState
 from app.services.context import Context
 from app.services.labeling.budget import make_room
-from app.services.labeling.opinions import is_ruled, record, revise, tell_learner
-from app.services.labeling.skips import someone_else_can
+from app.services.labeling.opinions import is_awaited, is_ruled, record, revise, tell_learner
+from app.services.labeling.skips import people_at_work, someone_else_can
 from app.services.people.accounts import Caller
 from app.services.people.pool_access import check_access
 from app.store import query_records
@@ -30,6 +31,7 @@ class Outcome(BaseModel):
     label_id: int | None
     revision: int
     labeled: int
+    answers: int
     overruled: bool  # An admin has ruled on the row, so this answer does not count.
 
 
@@ -63,9 +65,8 @@ def answer(
             query = revise(change, query, state, label, note)
             record(change, caller, "answer" if label else "skip", query.row, label, note)
             tell_learner(change, query.row)
-            unanswered = query.row in ledger.open and label is None
-            if unanswered and not someone_else_can(change.state, query.row):
-                change.apply(Skipped(query.row))
+            if label is None and is_awaited(ledger, query):
+                _follow_skip(change, query)
         return _outcome(change, query)
 
     return _on_own_query(context, caller, query_id, command)
@@ -113,6 +114,15 @@ def _on_own_query(
     return pool.call(lambda change: command(change, change.state.queries[query_id]))
 
 
+def _follow_skip(change: Change, query: QueryRecord) -> None:
+    """Stop waiting for the row if nobody else can answer it."""
+    state = change.state
+    if not query.recheck and not someone_else_can(state, query.row):
+        change.apply(Skipped(query.row))
+    elif query.recheck and nobody_can(state.history.ledger, query.row, people_at_work(state)):
+        change.apply(RecheckSkipped(query.row))
+
+
 def _check_not_withdrawn(state: PoolState, query: QueryRecord) -> None:
     if query.state != "withdrawn":
         return
@@ -128,9 +138,11 @@ def _check_not_too_late(state: PoolState, query: QueryRecord) -> None:
     if is_held or query.answered_at is not None:
         return
     ledger = state.history.ledger
-    if any(said.person == query.user_id for said in ledger.opinions.get(query.row, ())):
+    replies = [said for said in ledger.opinions.get(query.row, ()) if said.recheck == query.recheck]
+    if any(said.person == query.user_id for said in replies):
         raise Refused("changed", "You have answered or skipped this row in another query. Go on.")
-    if query.kind == "first" and query.row in ledger.answers:
+    is_met = query.row in ledger.answers if query.kind == "first" else not is_awaited(ledger, query)
+    if query.kind in ("first", "recheck") and is_met:
         if is_ruled(state, query.row):
             raise Refused("ruled", "The lease had ended, and an admin labeled the row. Go on.")
         raise Refused("answered", "The lease had ended, and someone else answered the row. Go on.")
@@ -139,7 +151,8 @@ def _check_not_too_late(state: PoolState, query: QueryRecord) -> None:
 def _release_other_leases(change: Change, query: QueryRecord) -> None:
     """The row may have been put to the same person again, who must not be asked twice."""
     for other in change.state.queries.of_row(query.row):
-        if other.id != query.id and (other.user_id, other.state) == (query.user_id, "open"):
+        is_same = (other.user_id, other.recheck) == (query.user_id, query.recheck)
+        if other.id != query.id and is_same and other.state == "open":
             change.save(other._replace(state="released"))
 
 
@@ -164,5 +177,6 @@ def _outcome(change: Change, query: QueryRecord) -> Outcome:
         label_id=label.id if label else None,
         revision=query.revision,
         labeled=len(change.state.history.ledger.answers),
+        answers=change.state.history.ledger.spent,
         overruled=query.kind != "ruling" and is_ruled(change.state, query.row),
     )

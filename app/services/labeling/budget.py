@@ -15,15 +15,22 @@ def make_room(change: Change, query: QueryRecord) -> None:
     """
     history, now = change.state.history, time.time()
     budget, ledger = history.config.budget, history.ledger
-    if budget is None or query.row in ledger.answers:
+    book = ledger.rechecks
+    is_paid = (
+        (query.row, query.recheck) in book.answered
+        if query.recheck
+        else query.row in ledger.answers
+    )
+    if budget is None or is_paid:
         return
     leases = [q for q in change.state.queries.open.values() if q.expires_at > now]
     leased = {lease.row for lease in leases}
     if query.row in leased:
         return
     # An audit cannot end without its rows, so they keep their part even while nobody holds them.
-    reserved = {row for row in ledger.open - {query.row} if row in leased or history.auditing(row)}
-    excess = len(ledger.answers) + len(reserved) + 1 - budget
+    waiting = (ledger.open | book.open) - {query.row}
+    reserved = {row for row in waiting if row in leased or history.auditing(row)}
+    excess = ledger.spent + len(reserved) + 1 - budget
     if excess <= 0:
         return
     spare = [
@@ -36,7 +43,7 @@ def make_room(change: Change, query: QueryRecord) -> None:
     if excess > 1 or not spare:
         raise Refused(
             "budget",
-            f"The budget of {budget:,} answered rows is spent, or reserved for other rows. "
+            f"The budget of {budget:,} answers is spent, or reserved for other rows. "
             "An admin can raise it.",
         )
     change.save(max(spare)._replace(state="released"))

@@ -6,13 +6,19 @@ from itertools import islice
 
 from app.learners.events import Reopened, Skipped
 from app.learners.loop import Loop
+from app.learners.rechecks.dispatch import Taker
 from app.learners.strategies.strategy import Pause
 from app.runtime.change import Change
 from app.runtime.owner import PoolOwner
 from app.services.context import Context
-from app.services.labeling.skips import barred_rows, someone_else_can
+from app.services.labeling.opinions import is_awaited
+from app.services.labeling.skips import barred_rows, people_at_work, someone_else_can
 from app.store import query_records, user_records
 from app.store.query_records import QueryRecord
+
+# With fallible annotators, someone who would have to wait gets the rows of a colleague who has not
+# renewed their lease for so long. The labeling page renews it every few seconds.
+ABSENT_SECONDS = 60
 
 
 class Assignment:
@@ -36,7 +42,11 @@ class Assignment:
             return Pause.ADMIN if state.status == "failed" else Pause.COMPUTING
         self._take_left_over()
         self._take_second_opinions()
-        return self._take_new(state.loop)
+        pause = self._take_new(state.loop)
+        if pause is Pause.OTHERS and not self.queries and self._end_leases_of_the_absent():
+            self._take_left_over()
+            return self._take_new(state.loop)
+        return pause
 
     @property
     def _wanted(self) -> int:
@@ -48,13 +58,15 @@ class Assignment:
         budget, ledger = self._history.config.budget, self._history.ledger
         if budget is None:
             return None
-        return max(0, budget - len(ledger.answers) - len(ledger.open & self._leased))
+        return max(
+            0, budget - ledger.spent - len((ledger.open | ledger.rechecks.open) & self._leased)
+        )
 
     def _renew_held(self) -> None:
         for query in sorted(q for q in self._book.open.values() if q.user_id == self._user):
             if not self._wanted:
                 return
-            is_open = query.row in self._history.ledger.open
+            is_open = is_awaited(self._history.ledger, query)
             needed = query.kind == "second" or (is_open and self._affordable != 0)
             if query.expires_at > self._now or (needed and query.row not in self._leased):
                 self._leased.add(query.row)
@@ -102,23 +114,34 @@ class Assignment:
     def _take_new(self, loop: Loop) -> Pause | None:
         if not self._wanted:
             return None
-        turn = loop.ask(self._wanted)
+        colleagues = people_at_work(self._change.state) - {self._user}
+        turn = loop.ask(self._wanted, Taker(self._user, colleagues, self._leased))
         self._change.log(turn.events)
         for row in turn.rows:
-            self._lease(row, "first")
+            recheck = turn.rechecks.get(row, 0)
+            self._lease(row, "recheck" if recheck else "first", recheck)
         budget = self._history.config.budget
-        spent = budget is not None and len(self._history.ledger.answers) >= budget
+        spent = budget is not None and self._history.ledger.spent >= budget
         return Pause.BUDGET if spent and turn.pause is Pause.OTHERS else turn.pause
 
-    def _lease(self, row: int, kind: str) -> None:
+    def _end_leases_of_the_absent(self) -> bool:
+        """Returns whether there were any. Their holders may answer until someone else has."""
+        leases = self._book.open.values() if self._history.ledger.fallible else ()
+        stale = [q for q in leases if self._now < q.expires_at < self._until - ABSENT_SECONDS]
+        for query in stale:
+            self._change.save(query._replace(state="expired"))
+            self._leased.discard(query.row)
+        return bool(stale)
+
+    def _lease(self, row: int, kind: str, recheck: int = 0) -> None:
         note = None
         for query in self._book.of_row(row):
             if query.state == "open" and query.expires_at <= self._now:
                 self._change.save(query._replace(state="expired"))
-            if query.user_id == self._user:
+            if (query.user_id, query.recheck) == (self._user, recheck):
                 note = query.note  # They may have undone a skip with a note, and then left.
         self._leased.add(row)
-        lease = self._change.add_query(self._user, row, kind, self._until)
+        lease = self._change.add_query(self._user, row, kind, self._until, recheck)
         self.queries.append(self._change.save(lease._replace(note=note)))
 
 

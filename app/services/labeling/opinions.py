@@ -7,6 +7,7 @@ from app.arrays import UNKNOWN
 from app.definition.label_set import Label
 from app.learners.events import OpinionsChanged
 from app.learners.knowledge import Opinion
+from app.learners.ledger import Ledger
 from app.runtime.change import Change
 from app.runtime.pool_state import PoolState
 from app.services.people.accounts import Caller
@@ -58,9 +59,16 @@ def record(
     change.add_action(caller.id, action, row, label.name if label else None, note)
 
 
+def is_awaited(ledger: Ledger, query: QueryRecord) -> bool:
+    """Whether the learner waits for an answer to what this query asks."""
+    if query.recheck:
+        return ledger.rechecks.is_open(query.row, query.recheck)
+    return query.row in ledger.open
+
+
 def is_ruled(state: PoolState, row: int) -> bool:
     """Whether an admin's ruling stands above whatever else is said of the row."""
-    return any(opinion.ruling for opinion in state.history.ledger.opinions.get(row, ()))
+    return row in state.history.ledger.ruled
 
 
 def _opinion(change: Change, query: QueryRecord) -> Opinion:
@@ -68,7 +76,7 @@ def _opinion(change: Change, query: QueryRecord) -> Opinion:
     if query.label_id is not None:
         position = change.state.definition.labels.by_id[query.label_id]
         answer = change.state.history.ledger.task.answer_of([position])
-    return Opinion(query.user_id, answer, query.kind == "ruling")
+    return Opinion(query.user_id, answer, query.kind == "ruling", query.recheck)
 
 
 def _mark_for_second_opinion(change: Change, row: int) -> None:
@@ -78,6 +86,9 @@ def _mark_for_second_opinion(change: Change, row: int) -> None:
     shared = (
         options.overlap > 0 and random.Random(f"{options.seed} {row}").random() < options.overlap
     )
+    history = change.state.history
+    if history.ledger.fallible and history.blind(row):
+        shared = False  # An audit has rechecks of its own.
     for query in of_row:
         wanted = shared and query.kind != "ruling" and answered == [query]
         if wanted != query.wants_second:

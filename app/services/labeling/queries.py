@@ -40,6 +40,7 @@ class Queries(BaseModel):
     waiting: str | None = None
     retry_after: int | None = None
     labeled: int
+    answers: int  # what counts against the budget: `labeled`, and the rechecks
     rows_left: int  # that can still be asked, whatever the budget
     certified: bool  # A certificate stands that meets the target.
 
@@ -51,6 +52,7 @@ class _Taken:
     likely: list[list[int]]  # for each query, positions of labels
     pause: Pause | None
     labeled: int
+    answers: int
     rows_left: int
     certified: bool
     advanced: bool  # whether the learner took a step
@@ -72,6 +74,7 @@ def take(context: Context, caller: Caller, pool_id: int, count: int) -> Queries:
     result = Queries(
         queries=_views(context, pool_id, taken),
         labeled=taken.labeled,
+        answers=taken.answers,
         rows_left=taken.rows_left,
         certified=taken.certified,
     )
@@ -105,6 +108,7 @@ def _take(user_id: int, count: int, lease_seconds: float, change: Change) -> _Ta
         likely,
         pause,
         labeled=len(state.history.ledger.answers),
+        answers=state.history.ledger.spent,
         rows_left=_rows_left(state.history),
         certified=state.history.certified,
         advanced=state.history.position != position,
@@ -112,11 +116,13 @@ def _take(user_id: int, count: int, lease_seconds: float, change: Change) -> _Ta
 
 
 def _rows_left(history: History) -> int:
-    """Only an audit asks a row that has a label from the file or in bulk."""
+    """Only an audit asks a row that has a label already."""
     ledger = history.ledger
     may_audit = history.config.target_error is not None or history.running_audit is not None
+    if may_audit and ledger.fallible:
+        return ledger.rows - len(ledger.ruled)
     new = ledger.unasked if may_audit else int(np.count_nonzero(ledger.available))
-    return new + len(ledger.open)
+    return new + len(ledger.open) + len(ledger.rechecks.open)
 
 
 def _views(context: Context, pool_id: int, taken: _Taken) -> list[QueryView]:

@@ -69,7 +69,7 @@ def skips(context: Context, pool_id: int, window: Window) -> Page[OpenQuestion]:
 
 def _queue(context: Context, pool_id: int, wanted: RowState, window: Window) -> Page[OpenQuestion]:
     definition, rows = context.pools[pool_id].read(
-        lambda state: (state.definition, state.history.ledger.rows_in(wanted))
+        lambda state: (state.definition, state.history.waiting_for_admin(wanted))
     )
     ordered = sorted(rows)
     part, cursor = by_position(window, len(ordered))

@@ -3,12 +3,16 @@
 import time
 from collections import Counter
 
+from app.learners.knowledge import MAX_SKIPS
 from app.runtime.pool_state import PoolState
 
-# After so many people have skipped a row, it is left to an admin.
-MAX_SKIPS = 3
 # Someone who asked for rows this recently is taken to be still at work.
 AT_WORK_SECONDS = 30
+
+
+def people_at_work(state: PoolState) -> set[int]:
+    now = time.time()
+    return {user for user, at in state.at_work.items() if now - at < AT_WORK_SECONDS}
 
 
 def barred_rows(state: PoolState, user_id: int) -> set[int]:
@@ -28,6 +32,5 @@ def someone_else_can(state: PoolState, row: int) -> bool:
     if any(query.state == "open" and query.expires_at > now for query in of_row):
         return True
     skippers = {query.user_id for query in of_row if query.state == "skipped"}
-    at_work = {user for user, at in state.at_work.items() if now - at < AT_WORK_SECONDS}
     audited = state.history.auditing(row)
-    return audited and len(skippers) < MAX_SKIPS and bool(at_work - skippers)
+    return audited and len(skippers) < MAX_SKIPS and bool(people_at_work(state) - skippers)

@@ -1,18 +1,32 @@
-"""Who did what in a pool: each person's count, pace and agreement with the others."""
+"""Who did what in a pool: each person's count, pace and error, and the labels that they confuse."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from functools import partial
+from itertools import combinations, pairwise
+from typing import TypeAlias
 
 from pydantic import BaseModel
 
+from app.arrays import UNKNOWN
+from app.definition.pool_definition import PoolDefinition
 from app.learners.agreement import krippendorff_alpha
+from app.learners.history import History
+from app.learners.knowledge import Opinion
+from app.learners.rechecks.slips import AnnotatorError
+from app.runtime.pool_state import PoolState
 from app.services.context import Context
+from app.services.labeling.row_content import Content, content_of
 from app.store import query_records, user_records
 from app.store.schema import Query
 
 # A longer gap between two answers is a break, and does not count against the pace.
 BREAK_SECONDS = 300
+MOST_CONFUSIONS, MOST_EXAMPLES = 10, 3
+
+Opinions: TypeAlias = dict[int, list[Opinion]]  # by row
+# For each person, and under None for everyone: the error, and the size of its fair sample.
+Errors: TypeAlias = dict[int | None, tuple[AnnotatorError | None, int]]
 
 
 class Person(BaseModel):
@@ -23,12 +37,22 @@ class Person(BaseModel):
     seconds_per_answer: float | None
     compared: int  # pairs of one of their answers and someone else's on the same row
     agreement: float | None  # the share of those pairs that agree
+    error: AnnotatorError | None  # how often their answer differs from the verdict; an estimate
+    checked: int  # how many of their answers that estimate is a fair sample of
+
+
+class Confusion(BaseModel):
+    label_ids: tuple[int, int]
+    rows: int  # on which people gave both labels
+    examples: list[Content]
 
 
 class Team(BaseModel):
     people: list[Person]
     alpha: float | None
     shared_rows: int  # rows that two or more people answered
+    annotator_error: AnnotatorError | None
+    confusions: list[Confusion]  # the commonest first
 
 
 def team(context: Context, pool_id: int) -> Team:
@@ -36,24 +60,68 @@ def team(context: Context, pool_id: int) -> Team:
     with context.database.session() as session:
         responses, names = query_records.responses(session, pool_id), user_records.names(session)
         members = user_records.members_of(session, pool_id)
-    # This is read second, and through the queue, so that it has every label that was used.
-    numbers = pool.read(lambda state: state.definition.labels.by_id)
     by_user: dict[int, list[Query]] = {user: [] for user in members}
-    by_row: dict[int, dict[int, int]] = defaultdict(dict)
     for query in responses:
         by_user.setdefault(query.user_id, []).append(query)
-        # A ruling is made with the other answers in view, so it shows nothing about agreement.
-        if query.label_id is not None and query.kind != "ruling":
-            by_row[query.row][query.user_id] = numbers[query.label_id]
-    shared = [said for said in by_row.values() if len(said) > 1]
+
+    def copy(state: PoolState) -> tuple[PoolDefinition, Opinions, Errors]:
+        slips = state.history.slips
+        errors = {who: (slips.error(who), slips.fair_sample(who)[1]) for who in (None, *by_user)}
+        return state.definition, _compared(state.history), errors
+
+    definition, compared, errors = pool.read(copy)
+    # A ruling is made with the other answers in view, and most rechecks come of a disagreement.
+    # So neither is a fair sample of agreement.
+    by_row = [
+        {said.person: said.answer for said in answers if not (said.ruling or said.recheck)}
+        for answers in compared.values()
+    ]
+    shared = [said for said in by_row if len(said) > 1]
     return Team(
-        people=[_person(user, names[user], by_user[user], shared) for user in sorted(by_user)],
+        people=[_person(u, names[u], by_user[u], shared, *errors[u]) for u in sorted(by_user)],
         alpha=krippendorff_alpha(list(said.values()) for said in shared),
         shared_rows=len(shared),
+        annotator_error=errors[None][0],
+        confusions=_confusions(context, pool_id, definition, compared),
     )
 
 
-def _person(user: int, name: str, own: Sequence[Query], shared: list[dict[int, int]]) -> Person:
+def _compared(history: History) -> Opinions:
+    """The answers to each row that has several, unless a running audit keeps them secret."""
+    return {
+        row: [said for said in opinions if said.answer != UNKNOWN]
+        for row, opinions in history.ledger.opinions.items()
+        if len(opinions) > 1 and not history.is_being_judged(row)
+    }
+
+
+def _confusions(
+    context: Context, pool_id: int, definition: PoolDefinition, compared: Opinions
+) -> list[Confusion]:
+    by_pair: dict[tuple[int, int], list[int]] = defaultdict(list)
+    for row, answers in compared.items():
+        ids = sorted({definition.labels.labels[said.answer].id for said in answers})
+        for pair in combinations(ids, 2):
+            by_pair[pair].append(row)
+    commonest = sorted(by_pair.items(), key=lambda item: -len(item[1]))[:MOST_CONFUSIONS]
+    with context.database.session() as session:
+        content = partial(content_of, context, session, pool_id, definition)
+        return [
+            Confusion(
+                label_ids=pair, rows=len(rows), examples=list(map(content, rows[:MOST_EXAMPLES]))
+            )
+            for pair, rows in commonest
+        ]
+
+
+def _person(
+    user: int,
+    name: str,
+    own: Sequence[Query],
+    shared: list[dict[int, int]],
+    error: AnnotatorError | None,
+    checked: int,
+) -> Person:
     times = sorted(query.answered_at or 0 for query in own)
     gaps = [b - a for a, b in pairwise(times) if b - a < BREAK_SECONDS]
     agrees = [
@@ -72,4 +140,6 @@ def _person(user: int, name: str, own: Sequence[Query], shared: list[dict[int, i
         seconds_per_answer=sum(gaps) / len(gaps) if gaps else None,
         compared=len(agrees),
         agreement=sum(agrees) / len(agrees) if agrees else None,
+        error=error,
+        checked=checked,
     )

@@ -19,6 +19,7 @@ OPTIONS = PoolOptions(
     labels=list("0123456789"),
     image_shape="8x8",
     target_error=0.05,
+    annotators="fallible",
 )
 
 

@@ -43,10 +43,15 @@ def add_label(context: Context, pool_id: int, name: str, description: str) -> La
 
 
 def edit_label(
-    context: Context, pool_id: int, label_id: int, name: str | None, description: str | None
+    context: Context,
+    pool_id: int,
+    label_id: int,
+    name: str | None,
+    description: str | None,
+    new_meaning: bool | None,
 ) -> Label:
     labels = _change_labels(
-        context, pool_id, lambda old: old.with_edited(label_id, name, description)
+        context, pool_id, lambda old: old.with_edited(label_id, name, description, new_meaning)
     )
     return labels.labels[labels.number(label_id)]
 
@@ -95,9 +100,10 @@ def redefine(
         change.apply(wanted)
     if imported is not None:
         change.apply(imported)
-    if relabel is not None:
-        for row in sorted(state.history.ledger.disputed):
-            for event in state.history.ledger.consequences(row):
+    if relabel is not None or wanted.annotators != config.annotators:
+        ledger = state.history.ledger
+        for row in sorted(row for row, said in ledger.opinions.items() if len(said) > 1):
+            for event in ledger.consequences(row):
                 change.apply(event)
     return anew
 

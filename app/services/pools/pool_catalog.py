@@ -18,6 +18,7 @@ from app.geometry.inputs import Progress
 from app.learners.audit.audit import Certificate
 from app.learners.events import Estimate
 from app.learners.history import History
+from app.learners.rechecks.slips import AnnotatorError
 from app.limits import Limits
 from app.runtime.pool_state import summarize
 from app.runtime.preparer import Stage
@@ -34,6 +35,8 @@ from app.store.stored_events import appending
 from app.tables.layout import Layout
 
 logger = logging.getLogger(__name__)
+
+ANNOTATORS_SEE = {"budget", "target_error", "confidence", "annotators"}
 
 
 class ColumnView(BaseModel):
@@ -62,6 +65,7 @@ class PoolView(BaseModel):
     labels: list[Label]
     strategy: str
     labeled: int
+    answers: int  # what counts against the budget: `labeled`, and the rechecks
     done: str | None  # "certified", "budget" or "exhausted", once nothing is left to label
     estimate: Estimate | None
     certificate: Certificate | None
@@ -70,6 +74,7 @@ class PoolView(BaseModel):
     options: dict[str, Any]  # as given
     resolved: dict[str, Any]  # what the defaults and `auto` came to
     # For admins only, like `warnings`: they can quote columns that annotators must not see.
+    annotator_error: AnnotatorError | None
     notices: list[str]  # those of the warnings that the learner raised
     detected: dict[str, str | int]
     columns: list[ColumnView]
@@ -181,13 +186,17 @@ def _view(context: Context, session: Session, record: Pool, admin: bool) -> Pool
         labels=list(definition.labels.labels),
         strategy=definition.options.strategy,
         labeled=summary["labeled"],
+        answers=summary.get("answers", summary["labeled"]),
+        annotator_error=summary.get("annotator_error") if admin else None,
         done=summary.get("done") if record.status == "ready" else None,
         estimate=summary["estimate"],
-        certificate=summary["certificate"],
+        # A summary that release 0.1.0 wrote does not count the rows on trust.
+        certificate=summary["certificate"]
+        and {"on_trust": summary["labeled"]} | summary["certificate"],
         instructions=definition.options.instructions,
         created_at=datetime.fromtimestamp(record.created_at, UTC),
         options=definition.options.model_dump(
-            exclude={"labels"}, include=None if admin else {"budget", "target_error", "confidence"}
+            exclude={"labels"}, include=None if admin else ANNOTATORS_SEE
         ),
         resolved=summary["resolved"] | prepared.resolved if admin else {},
         notices=notices,

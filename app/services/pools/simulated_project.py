@@ -2,19 +2,22 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Ints
+from app.arrays import UNKNOWN, Floats, Ints
 from app.definition.options import PoolOptions
 from app.definition.pool_definition import PoolDefinition, first_definition, opening
 from app.errors import Invalid
 from app.geometry.geometry import Geometry
 from app.geometry.inputs import Progress
+from app.learners.simulated_people import voting
 from app.learners.simulation import Run, simulate
 from app.services.pools import geometry_building
 from app.services.pools.uploaded_file import Parsed, Upload, parse
+from app.services.pools.vote_file import read_votes
 from app.settings import Settings
 from app.tables.known_labels import column_labels
 from app.tables.layout import find_label_column
@@ -27,6 +30,7 @@ class SimulatedProject:
     known: Ints
     truth: Ints
     warnings: list[str]
+    votes: Floats | None  # What real people said of each row, if the answers are drawn from that.
 
     @classmethod
     def prepare(
@@ -36,9 +40,10 @@ class SimulatedProject:
         options: PoolOptions,
         settings: Settings,
         progress: Progress,
+        vote_file: Path | None = None,
     ) -> Self:
         if options.overlap:
-            raise Invalid("simulate has one annotator, so there is no overlap. Leave it out.")
+            raise Invalid("simulate asks for no second opinions, so leave overlap out.")
         progress("Reading the file", 0)
         parsed = parse(upload, options, settings.limits)
         table = parsed.table
@@ -51,6 +56,7 @@ class SimulatedProject:
                 f"{truth_column!r} has no label in {len(missing):,} rows, first in data row "
                 f"{missing[0] + 1:,}. Simulate on rows whose labels are all known."
             )
+        votes = read_votes(vote_file, parsed, labels, settings.limits) if vote_file else None
         options = _hiding(options, parsed, column).model_copy(update={"labels": labels})
         definition, known = first_definition(
             table, parsed.blocks, options, parsed.dimensions, settings.limits
@@ -59,13 +65,14 @@ class SimulatedProject:
         contents = geometry_building.Contents(parsed.blocks, parsed.images, parsed.vectors())
         result = geometry_building.prepared(definition, contents, known, settings, progress)
         warnings = table.warnings + definition.layout.warnings + result.warnings
-        return cls(definition, result.geometry, known, truth, warnings)
+        return cls(definition, result.geometry, known, truth, warnings, votes)
 
     def run(
         self,
         seed: int,
         checkpoints: Collection[int],
         noise: float,
+        team: int,
         lag: int,
         answered: Callable[[int], None],
     ) -> Run:
@@ -78,8 +85,10 @@ class SimulatedProject:
             self.truth,
             checkpoints=checkpoints,
             noise=noise,
+            answering=None if self.votes is None else voting(self.votes, seed),
+            team=team,
             lag=lag,
-            on_answer=lambda loop: answered(len(loop.history.ledger.answers)),
+            on_answer=lambda loop: answered(loop.history.ledger.spent),
         )
 
 

@@ -32,7 +32,7 @@ class AuditView(BaseModel):
     status: str
     size: int | None
     answered: int
-    errors: int
+    errors: int | None  # None while it runs, so that nobody learns whether an answer agreed
     certificate: Certificate | None
 
 
@@ -55,19 +55,29 @@ def listing(context: Context, pool_id: int, window: Window) -> Page[AuditView]:
 
 
 def report(context: Context, audit_id: int) -> AuditView:
-    record = _find(context, audit_id)
+    record = find_audit(context, audit_id)
     load("scipy.special:betaincinv")  # The report needs it, and a command must not wait for it.
     return _view(record, context.pools[record.pool_id].read(partial(_report, record.number)))
 
 
 def is_certified(context: Context, pool_id: int) -> bool:
     """Whether a certificate stands, so that the export holds the labeling that it covers."""
-    certificate = context.pools[pool_id].read(lambda state: state.history.certificate)
-    return certificate is not None and not certificate.stale
+    return context.pools[pool_id].read(lambda state: state.history.certifying_audit is not None)
+
+
+def with_evidence(context: Context, pool_id: int) -> int | None:
+    """The id of the audit behind the pool's certificate, if its evidence can be had now."""
+
+    def number(state: PoolState) -> int | None:
+        audit = state.history.certifying_audit
+        return audit.number if audit and not state.history.running_audit else None
+
+    found = context.pools[pool_id].read(number)
+    return found and _views(context, pool_id)[found - 1].id
 
 
 def cancel(context: Context, audit_id: int) -> None:
-    record = _find(context, audit_id)
+    record = find_audit(context, audit_id)
     pool = context.pools[record.pool_id]
     pool.call(lambda change: change.apply(change.state.history.cancel_audit(record.number)))
 
@@ -75,9 +85,8 @@ def cancel(context: Context, audit_id: int) -> None:
 def _report(number: int, state: PoolState) -> dict[str, Any]:
     """Each class has the rows that were open to the draw, and those in the certified export."""
     audit, names = state.history.audits[number - 1], state.definition.labels.names
-    found, certificate = audit.report(), state.history.certificate
-    exported = None
-    if certificate is not None and not certificate.stale and certificate.audit == number:
+    found, exported = audit.report(), None
+    if audit is state.history.certifying_audit:
         labels = audit.frozen.labeling().labels
         exported = np.bincount(labels[labels != UNKNOWN], minlength=len(names)).tolist()
     for result in found["classes"]:
@@ -86,10 +95,13 @@ def _report(number: int, state: PoolState) -> dict[str, Any]:
     return found
 
 
-def _find(context: Context, audit_id: int) -> AuditId:
+def find_audit(context: Context, audit_id: int) -> AuditId:
+    """It also has the audit's hash worked out, which takes too long for a command."""
     with context.database.session() as session:
         if (record := session.get(AuditId, audit_id)) is None:
             raise NotFound(f"There is no audit {audit_id}. List the pool's audits for their ids.")
+    pool = context.pools[record.pool_id]
+    _ = pool.read(lambda state: state.history.audits[record.number - 1].frozen).digest
     return record
 
 

@@ -116,7 +116,10 @@ def of_ruling(
     pool = context.pools[pool_id]
     check_row(pool.definition, row)
     # A certificate counts these rows as wrong already, so no ruling on them can weaken it.
-    if pool.read(lambda s: s.history.ledger.state_of(row)) in (RowState.DISPUTED, RowState.SKIPPED):
+    state, fallible = pool.read(
+        lambda s: (s.history.ledger.state_of(row), s.history.ledger.fallible)
+    )
+    if state in (RowState.DISPUTED, RowState.SKIPPED) and not fallible:
         return Cost(certificate=pool.read(_standing))
     return _of_command(context, pool, partial(rulings.apply_ruling, caller, row, given))
 
@@ -130,8 +133,7 @@ def of_withdrawal(context: Context, caller: Caller, pool_id: int, user_id: int) 
 
 
 def _standing(state: PoolState) -> Certificate | None:
-    certificate = state.history.certificate
-    return None if certificate is None or certificate.stale else certificate
+    return audit.certificate() if (audit := state.history.certifying_audit) else None
 
 
 def _of_command(context: Context, pool: PoolOwner, command: Callable[[Change], object]) -> Cost:

@@ -34,7 +34,15 @@ class LabeledPool:
     geometry: Geometry
     labeling: Labeling
     withheld: list[int]  # the rows whose label an audit forbids to show
+    # While an audit runs, this is the labeling that it froze. Counts that moved with each answer
+    # would tell whether the answer agreed.
+    under_audit: Labeling | None
     learner: Learner  # with which a result that follows from this one can be kept
+
+    @property
+    def counted(self) -> Labeling:
+        """The labeling whose counts may be shown."""
+        return self.under_audit or self.labeling
 
 
 @dataclass(frozen=True)
@@ -104,7 +112,8 @@ def _look_up(
         snapshot = loop.snapshot()
         labeling = snapshot.people
     withheld = sorted(state.history.withheld())
-    found = LabeledPool(state.definition, loop.geometry, labeling, withheld, state.learner)
+    frozen = audit.frozen.at_first if (audit := state.history.running_audit) else None
+    found = LabeledPool(state.definition, loop.geometry, labeling, withheld, frozen, state.learner)
     return found, snapshot, state.history.position
 
 

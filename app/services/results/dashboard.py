@@ -70,7 +70,7 @@ def learner(context: Context, pool_id: int) -> dict[str, Any]:
 def overview(context: Context, pool_id: int) -> Overview:
     pool = context.pools[pool_id]
     snapshot = current_labels.recent(pool)
-    labeling, labels = snapshot.labeling, snapshot.definition.labels
+    labeling, labels = snapshot.counted, snapshot.definition.labels
     kinds = len(SOURCE_NAMES)
     cells = (labeling.labels.astype(np.int64) - UNKNOWN) * kinds + labeling.sources
     counts = np.bincount(cells, minlength=(len(labels) + 1) * kinds).reshape(-1, kinds).tolist()
@@ -91,7 +91,7 @@ def overview(context: Context, pool_id: int) -> Overview:
             estimates=list(state.history.estimates),
             open=len(ledger.rows_in(RowState.OPEN)),
             skipped=len(ledger.rows_in(RowState.SKIPPED)),
-            conflicts=len(ledger.rows_in(RowState.DISPUTED)),
+            conflicts=len(state.history.waiting_for_admin(RowState.DISPUTED)),
         )
 
     return pool.read(with_counts)
@@ -127,7 +127,7 @@ def _outline(snapshot: LabeledPool, state: PoolState, loop: Loop) -> list[dict[s
     if state.learner is not snapshot.learner:
         return None
     pruning = [cluster["node"] for cluster in loop.strategy.describe().get("clusters", [])]
-    return outline(loop.geometry.tree, state.history.ledger, snapshot.labeling.labels, pruning)
+    return outline(loop.geometry.tree, state.history.ledger, snapshot.counted.labels, pruning)
 
 
 def _places(pool: PoolOwner, snapshot: LabeledPool) -> tuple[Ints, Floats]:

@@ -1,8 +1,6 @@
 """What an admin downloads: the labeled pool and the answer log."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
@@ -21,7 +19,7 @@ from app.settings import Settings
 from app.store import pool_records, query_records
 from app.store.database import Database
 from app.tables.excel_export import check_fits_excel, write_xlsx
-from app.tables.export_formats import Finals, export_csv, export_jsonl, guarded
+from app.tables.export_formats import Finals, csv_lines, export_csv, export_jsonl, guarded
 from app.tables.table import Block, Table
 
 Format: TypeAlias = Literal["csv", "jsonl", "xlsx"]
@@ -49,13 +47,13 @@ def labeled_pool(
 
     if format != "xlsx":
         return as_text(definition.table, blocks(), finals, format, verbatim), pending
-    stored = partial(_stored_blocks, context.settings, pool_id, definition)
+    stored = partial(stored_blocks, context.settings, pool_id, definition)
     chunks = as_workbook(context, definition.table, stored, finals)
     check_rows()
     return chunks, pending
 
 
-def _stored_blocks(settings: Settings, pool_id: int, definition: PoolDefinition) -> Iterator[Block]:
+def stored_blocks(settings: Settings, pool_id: int, definition: PoolDefinition) -> Iterator[Block]:
     """A worker process reads the rows over a connection of its own."""
     with closing(Database(settings.database)) as database:
         yield from stored_rows.blocks(database, pool_id, definition)
@@ -73,9 +71,7 @@ def answer_log(context: Context, pool_id: int) -> Iterator[bytes]:
 
 
 def _line(cells: list[str]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerow(map(guarded, cells))
-    return text.getvalue().encode()
+    return csv_lines([map(guarded, cells)])
 
 
 def finals_of(definition: PoolDefinition, labeling: Labeling) -> Finals:
@@ -100,11 +96,16 @@ def as_text(
 def as_workbook(context: Context, table: Table, blocks: Blocks, finals: Finals) -> Iterator[bytes]:
     """A worker writes the whole file before this returns, so `blocks` must be picklable."""
     check_fits_excel(table)
+    return written_in_worker(context, partial(_write_workbook, table, blocks, finals))
+
+
+def written_in_worker(context: Context, write: Callable[[Path, Progress], None]) -> Iterator[bytes]:
+    """The content of the file that a worker process writes with this picklable function."""
 
     def chunks() -> Iterator[bytes]:
         with on_disk(), TemporaryDirectory(dir=context.scratch) as folder:
-            path = Path(folder) / "export.xlsx"
-            context.read_in_worker(partial(_write_workbook, path, table, blocks, finals))
+            path = Path(folder) / "download"
+            context.read_in_worker(partial(write, path))
             yield b""
             with path.open("rb") as file:
                 yield from iter(partial(file.read, 2**18), b"")
@@ -116,6 +117,6 @@ def as_workbook(context: Context, table: Table, blocks: Blocks, finals: Finals) 
 
 
 def _write_workbook(
-    path: Path, table: Table, blocks: Blocks, finals: Finals, _progress: Progress
+    table: Table, blocks: Blocks, finals: Finals, path: Path, _progress: Progress
 ) -> None:
     write_xlsx(path, table, blocks(), finals)

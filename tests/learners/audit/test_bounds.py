@@ -10,8 +10,10 @@ from app.learners.claims.pool_error import PoolError
 
 
 def test_all_audits_together_spend_less_than_delta():
-    assert PoolError().delta(1, 0.95) == pytest.approx(0.03)
-    assert 0.049 < sum(PoolError().delta(number, 0.95) for number in range(1, 100_000)) < 0.05
+    for shares in ([], [0.6, 0.15]):  # The second are those of two audits of the first release.
+        while len(shares) < 1_000:
+            shares.append(PoolError().delta(shares, 0.95) / 0.05)
+        assert 0.999 < sum(shares) < 1
 
 
 @pytest.mark.parametrize(

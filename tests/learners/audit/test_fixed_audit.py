@@ -1,6 +1,7 @@
 """An audit of a size that the admin chose, and the traps that would make its claim false."""
 
 import json
+from dataclasses import replace
 from hashlib import sha256
 
 import numpy as np
@@ -15,7 +16,7 @@ from app.learners.strategies.strategy import Pause
 from tests.learners.project import Project
 
 
-def upper(errors, size=50, population=400, delta=0.03):
+def upper(errors, size=50, population=400, delta=0.9 * 0.05):
     counts = np.arange(population + 1)
     return counts[hypergeom.cdf(errors, population, counts, size) > delta].max()
 
@@ -69,7 +70,7 @@ def test_a_cancelled_audit_spends_its_share_of_delta(asked):
     assert project.certificate is None
     project.order(50)
     project.run()
-    assert project.certificate.wrong_at_most == upper(0, population=350, delta=0.03 / 4)
+    assert project.certificate.wrong_at_most == upper(0, population=350, delta=0.05 * 0.05)
 
 
 def test_only_a_running_audit_can_be_cancelled(complete):
@@ -179,12 +180,107 @@ def test_a_row_picked_before_its_turn_is_not_asked_and_counts_as_wrong():
     assert (project.certificate.audit_errors, project.certificate.error_bound) == (1, 0)
 
 
-def test_a_slip_that_is_undone_during_the_audit_does_not_count(asked):
-    project, rows = asked
+@pytest.mark.parametrize(("rules", "errors"), [(2, 1), (1, 0)])
+def test_an_undone_disagreement_counts_unless_the_audit_is_of_the_first_release(rules, errors):
+    project = Project()
+    project.order(50)
+    project.log[-1] = replace(project.log[-1], rules=rules)
+    project.restart()
+    rows = project.ask(50)
     project.contradict(rows[0])
     project.apply(Answered(rows[0], UNKNOWN))
     project.answer(*rows)
-    assert project.certificate.audit_errors == 0
+    assert (project.certificate.audit_errors, project.certificate.wrong_at_most) == (
+        errors,
+        upper(errors),
+    )
+
+
+def test_a_running_audit_reports_the_same_whether_or_not_its_answers_agreed():
+    reports = []
+    for wrong in ((), range(400)):
+        project = Project(wrong=wrong)
+        project.order(50)
+        project.run(20)
+        reports.append(project.audit.report())
+    assert reports[0] == reports[1]
+    assert (reports[0]["answered"], reports[0]["errors"]) == (20, None)
+
+
+def test_the_draws_are_those_that_the_documented_rule_gives(asked):
+    project, rows = asked
+    expected = []
+    while len(expected) < 50:
+        texts = (f"{project.audit.start.seed} {len(expected)} {attempt}" for attempt in range(99))
+        points = (int(sha256(text.encode()).hexdigest(), 16) % (400 * 255) for text in texts)
+        expected.append(next(point // 255 for point in points if point // 255 not in expected))
+    assert rows == expected
+
+
+def test_corrections_beyond_ten_widen_the_bound_and_too_many_refute_it(complete):
+    project, rows = complete
+    others = [row for row in range(400) if row not in rows]
+    for count, row in enumerate(others[: upper(0)], start=1):
+        project.rule(row, 1 - row % 2)
+        assert project.certificate.wrong_at_most == upper(0) + max(count - 10, 0)
+    assert (project.certificate.corrections, project.certificate.stale) == (upper(0), False)
+    project.rule(others[-1], 1 - others[-1] % 2)
+    assert "found wrong" in project.certificate.reason
+
+
+def test_rulings_that_confirm_labels_cost_nothing(complete):
+    project, _ = complete
+    for row in range(100):
+        project.rule(row, row % 2)
+    assert (project.certificate.wrong_at_most, project.certificate.stale) == (upper(0), False)
+
+
+def test_changing_many_earlier_answers_widens_the_bound():
+    project = Project()
+    project.answer(*range(30))
+    project.order(50)
+    project.run()
+    for row in range(15):
+        project.contradict(row)
+    assert project.certificate.wrong_at_most == upper(0, population=370) + 5
+
+
+@pytest.mark.parametrize("errors", [0, 1])
+def test_a_one_row_audit_displaces_no_better_certificate(complete, errors):
+    project, _ = complete
+    project.order(1)
+    (project.contradict if errors else project.answer)(*project.ask())
+    assert (project.certificate.audit, project.certificate.wrong_at_most) == (1, upper(0))
+
+
+def test_a_later_audit_with_a_narrower_bound_takes_over(complete):
+    project, _ = complete
+    project.order(200)
+    project.run()
+    assert project.certificate.audit == 2
+
+
+@pytest.mark.parametrize(("errors", "stale"), [(2, False), (9, True)])
+def test_a_later_audit_that_contradicts_a_certificate_makes_it_stale(complete, errors, stale):
+    project, _ = complete
+    project.order(40)
+    rows = project.ask(40)
+    for row in rows[:errors]:
+        project.contradict(row)
+    project.answer(*rows[errors:])
+    first = project.history.audits[0].certificate()
+    assert (first.stale, project.certificate.audit) == (stale, 2 if stale else 1)
+
+
+def test_merging_the_labels_that_an_audit_corrected_does_not_widen_the_bound():
+    project = Project(classes=3)
+    project.truth[:100] = np.where(project.truth[:100] == 0, 2, 1)
+    project.order(100)
+    project.run()
+    before = project.certificate
+    project.configure(classes=2, relabel=[0, 1, 0])
+    assert before.audit_errors > 0
+    assert project.certificate == before
 
 
 def test_an_undo_after_the_end_widens_the_bound_until_the_row_is_answered_again(complete):
@@ -322,4 +418,7 @@ def test_the_report_has_exact_intervals_for_each_class_and_the_hash_of_the_label
     exact = binomtest(errors, len(even)).proportion_ci(0.95)
     assert (first["low"], first["high"]) == pytest.approx(tuple(exact))
     assert second["high"] == pytest.approx(1 - 0.025 ** (1 / (60 - len(even))))
-    assert report["labeling_hash"] == sha256(b"\0\0\0\0\1\0\0\0" * 200).hexdigest()
+    lines = "".join(f"{row},{row % 2},255\n" for row in range(400))
+    assert (
+        report["labeling_hash"] == sha256(f"row,label_number,weight\n{lines}".encode()).hexdigest()
+    )

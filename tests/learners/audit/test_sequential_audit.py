@@ -150,7 +150,7 @@ def test_a_certificate_that_no_longer_serves_sends_the_loop_back_to_work(certifi
     assert project.run()
     assert (project.pause, project.certificate.audit) == (Pause.CERTIFIED, 2)
     assert project.audit.start.delta == pytest.approx(
-        0.15 * (1 - project.history.config.confidence)
+        0.05 * (1 - project.history.config.confidence)
     )
 
 
@@ -204,6 +204,18 @@ def test_an_audit_that_finds_more_errors_than_the_target_does(certified):
     for row in project.ask(5):
         project.contradict(row)
     assert (project.certificate.audit, project.history.certified) == (2, False)
+
+
+def test_the_labels_that_an_audit_corrects_count_toward_its_target():
+    """Of 200 rows, 40 may be wrong. Without the corrections, 44 could never be certified."""
+    project = Project(200, wrong=range(44), target_error=0.2)
+    frozen = {"labels": np.arange(200) % 2, "inferred": np.zeros(200, bool)}
+    terms = {"weights": np.full(200, 16, np.uint8), "delta": 0.045, "expected": 400}
+    project.apply(AuditStarted(**frozen, **terms, confidence=np.ones(200), seed=1, stakes=[0.2]))
+    answers = project.run()
+    left = np.count_nonzero(project.export().labels != project.truth)
+    assert left <= project.certificate.wrong_at_most <= 40
+    assert len(answers) < 120
 
 
 def test_an_audit_stops_at_the_budget_and_goes_on_when_it_is_raised(certified):

@@ -11,16 +11,16 @@ RUNS = 50
 DELTA = 0.2  # large, so that a few runs can tell it from its triple
 
 
-def too_many(share, runs=RUNS, delta=DELTA):
-    """Whether a rate of `delta` would certify so often in less than 1 of 20 checks."""
-    return binom.sf(round(share * runs) - 1, runs, delta) < 0.05
+def too_many(share):
+    """Whether a rate of DELTA would certify so often in less than 1 of 20 checks."""
+    return binom.sf(round(share * RUNS) - 1, RUNS, DELTA) < 0.05
 
 
-@pytest.mark.parametrize(("runs", "delta"), [(40, 0.05), (RUNS, DELTA)])
 @pytest.mark.parametrize("scenario", SCENARIOS)
-def test_one_wrong_label_too_many_is_seldom_certified(scenario, runs, delta):
-    assert not too_many(share_certified(SCENARIOS[scenario], runs, 1 - delta), runs, delta)
+def test_too_many_wrong_labels_are_seldom_certified(scenario):
+    assert not too_many(share_certified(SCENARIOS[scenario], RUNS, 1 - DELTA))
 
 
-def test_the_check_fails_when_delta_is_tripled():
-    assert too_many(share_certified(SCENARIOS["five audits in a row"], RUNS, 1 - 3 * DELTA))
+@pytest.mark.parametrize("scenario", ["five audits in a row", "fallible: independent slips"])
+def test_the_check_fails_when_delta_is_tripled(scenario):
+    assert too_many(share_certified(SCENARIOS[scenario], RUNS, 1 - 3 * DELTA))

@@ -23,6 +23,10 @@ HYPOTHESES = {1: "threshold", 2: "interval"}
 def figure_16(stream, cells, truth, switches, caution):
     """The rows that the paper's algorithm asks, and the labels that it infers."""
     candidates, inferred, asked = hypotheses(CELLS, switches), {}, []
+    # The VC dimension is the most points on which the hypotheses give every labeling.
+    dimension = max(
+        n for n in range(1, 6) if len(np.unique(hypotheses(n, switches), axis=0)) == 2**n
+    )
     for t, row in enumerate(stream.tolist(), start=1):
         s = [(cells[other], label) for other, label in inferred.items()]
         answers = [(cells[other], truth[other]) for other in asked]
@@ -30,7 +34,7 @@ def figure_16(stream, cells, truth, switches, caution):
         if minus is None or plus is None:
             inferred[row] = int(minus is None)
             continue
-        beta = caution * sqrt((switches * log(t) + log(20)) / t)
+        beta = caution * sqrt((dimension * log(t) + log(20)) / t)
         if abs(minus - plus) / t > beta**2 + beta * (sqrt(minus / t) + sqrt(plus / t)):
             inferred[row] = int(plus < minus)
         else:
@@ -133,7 +137,7 @@ def test_a_long_run_of_inferences_goes_in_a_few_pieces_between_other_requests():
     assert pool.describe()["seen"] < 2**17
     pool.run()
     assert pool.describe()["seen"] == 2**17
-    assert len(pool.log) < 40
+    assert sum(isinstance(event, Noted) for event in pool.log) < 20
 
 
 def test_an_audit_answer_replaces_one_inference_and_leaves_the_others():

@@ -1,0 +1,97 @@
+"""All that an ended audit's certificate rests on, as plain values that can leave the server."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from app.arrays import Ints
+from app.errors import Conflict
+from app.learners.audit.audit import Audit, Certificate
+from app.learners.audit.sample import AGREED
+from app.learners.history import History
+from app.learners.knowledge import Opinion
+
+
+class Basis(IntEnum):
+    """How the bound accounts for a row's label."""
+
+    AUDITED = 0  # The draws speak for it.
+    ON_TRUST = 1  # It counts as right, because a person's word is final for it.
+    ASSUMED_WRONG = 2
+
+
+class Draw(NamedTuple):
+    row: int
+    asked: list[int]  # The numbers of the rechecks that the audit asked for; 0 is the first query.
+    agreed: bool
+    corrected: bool
+
+
+class AuditTerms(BaseModel):
+    certificate: Certificate
+    target_error: float | None
+    size: int | None = Field(ge=0)
+    rules: int = Field(ge=1, le=2)
+    seed: int = Field(ge=0)
+    delta: float = Field(gt=0, lt=1)
+    spent_before: list[float]  # The shares of δ that the pool's earlier audits took.
+    stakes: list[float]
+    majority_stands: bool
+    # For each label's number at the freeze, its place among the labels of today.
+    label_places: list[int]
+    labeling_hash: str
+
+
+@dataclass(frozen=True)
+class AuditRecord:
+    terms: AuditTerms
+    frozen: Ints  # Each row's label at the freeze, by the numbers of that time.
+    weights: Ints
+    final: Ints  # Each row's label in the export, by its place today, as are the answers.
+    basis: Ints
+    draws: list[Draw]
+    opinions: dict[int, tuple[Opinion, ...]]
+    undone: dict[int, list[Opinion]]  # What the audit heard that no longer stands.
+
+
+def record_of(audit: Audit, history: History) -> AuditRecord:
+    """Refuses an audit whose certificate does not stand."""
+    certificate, ledger = audit.certificate(), history.ledger
+    if history.running_audit is not None:
+        raise Conflict("An audit is running, and its answers stay secret. Try again at its end.")
+    if certificate is None or certificate.stale:
+        reason = certificate.reason if certificate else audit.reason
+        raise Conflict(f"Audit {audit.number} certifies nothing, so it has no evidence. {reason}")
+    frozen, sample, start = audit.frozen, audit.sample, audit.start
+    basis = np.full(ledger.rows, Basis.AUDITED, np.int8)
+    basis[list(frozen.on_trust())] = Basis.ON_TRUST
+    basis[frozen.unaudited_rows(sample.rejected(audit.counted))] = Basis.ASSUMED_WRONG
+    terms = AuditTerms(
+        certificate=certificate,
+        target_error=audit.target,
+        size=start.size,
+        rules=start.rules,
+        seed=start.seed,
+        delta=start.delta,
+        spent_before=[earlier.share for earlier in history.audits[: audit.number - 1]],
+        stakes=start.stakes,
+        majority_stands=ledger.fallible,
+        label_places=audit.classes_now,
+        labeling_hash=frozen.digest,
+    )
+    corrected = sample.corrected()
+    draws = [
+        Draw(row, list(asked), sample.mark_of(row) == AGREED, row in corrected)
+        for row, asked in sample.asked.items()
+    ]
+    undone = {
+        row: [said for said in heard if said not in ledger.opinions.get(row, ())]
+        for row, heard in sample.heard.items()
+    }
+    final, opinions = frozen.labeling().labels, dict(ledger.opinions)
+    return AuditRecord(
+        terms, frozen.at_first.labels, frozen.weights, final, basis, draws, opinions, undone
+    )

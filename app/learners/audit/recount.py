@@ -1,0 +1,153 @@
+"""Work out an audit's draws and its bound anew from its record, and say what does not agree."""
+
+import numpy as np
+
+from app.arrays import UNKNOWN
+from app.errors import Unverified
+from app.learners.audit.bounds import Bets, fixed_upper
+from app.learners.audit.draws import HEAVIEST, Draws
+from app.learners.audit.frozen import frozen_digest
+from app.learners.audit.record import AuditRecord, Basis, Draw
+from app.learners.audit.sample import AGREED
+from app.learners.audit.verdict_sample import outcome
+from app.learners.knowledge import Verdict, verdict_of
+from app.learners.ledger import relabeled
+from app.learners.tasks import DEFAULT_TASK, task_named
+
+
+def require(condition: object, fault: str) -> None:
+    if not condition:
+        raise Unverified(fault)
+
+
+class Recount:
+    def __init__(self, record: AuditRecord) -> None:
+        self._record, self._terms = record, record.terms
+        self._certificate = record.terms.certificate
+        self._fallible = self._certificate.annotators == "fallible"
+        self._frozen = relabeled(record.frozen, self._terms.label_places)
+        self._counted = record.draws[: self._certificate.audit_size]
+        self._drawable = record.weights[record.weights > 0].astype(np.int64)
+
+    def check(self) -> None:
+        """Raises `Unverified` at the first thing that is amiss."""
+        self._check_terms()
+        self._check_draws()
+        for draw in self._record.draws:
+            self._check_outcome(draw)
+        self._check_labels()
+        self._check_bound()
+
+    def _check_terms(self) -> None:
+        record, terms, certificate = self._record, self._terms, self._certificate
+        require(
+            frozen_digest(record.frozen, record.weights, terms.rules) == terms.labeling_hash,
+            "The frozen labels or their weights are not those whose hash the terms give.",
+        )
+        require(
+            len(record.frozen) == len(record.final) == certificate.rows,
+            f"The certificate is about {certificate.rows:,} rows, but not the evidence.",
+        )
+        left = (1 - sum(terms.spent_before)) * (1 - certificate.confidence)
+        require(
+            len(terms.spent_before) == certificate.audit - 1
+            and min(terms.spent_before, default=1) > 0
+            and terms.delta <= left * (1 + 1e-9),
+            "The audit takes a larger chance of a false claim than its confidence leaves it.",
+        )
+        is_sound = all(0 < stake < 1 for stake in terms.stakes) and bool(terms.stakes)
+        if terms.size is not None:
+            is_sound = len(set(self._drawable)) <= 1 and certificate.audit_size == terms.size
+        require(
+            is_sound and 0 <= record.weights.min() <= record.weights.max() <= HEAVIEST,
+            "The stakes, the weights or the size are not those of a valid audit.",
+        )
+
+    def _check_draws(self) -> None:
+        draws, drawn = self._record.draws, set[int]()
+        require(
+            self._certificate.audit_size == len(self._counted)
+            and len(draws) <= len(self._drawable),
+            f"The certificate rests on {self._certificate.audit_size:,} draws, and the evidence "
+            f"has {len(draws):,}.",
+        )
+        order = Draws(self._terms.seed, self._record.weights, self._terms.rules)
+        for number, draw in enumerate(draws, start=1):
+            drawn.add(row := order.after(drawn))
+            require(draw.row == row, f"Draw {number} is row {draw.row}, but the seed gives {row}.")
+
+    def _check_outcome(self, draw: Draw) -> None:
+        """A draw may count as wrong for more reasons than its answers, but never as agreed."""
+        row, frozen = draw.row, self._frozen[draw.row]
+        standing, undone = self._record.opinions.get(row, ()), self._record.undone.get(row, [])
+        verdict, places = self._verdict(row), self._terms.label_places
+        is_merged = frozen != UNKNOWN and places.count(frozen) > 1
+        if self._fallible:
+            agrees = verdict.answer == frozen if verdict.ruled else self._is_accepted(draw)
+        else:
+            agrees = bool(draw.asked) and verdict.answer == frozen and not verdict.disputed
+        require(agrees or not draw.agreed, f"Row {row} counts as agreed, but its answers differ.")
+        has_story = undone or is_merged or self._terms.rules == 1 or not draw.asked
+        has_story = has_story or any(said.ruling or said.answer == UNKNOWN for said in standing)
+        require(
+            draw.agreed or not agrees or has_story or draw not in self._counted,
+            f"Row {row} counts as wrong, but its answers agree with the frozen label.",
+        )
+        is_corrected = self._is_final(verdict) and (verdict.answer != frozen or is_merged)
+        require(
+            not draw.corrected or (is_corrected and not draw.agreed and not self._fallible),
+            f"Row {row} counts as corrected, but no answer has corrected it.",
+        )
+
+    def _is_accepted(self, draw: Draw) -> bool:
+        """Whether the verdict accepts the label. A rejection counts even if it was undone."""
+        standing, frozen = self._record.opinions.get(draw.row, ()), self._frozen[draw.row]
+        heard = [*standing, *self._record.undone.get(draw.row, [])]
+        rejecting = {s.recheck for s in heard if s.answer not in (UNKNOWN, frozen) and not s.ruling}
+        replied = rejecting | {said.recheck for said in standing if said.answer != UNKNOWN}
+        return outcome([n in rejecting for n in draw.asked if n in replied]) == AGREED
+
+    def _check_labels(self) -> None:
+        record = self._record
+        for row in record.opinions.keys() | np.flatnonzero(record.basis == Basis.ON_TRUST).tolist():
+            verdict = self._verdict(row)
+            require(
+                verdict.answer in (UNKNOWN, record.final[row]),
+                f"The final label of row {row} is not the one that its answers give.",
+            )
+            require(
+                record.basis[row] != Basis.ON_TRUST or self._is_final(verdict),
+                f"Row {row} is taken on trust, but it has no answer that is final.",
+            )
+        is_covered = (record.final == self._frozen) & (record.weights > 0)
+        if self._fallible:
+            is_covered[[draw.row for draw in self._counted if not draw.agreed]] = True
+        for row in np.flatnonzero((record.basis == Basis.AUDITED) & ~is_covered)[:1]:
+            raise Unverified(f"The final label of row {row} is not the one that was audited.")
+
+    def _check_bound(self) -> None:
+        record, terms, certificate = self._record, self._terms, self._certificate
+        wrong = np.array([not draw.agreed for draw in self._counted], np.bool_)
+        if terms.size is None:
+            weights = record.weights[[draw.row for draw in self._counted]].astype(np.int64)
+            upper = Bets.over(record.weights, terms.stakes, terms.delta).upper(weights, wrong)
+        else:
+            upper = fixed_upper(len(self._drawable), len(wrong), int(wrong.sum()), terms.delta)
+        counts = np.bincount(record.basis, minlength=len(Basis)).tolist()
+        left = max(upper - sum(draw.corrected for draw in record.draws), 0)
+        most = min(left + counts[Basis.ASSUMED_WRONG], certificate.rows - counts[Basis.ON_TRUST])
+        found = most, most / certificate.rows, int(wrong.sum()), counts[Basis.ON_TRUST]
+        stated = certificate.wrong_at_most, certificate.error_bound, certificate.audit_errors
+        require(
+            found == (*stated, certificate.on_trust),
+            f"The draws have {wrong.sum():,} errors and bound the wrong rows at {most:,}, which is "
+            f"{found[1]:.2%}, with {found[3]:,} rows on trust. The certificate says otherwise.",
+        )
+
+    def _verdict(self, row: int) -> Verdict:
+        opinions = self._record.opinions.get(row, ())
+        return verdict_of(opinions, task_named(DEFAULT_TASK), self._terms.majority_stands)
+
+    def _is_final(self, verdict: Verdict) -> bool:
+        is_undisputed = verdict.answer != UNKNOWN and not verdict.disputed
+        return verdict.ruled if self._fallible else is_undisputed

@@ -1,0 +1,169 @@
+"""The format of evidence.zip, written and read. docs/evidence.md describes it."""
+
+import csv
+import io
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import sha256
+from pathlib import Path
+from typing import Literal
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+import numpy as np
+from pydantic import ValidationError
+
+from app.arrays import UNKNOWN
+from app.definition.options import in_words
+from app.errors import Unverified
+from app.learners.audit.frozen import frozen_file
+from app.learners.audit.record import AuditRecord, AuditTerms, Basis, Draw
+from app.learners.knowledge import Opinion
+from app.learners.ledger import relabeled
+from app.limits import Limits
+from app.tables.export_formats import csv_lines, guarded
+
+TERMS = "terms.json"
+HEADERS = {
+    "frozen.csv": ["row", "label_number", "weight"],
+    "labels.csv": ["row", "fingerprint", "frozen_label", "final_label", "basis"],
+    "draws.csv": ["draw", "row", "rechecks", "outcome"],
+    "answers.csv": ["row", "person", "recheck", "kind", "label", "state"],
+}
+BASES = [basis.name.lower() for basis in Basis]
+OUTCOMES = {"agreed": (True, False), "wrong": (False, False), "corrected": (False, True)}
+
+
+class Terms(AuditTerms):
+    format: Literal[1] = 1
+    pool: str
+    started_at: datetime
+    labels: list[str]
+    columns: list[str]  # The export's columns that a fingerprint covers, in this order.
+    column_sums: list[int]
+    sha256: dict[str, str]  # Of each other file.
+
+
+@dataclass(frozen=True)
+class AuditEvidence:
+    terms: Terms
+    record: AuditRecord
+    fingerprints: list[str]
+
+
+def write_evidence(path: Path, evidence: AuditEvidence) -> None:
+    record, terms = evidence.record, evidence.terms
+    names = [*map(guarded, terms.labels), ""]  # UNKNOWN, being -1, picks the last.
+    frozen = relabeled(record.frozen, terms.label_places).tolist()
+    by_row = zip(evidence.fingerprints, frozen, record.final, record.basis.tolist(), strict=True)
+    outcomes = {flags: outcome for outcome, flags in OUTCOMES.items()}
+    tables = {
+        "labels.csv": (
+            (row, fingerprint, names[label], names[final], BASES[basis])
+            for row, (fingerprint, label, final, basis) in enumerate(by_row)
+        ),
+        "draws.csv": (
+            (number, draw.row, " ".join(map(str, draw.asked)), outcomes[draw[2:]])
+            for number, draw in enumerate(record.draws, start=1)
+        ),
+        "answers.csv": (
+            (row, said.person, said.recheck, _kind(said), names[said.answer], state)
+            for state, by_row in (("stands", record.opinions), ("undone", record.undone))
+            for row in sorted(by_row)
+            for said in by_row[row]
+        ),
+    }
+    files = {name: csv_lines([HEADERS[name]]) + csv_lines(lines) for name, lines in tables.items()}
+    files["frozen.csv"] = frozen_file(record.frozen, record.weights)
+    hashes = {name: sha256(content).hexdigest() for name, content in files.items()}
+    with ZipFile(path, "w", ZIP_DEFLATED) as archive:
+        archive.writestr(
+            TERMS, terms.model_copy(update={"sha256": hashes}).model_dump_json(indent=2)
+        )
+        for name, content in files.items():
+            archive.writestr(name, content)
+
+
+def read_evidence(path: Path, limits: Limits) -> tuple[AuditEvidence, list[str]]:
+    """The evidence, and the names of its files that no longer have their hash."""
+    files = _unpacked(path, limits)
+    try:
+        terms = Terms.model_validate_json(files.pop(TERMS))
+    except ValidationError as error:
+        raise Unverified(f"{TERMS} is not as it should be. {in_words(error.errors())}") from error
+    changed = [n for n, held in files.items() if sha256(held).hexdigest() != terms.sha256.get(n)]
+    lines = _Lines(files)
+    try:
+        return _parsed(terms, lines), changed
+    except (ValueError, LookupError, OverflowError, csv.Error) as error:
+        raise Unverified(f"{lines.place} is not as it should be: {error}.") from error
+
+
+def _unpacked(path: Path, limits: Limits) -> dict[str, bytes]:
+    """The files may be in a folder, as they are if someone has unpacked and zipped them again."""
+    try:
+        with ZipFile(path) as archive:
+            entries = {Path(entry.filename).name: entry for entry in archive.infolist()}
+            if missing := [name for name in (TERMS, *HEADERS) if name not in entries]:
+                raise Unverified(f"{path.name} has no {missing[0]}. Give an audit's evidence.zip.")
+            limits.check_unpacked(sum(e.file_size for e in entries.values()), path.stat().st_size)
+            return {name: archive.read(entries[name]) for name in (TERMS, *HEADERS)}
+    except (BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise Unverified(
+            f"{path.name} is not a whole zip file. Give the evidence first, and then the export."
+        ) from error
+
+
+class _Lines:
+    """Reads the files' lines, and knows where it is."""
+
+    def __init__(self, files: dict[str, bytes]) -> None:
+        self._files, self.place = files, TERMS
+
+    def of(self, name: str, first_number: int | None = None) -> Iterator[list[str]]:
+        """With `first_number`, the first column has to count up from it, and is left out."""
+        self.place = name
+        lines = csv.reader(io.StringIO(self._files[name].decode("utf-8-sig"), newline=""))
+        if next(lines, None) != HEADERS[name]:
+            raise ValueError(f"its header is not {','.join(HEADERS[name])}")
+        for number, cells in enumerate(lines, start=first_number or 0):
+            self.place = f"Line {lines.line_num} of {name}"
+            if first_number is not None and cells[:1] != [str(number)]:
+                raise ValueError(f"{HEADERS[name][0]} {number} is missing")
+            yield cells if first_number is None else cells[1:]
+        self.place = name
+
+
+def _parsed(terms: Terms, lines: _Lines) -> AuditEvidence:
+    places = {guarded(name): place for place, name in enumerate(terms.labels)} | {"": UNKNOWN}
+    if not set(terms.label_places) <= set(range(len(terms.labels))):
+        raise ValueError("label_places names a label that there is not")
+    pairs = [(int(label), int(weight)) for label, weight in lines.of("frozen.csv", 0)]
+    frozen, weights = np.array(pairs, np.int32).reshape(-1, 2).T
+    expected = relabeled(frozen, terms.label_places).tolist()
+    fingerprints, final, basis = [], [], []
+    for row, (fingerprint, was, label, kind) in enumerate(lines.of("labels.csv", 0)):
+        if places[was] != expected[row]:
+            raise ValueError(f"the frozen label of row {row} is not the one in frozen.csv")
+        fingerprints.append(fingerprint)
+        final.append(places[label])
+        basis.append(BASES.index(kind))
+    draws = [
+        Draw(int(row), list(map(int, asked.split())), *OUTCOMES[outcome])
+        for row, asked, outcome in lines.of("draws.csv", 1)
+    ]
+    said: dict[str, dict[int, list[Opinion]]] = {"stands": {}, "undone": {}}
+    for number, person, recheck, kind, label, state in lines.of("answers.csv"):
+        opinion = Opinion(int(person), places[label], kind == "ruling", int(recheck))
+        if kind != _kind(opinion) or not 0 <= int(number) < len(final):
+            raise ValueError("its row, kind and label do not fit together")
+        said[state].setdefault(int(number), []).append(opinion)
+    opinions = {row: tuple(standing) for row, standing in said["stands"].items()}
+    labels, bases = np.array(final, np.int32), np.array(basis, np.int8)
+    record = AuditRecord(terms, frozen, weights, labels, bases, draws, opinions, said["undone"])
+    return AuditEvidence(terms, record, fingerprints)
+
+
+def _kind(said: Opinion) -> str:
+    return "ruling" if said.ruling else "skip" if said.answer == UNKNOWN else "answer"

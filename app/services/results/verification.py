@@ -1,0 +1,101 @@
+"""Check an audit's evidence, and an export against it, with no server and no database."""
+
+from collections import Counter
+from pathlib import Path
+
+from app.arrays import UNKNOWN
+from app.definition.options import FileOptions
+from app.errors import Unverified
+from app.learners.audit.recount import Recount, require
+from app.limits import Limits
+from app.services.pools.uploaded_file import Upload, parse
+from app.services.results.evidence_zip import AuditEvidence, read_evidence
+from app.tables.column_names import EXPORT_COLUMNS, Finder
+from app.tables.fingerprints import Fingerprints, plain
+from app.tables.formulas import unguarded
+from app.tables.table import Table
+from app.tables.wording import counted, listed, quoted
+
+
+def check_evidence(path: Path, limits: Limits) -> AuditEvidence:
+    """Raises `Unverified` with the reason, unless the evidence proves its certificate."""
+    evidence, changed = read_evidence(path, limits)
+    hint = f"{' and '.join(changed)} changed after the evidence was made."
+    try:
+        Recount(evidence.record).check()
+    except Unverified as fault:
+        raise Unverified(f"{fault} {hint}" if changed else str(fault)) from fault
+    require(not changed, hint)
+    return evidence
+
+
+def check_export(
+    evidence: AuditEvidence, export: Upload, options: FileOptions, limits: Limits
+) -> None:
+    """Raises `Unverified`, unless the export has the certified rows and labels, in any order."""
+    parsed = parse(export, options, limits)
+    *places, final = _places(evidence.terms.columns, parsed.table)
+    fingerprints, cells = Fingerprints(len(places)), list[str]()
+    for block in parsed.blocks():
+        rows = block.rows(len(parsed.table.columns))
+        fingerprints.add([row[at] for at in places] for row in rows)
+        cells += [row[final] for row in rows]
+    _check_rows(evidence, fingerprints)
+    _check_labels(evidence, fingerprints.rows, cells)
+
+
+def _places(columns: list[str], table: Table) -> list[int]:
+    """Where the file has these columns, and then the labels."""
+    finder, wanted = Finder([unguarded(name) for name in table.columns]), EXPORT_COLUMNS[0]
+    found = [finder.get(unguarded(name)) for name in (*columns, wanted)]
+    # pandas gives new names to blank and repeated ones, and leaves them where they were.
+    if found[-1] == len(columns) and all(at in (None, place) for place, at in enumerate(found)):
+        return list(range(len(found)))
+    missing = [name for name, at in zip((*columns, wanted), found, strict=True) if at is None]
+    require(not missing, f"The export has no column {listed(missing)}.")
+    return [at for at in found if at is not None]
+
+
+def _check_rows(evidence: AuditEvidence, found: Fingerprints) -> None:
+    certified, present = Counter(evidence.fingerprints), Counter(found.rows)
+    lost, new = certified - present, present - certified
+    first_lost = next((row for row, it in enumerate(evidence.fingerprints) if it in lost), None)
+    first_new = next((row for row, it in enumerate(found.rows) if it in new), None)
+    if lost and lost.total() == new.total():
+        sums = zip(
+            evidence.terms.columns, evidence.terms.column_sums, found.column_sums, strict=False
+        )
+        columns = [name for name, was, now in sums if was != now]
+        where = f", in the column {listed(columns)}" if columns else ""
+        raise Unverified(
+            f"The export has changed cells in {counted(lost.total(), 'row')}{where}. "
+            f"The first is row {first_lost} of the pool."
+        )
+    require(
+        not lost,
+        f"The export is missing {counted(lost.total(), 'row')}. "
+        f"The first is row {first_lost} of the pool.",
+    )
+    require(
+        not new,
+        f"The export has {counted(new.total(), 'row')} more than was certified. "
+        f"The first is its row {first_new}, counted from 0.",
+    )
+
+
+def _check_labels(evidence: AuditEvidence, fingerprints: list[str], cells: list[str]) -> None:
+    names = [*evidence.terms.labels, ""]  # UNKNOWN, being -1, picks the last.
+    spellings = Counter(map(plain, names))
+    places = {plain(name): at for at, name in enumerate(names) if spellings[plain(name)] == 1}
+    exact = {name: at for at, name in enumerate(names)} | {"": UNKNOWN}
+    labels = [exact.get(unguarded(cell), places.get(plain(cell))) for cell in cells]
+    certified = list(zip(evidence.fingerprints, evidence.record.final.tolist(), strict=True))
+    present = list(zip(fingerprints, labels, strict=True))
+    if lost := Counter(certified) - Counter(present):
+        row = next(row for row, pair in enumerate(certified) if pair in lost)
+        (fingerprint, label), new = certified[row], Counter(present) - Counter(certified)
+        at = next(at for at, pair in enumerate(present) if pair[0] == fingerprint and pair in new)
+        raise Unverified(
+            f"The export has a changed label in {counted(lost.total(), 'row')}. The first is row "
+            f"{row} of the pool, which has {quoted(cells[at])} for {quoted(names[label])}."
+        )
