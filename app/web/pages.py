@@ -85,7 +85,9 @@ def _admin_page(page: str) -> Callable[..., Response]:
         # Only these pages need the pool in memory. The others open even if it cannot be loaded.
         asks = page in ("download", "predictions")
         has_labels = asks and pool_catalog.has_labels(context, pool_id)
-        return render(request, page, me=me, pool=pool, methods=METHODS, has_labels=has_labels)
+        evidence = audits.with_evidence(context, pool_id) if page == "download" else None
+        values = {"methods": METHODS, "has_labels": has_labels, "evidence": evidence}
+        return render(request, page, me=me, pool=pool, **values)
 
     return show
 

@@ -14,7 +14,8 @@ OFFLINE = "ERR_INTERNET_DISCONNECTED"
 CUT_OFF = """{
   const connected = fetch;
   window.fetch = async (url, options) => {
-    if (sessionStorage.cutOff && url.includes(sessionStorage.cutOff)) throw new TypeError("Offline");
+    const part = sessionStorage.cutOff;
+    if (part && url.includes(part)) throw new TypeError("The connection is cut.");
     return connected(url, options);
   };
   null;

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from tests.support.admin_pages import choose_file, downloaded, open_tab
 from tests.support.browser import PASSWORD, join, label_rows, log_in, shown_row, wait_until_saved
 from tests.support.client import records
+from tests.support.evidence import verify
 from tests.support.samples import LABELS, as_csv, blobs
 from tests.support.server import Server
 
@@ -91,7 +92,7 @@ def test_a_dhm_pool_is_labeled_to_its_end(visit, admin):
     page = visit(f"/pools/{pool}/label")
     rows = label_rows(page, ["2" if label == "high" else "1" for label in truth])
     expect(page.get_by_text("There is nothing left to ask you")).to_be_visible()
-    assert len(rows) < 100
+    assert len(rows) < 150
 
     open_tab(page, "Dashboard")
     counts = f"300 rows seen: {len(rows)} asked, and {300 - len(rows)} inferred"
@@ -104,7 +105,7 @@ def test_a_dhm_pool_is_labeled_to_its_end(visit, admin):
     assert [row["label_source"] for row in exported] == sources
 
 
-def test_a_team_plays_a_whole_project(visit, open_page):
+def test_a_team_plays_a_whole_project(visit, open_page, tmp_path):
     content, truth = blobs(150)
     more, more_truth = blobs(30, seed=1)
     keys = keys_for(truth + more_truth)
@@ -114,6 +115,8 @@ def test_a_team_plays_a_whole_project(visit, open_page):
     boss.get_by_label("Labels", exact=True).fill("\n".join(LABELS))
     boss.get_by_label("Target error").fill("")
     boss.get_by_text("Budget and team").click()
+    expect(annotators := boss.get_by_label("Annotators", exact=True)).to_have_value("fallible")
+    annotators.select_option("trusted")
     boss.get_by_label("Overlap").fill("100")
     boss.get_by_role("button", name="Create the pool").click()
     open_tab(boss, "Team")
@@ -138,6 +141,7 @@ def test_a_team_plays_a_whole_project(visit, open_page):
         ben.keyboard.press(keys[row] if disputed is None else str(int(keys[row]) % 3 + 1))
         wait_until_saved(ben)
     expect(boss.get_by_text("Krippendorff's alpha is")).to_be_visible()
+    expect(boss.locator(f"#confusions [data-row='{disputed}']")).to_be_visible()
     open_tab(boss, "Conflicts")
     expect(boss.get_by_text(f"Ann said {truth[disputed]}")).to_be_visible()
     boss.get_by_role("button", name=f"Keep {truth[disputed]}").click()
@@ -163,6 +167,7 @@ def test_a_team_plays_a_whole_project(visit, open_page):
     terms = boss.get_by_role("form", name="Target, budget and team")
     terms.get_by_label("Target error").fill("20")
     terms.get_by_label("Overlap").fill("0")
+    terms.get_by_label("Annotators").select_option("fallible")
     terms.get_by_role("button", name="Save").click()
     expect(terms.get_by_text("Saved.")).to_be_visible()
     choose_file(boss, "File of more rows", "more.csv", more)
@@ -182,8 +187,11 @@ def test_a_team_plays_a_whole_project(visit, open_page):
     open_tab(boss, "Dashboard")
     expect(boss.get_by_role("heading", name="Certified: at most")).to_be_visible()
     boss.get_by_role("link", name="Open the report").click()
-    expect(boss.locator(".claim")).to_contain_text("With 95% confidence, at most")
+    expect(boss.locator(".claim")).to_contain_text("rejected by two of three answers")
     exported = export(boss)
+    with boss.expect_download() as evidence:
+        boss.get_by_role("link", name="Evidence").click()
+    assert "Verified" in verify(tmp_path, evidence.value.path().read_bytes())
     wrong = sum(r["final_label"] != t for r, t in zip(exported, truth + more_truth, strict=True))
     assert wrong <= 0.2 * 180
     for row in (disputed, odd):
@@ -191,3 +199,16 @@ def test_a_team_plays_a_whole_project(visit, open_page):
             truth[row],
             "human",
         )
+
+    open_tab(boss, "Settings")
+    boss.get_by_role("button", name="Edit teal").click()
+    (dialog := boss.get_by_role("dialog")).get_by_label("Name").fill("unsure")
+    expect(meaning := dialog.get_by_label("Does it mean the same")).to_have_attribute(
+        "required", ""
+    )
+    meaning.select_option("new")
+    expect(dialog.get_by_text("This voids the certificate")).to_be_visible()
+    dialog.get_by_role("button", name="Save").click()
+    expect(boss.get_by_role("button", name="Edit unsure")).to_be_visible()
+    open_tab(boss, "Dashboard")
+    expect(boss.get_by_text("The certificate is stale. A label was given another")).to_be_visible()

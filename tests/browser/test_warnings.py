@@ -161,9 +161,9 @@ def test_a_finished_pool_says_so_until_its_answers_are_withdrawn(visit, admin):
 
     ok(admin.delete(f"/pools/{pool}/annotators/{annotator.user['id']}/answers"))
     open_tab(page, "Dashboard")
-    expect(page.locator("#headline")).to_contain_text("0 rows checked so far, 0 wrong")
+    expect(page.locator("#headline")).to_contain_text("0 rows checked so far")
     expect(page.locator("#figures")).not_to_contain_text(re.compile(r"likely 0%"))
     page.get_by_role("link", name="Open the report").click()
     report = page.locator("article")
     expect(report).to_contain_text("The audit is running again")
-    expect(report).to_contain_text(re.compile(r"Rows audited0\s*Found wrong or skipped0"))
+    expect(report).to_contain_text(re.compile(r"Rows audited0\s*People who answered1\s*Limits"))

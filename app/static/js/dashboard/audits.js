@@ -29,7 +29,7 @@ export function drawAudits(audits, refresh) {
     [`Audit ${audit.number}`, h("span.samples.hint", moment(audit.started_at))],
     audit.size === null ? `For the ${exactly(audit.target_error)} target` : "Ordered",
     number(audit.answered) + (audit.size === null ? "" : ` of ${number(audit.size)}`),
-    number(audit.errors),
+    audit.errors === null ? h("span.hint", "at the end") : number(audit.errors),
     outcome(audit),
     h(
       "p.actions",

@@ -20,8 +20,8 @@ export class Courier {
   pool = pool;
   /** The last reply to a request for queries, unless an answer has been sent since. */
   reply = null;
-  /** How many rows everyone together has answered, and how many more can be asked at most. */
-  counts = { labeled: pool.labeled, left: pool.rows - pool.labeled };
+  /** How many answers everyone together has given, and how many more can be asked for at most. */
+  counts = { answers: pool.answers, left: pool.rows - pool.labeled };
   /** The Problem that holds up the traffic, if any. */
   trouble = null;
 
@@ -113,8 +113,8 @@ export class Courier {
     this.reply = null;
     const outcome = await deliver(change);
     if (outcome) {
-      const { labeled, left } = this.counts;
-      this.counts = { labeled: outcome.labeled, left: left - (outcome.labeled - labeled) };
+      const { answers, left } = this.counts;
+      this.counts = { answers: outcome.answers, left: left - (outcome.answers - answers) };
     }
     this.#changed();
   }
@@ -130,7 +130,7 @@ export class Courier {
     if (past) this.#hand.adoptTrail(past.items.reverse());
     this.#hasTrail ||= Boolean(past);
     this.reply = reply;
-    this.counts = { labeled: reply.labeled, left: reply.rows_left };
+    this.counts = { answers: reply.answers, left: reply.rows_left };
     this.#hand.adopt(reply.queries);
     this.#changed();
     if (!this.#hand.current || now() - this.#refreshedAt >= this.#renewEvery) await this.#refreshPool();

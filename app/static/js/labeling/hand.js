@@ -47,7 +47,10 @@ export class Hand {
     // would label a row unseen, and the server takes a late answer if it still can.
     const kept = this.queries.filter((query, at) => at === 0 || changed.has(query.id));
     const busyRows = new Set(outbox.unsent(pool).map((change) => change.row));
-    const held = (query) => this.queries.find((own) => own.id === query.id || isSameRow(own, query));
+    // An undo can bring back a row that is also held for a recheck. Those are two queries.
+    const isGone = (own) => !changed.has(own.id) && !offered.some((query) => query.id === own.id);
+    const held = (query) =>
+      this.queries.find((own) => own.id === query.id) ?? this.queries.find((own) => isGone(own) && isSameRow(own, query));
     const fresh = offered
       .filter((query) => !busyRows.has(query.row) && !isOutdated(query))
       .map((query) => Object.assign(held(query) ?? {}, query))

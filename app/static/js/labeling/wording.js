@@ -54,14 +54,14 @@ export function troubleView(trouble, unsent) {
 }
 
 /** The counts in words, and the share of the work that is done, if that is known. */
-export function tally({ labeled, left }, pool, done) {
-  const answered = `${counted(labeled, "row")} answered`;
+export function tally({ answers, left }, pool, done) {
+  const answered = `${counted(answers, "row")} answered`;
   const { forecast, end } = answersExpected(pool);
   if (done) return [[answered], 1];
   if (end === Infinity) return [[answered], null];
-  const toGo = Math.min(end - labeled, left);
+  const toGo = Math.min(end - answers, left);
   if (toGo <= 0) return [[answered], 0.98];
-  const isForecast = labeled + toGo === forecast;
+  const isForecast = answers + toGo === forecast;
   const words = isForecast ? `perhaps ${roughly(toGo)}` : counted(toGo, "row");
-  return [[answered, `${words} to go`], labeled / (labeled + toGo)];
+  return [[answered, `${words} to go`], answers / (answers + toGo)];
 }

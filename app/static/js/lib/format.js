@@ -6,6 +6,8 @@ export const counted = (count, one, many = `${one}s`) => `${number(count)} ${cou
 
 export const percent = (share, digits = 1) => `${Number((100 * share).toFixed(digits))}%`;
 
+export const likelyRange = ({ low, high }) => `likely ${percent(low)} to ${percent(high)}`;
+
 /** A share that someone chose, such as a target, with all its digits. */
 export const exactly = (share) => percent(share, 8);
 

@@ -8,17 +8,34 @@ import { labelsIn } from "./label-names.js";
 import { refreshPool } from "./labels.js";
 import { poolPath } from "./page.js";
 
+/** Asks whether the label still means what an audit took it to mean. A new name needs a reply. */
+function meaningField(costs) {
+  const choices = { "": "Choose, if you change the name", same: "Yes, only the words change", new: "No, it means something else now" };
+  const select = h("select", { id: "dialog-meaning", name: "meaning" }, Object.entries(choices).map(([value, text]) => h("option", { value }, text)));
+  select.options[0].value = "";
+  costs.hidden = true;
+  select.addEventListener("change", () => (costs.hidden = select.value !== "new"));
+  return h("div.field", h("label", { for: select.id }, "Does it mean the same as before?"), select, costs);
+}
+
 /** Add a label, or edit the given one. Resolves to the label as it was saved, if it was. */
 export async function editLabel(label = null) {
-  const costs = label ? null : costView(await costOf("add_label"));
+  // A new meaning for an old label costs what a new label does.
+  const atStake = costView(await costOf("add_label"));
+  const costs = label ? null : atStake;
+  const meaning = label && atStake && meaningField(atStake);
   const doubt = h("div.hint.one-line", { role: "status" });
-  const oninput = ({ target }) => fill(doubt, labelsIn(target.value).length > 1 && "This is one label. Add each label on its own.");
+  function oninput({ target }) {
+    fill(doubt, labelsIn(target.value).length > 1 && "This is one label. Add each label on its own.");
+    if (meaning) meaning.querySelector("select").required = target.value.trim().toLowerCase() !== label.name.toLowerCase();
+  }
   const name = textField("Name", "name", { value: label?.name, required: true, maxlength: 200, oninput });
   name.append(doubt);
-  const fields = [costs, name, textField("Description, for annotators", "description", { value: label?.description })];
+  const fields = [costs, name, textField("Description, for annotators", "description", { value: label?.description }), meaning];
   const save = async (values) => {
     const [method, path] = label ? ["PATCH", `/labels/${label.id}`] : ["POST", "/labels"];
-    const saved = await call(method, poolPath + path, { name: values.name, description: values.description ?? "" });
+    const meant = values.meaning && { new_meaning: values.meaning === "new" };
+    const saved = await call(method, poolPath + path, { name: values.name, description: values.description ?? "", ...meant });
     await refreshPool();
     return saved;
   };

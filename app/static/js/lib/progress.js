@@ -10,11 +10,13 @@ export function currentEstimate({ estimate, labeled }) {
 
 export function meetsTarget({ certificate, options }) {
   if (!certificate || certificate.stale || options.target_error === null) return false;
+  if (options.annotators === "fallible" && certificate.annotators !== "fallible") return false;
   return certificate.error_bound <= options.target_error && certificate.confidence >= options.confidence;
 }
 
 /** How many answers in all may meet the target, and how many end the work. Infinity means unknown. */
-export function answersExpected({ estimate, options }) {
-  const forecast = estimate?.forecast ? estimate.answers + estimate.forecast : Infinity;
+export function answersExpected({ estimate, options, answers, labeled }) {
+  const rechecks = answers - labeled;
+  const forecast = estimate?.forecast ? estimate.answers + rechecks + estimate.forecast : Infinity;
   return { forecast, end: Math.min(options.budget ?? Infinity, forecast) };
 }
