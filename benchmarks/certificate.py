@@ -1,4 +1,4 @@
-"""Measure the figures of docs/certificate.md, with default settings and simulated annotators.
+"""Measure the figures of docs/certificate.md and docs/annotators.md, with simulated annotators.
 
 python -m benchmarks.certificate DATA_FOLDER [--parts answers] [--sets pendigits] [--seeds 3]
 
@@ -6,6 +6,7 @@ Finished runs are kept in `.cache/accuracy`: delete it after a change to the pro
 """
 
 import argparse
+import csv
 from functools import partial
 from pathlib import Path
 
@@ -13,29 +14,39 @@ import numpy as np
 
 from app.arrays import Floats
 from app.learners.events import Configured
+from app.learners.simulated_people import voting
 from app.learners.simulation import simulate
 from benchmarks import accuracy, datasets
 from benchmarks.accuracy import LAG, inspected, measured
 from benchmarks.datasets import Dataset
 from benchmarks.plots import plot
 from benchmarks.runs import print_table
-from benchmarks.validity import SCENARIOS, share_certified
+from benchmarks.validity import SCENARIOS, share_certified, small_pool
 
-SETS = ("pendigits", "sms-spam", "mnist10k", "mnist70k", "banking77")
+SETS = ("pendigits", "sms-spam", "mnist10k", "mnist70k", "banking77", "stance")
+TARGETS = {"stance": 0.1}  # The others have 5%.
 LAGGED = ("pendigits", "sms-spam", "mnist10k")
 OTHER_STRATEGIES = ("dh", "random", "margin")
 SMALL_SETS = ("g241c", "g241d", "Digit1", "USPS", "COIL", "Text")
 SMALL_SEEDS = 3
+SLIPPING_SETS = ("pendigits", "sms-spam", "mnist10k")
+# The annotators, their rate of slips, and the size of their team.
+SLIPS = (("fallible", 0.0, 1), ("fallible", 0.05, 1), ("fallible", 0.05, 3), ("trusted", 0.05, 1))
+OUTCOMES = (
+    *("Certified", "Median answers", "Range", "Rechecks", "Bound"),
+    *("True error", "Worst", "Annotators' error"),
+)
+PATIENCE = 3_000  # A run with slips is given up after this many answers.
 
 
-def certify(pool: Dataset, seed: int, lag: int = 0) -> list[float]:
+def certify(pool: Dataset, seed: int, target: float, lag: int = 0) -> list[float]:
     """Run one seed until it is certified.
 
     Return the number of answers, how many of them were in audits, the number of failed audits, the
     export's error, and the total of answers that was forecast half way through.
     """
     config = Configured(
-        rows=len(pool.truth), classes=pool.classes, seed=seed, strategy="auto", target_error=0.05
+        rows=len(pool.truth), classes=pool.classes, seed=seed, strategy="auto", target_error=target
     )
     run = simulate(pool.geometry, [config], pool.truth, lag=lag)
     history = run.loop.history
@@ -49,14 +60,15 @@ def certify(pool: Dataset, seed: int, lag: int = 0) -> list[float]:
 def answers(data: Path, names: list[str], seeds: int) -> None:
     rows = []
     for name in names or SETS:
-        total, audited, failed, error, forecast = measured(data, "certify", name, certify, seeds).T
+        run = partial(certify, target=(target := TARGETS.get(name, 0.05)))
+        total, audited, failed, error, forecast = measured(data, "certify", name, run, seeds).T
         lagged = "-"
         if name in LAGGED:
-            runs = measured(data, "certify-lag", name, partial(certify, lag=LAG), seeds)
+            runs = measured(data, "certify-lag", name, partial(run, lag=LAG), seeds)
             lagged = f"{np.median(runs[:, 0]):,.0f}"
         rows.append(
             [
-                name,
+                name if target == 0.05 else f"{name}, at {target:.0%}",
                 f"{np.median(total):,.0f}",
                 f"{total.min():,.0f}-{total.max():,.0f}",
                 f"{np.median(audited):,.0f}",
@@ -68,6 +80,93 @@ def answers(data: Path, names: list[str], seeds: int) -> None:
         )
     header = ["Set", "Median answers", "Range", "In audits", "Failed audits"]
     print_table([*header, "Worst true error", "Forecast ÷ answers", f"With lag {LAG}"], rows)
+
+
+def with_slips(
+    pool: Dataset,
+    seed: int,
+    annotators: str,
+    target: float,
+    team: int,
+    noise: float = 0,
+    votes: Floats | None = None,
+) -> list[float]:
+    """Return the answers, the rechecks, the bound, the true error and the annotators' error.
+
+    The bound is NaN if the target was not certified, and the last if there is no estimate.
+    """
+    config = Configured(
+        rows=len(pool.truth),
+        classes=pool.classes,
+        seed=seed,
+        strategy="auto",
+        budget=PATIENCE,
+        target_error=target,
+        annotators=annotators,
+    )
+    answering = None if votes is None else voting(votes, seed)
+    run = simulate(pool.geometry, [config], pool.truth, noise=noise, answering=answering, team=team)
+    history = run.loop.history
+    bound = run.certificate.error_bound if run.certificate and history.certified else np.nan
+    slips = found.error if (found := history.slips.error()) else np.nan
+    return [run.answers, len(history.ledger.rechecks.answered), bound, run.error, slips]
+
+
+def slips(data: Path, names: list[str], seeds: int) -> None:
+    rows = []
+    for name in names or SLIPPING_SETS:
+        for annotators, noise, team in SLIPS:
+            if annotators == "trusted" and name != SLIPPING_SETS[0]:
+                continue  # One set shows it, and these runs are long.
+            run = partial(with_slips, annotators=annotators, target=0.05, team=team, noise=noise)
+            found = measured(data, f"slips-{annotators}-{noise}-{team}", name, run, seeds)
+            rows.append([name, f"`{annotators}`", f"{noise:.0%}", str(team), *_outcomes(found)])
+    print_table(["Set", "Annotators", "Slips", "People", *OUTCOMES], rows)
+
+
+def real_votes(data: Path, seeds: int) -> None:
+    with (data / "cifar10-votes.csv").open(newline="") as file:
+        header, *lines = csv.reader(file)
+    votes = np.array([line[1:] for line in lines], float)[:, np.argsort(header[1:])]
+    truth = accuracy.load("cifar10", data).truth
+    right = votes[np.arange(len(truth)), truth] / votes.sum(axis=1)
+    rejected = (1 - right) * (1 - right**2)
+    print(
+        f"Published labels rejected: {1 - right.mean():.1%}, by a verdict {rejected.mean():.1%}\n"
+    )
+    rows = []
+    for target in (0.1, 0.05):
+        for annotators in ("fallible", "trusted"):
+            run = partial(with_slips, annotators=annotators, target=target, team=3, votes=votes)
+            found = measured(data, f"votes-{annotators}-{target}", "cifar10", run, seeds)
+            rows.append([f"{target:.0%}", f"`{annotators}`", *_outcomes(found)])
+    print_table(["Target", "Annotators", *OUTCOMES], rows)
+
+
+def _outcomes(found: Floats) -> list[str]:
+    answers, rechecks, bounds, errors, slips = found.T
+    certified = np.isfinite(bounds)
+    return [
+        f"{certified.sum()} of {len(found)}",
+        f"{np.median(answers):,.0f}",
+        f"{answers.min():,.0f}-{answers.max():,.0f}",
+        f"{np.median(rechecks):,.0f}",
+        f"{np.median(bounds[certified]):.1%}" if certified.any() else "-",
+        f"{np.median(errors):.1%}",
+        f"{errors.max():.1%}",
+        f"{np.nanmedian(slips):.1%}" if np.isfinite(slips).any() else "-",
+    ]
+
+
+def small_pools(seeds: int) -> None:
+    rows = []
+    for classes, target in ((2, 0.1), (2, 0.05), (2, 0.02), (4, 0.05)):
+        runs = [small_pool(classes, target, 0.1, seed) for seed in range(seeds)]
+        errors = [run.error for run in runs if run.loop.history.certified]
+        answered = np.median([len(run.loop.history.ledger.answers) for run in runs])
+        cells = [classes, f"{target:.0%}", f"{answered:.0f}", f"{len(errors)} of {seeds}"]
+        rows.append([*map(str, cells), f"{max(errors):.1%}" if errors else "-"])
+    print_table(["Classes", "Target", "Rows answered", "Certified", "Their worst true error"], rows)
 
 
 def estimate(data: Path, names: list[str], seeds: int) -> None:
@@ -120,7 +219,7 @@ def validity(runs: int) -> None:
 
 
 def main() -> None:
-    parts = ["answers", "estimate", "validity"]
+    parts = ["answers", "slips", "votes", "small", "estimate", "validity"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
@@ -130,6 +229,12 @@ def main() -> None:
     options = parser.parse_args()
     if "answers" in options.parts:
         answers(options.data, options.sets, options.seeds)
+    if "slips" in options.parts:
+        slips(options.data, options.sets, options.seeds)
+    if "votes" in options.parts:
+        real_votes(options.data, options.seeds)
+    if "small" in options.parts:
+        small_pools(options.seeds)
     if "estimate" in options.parts:
         estimate(options.data, options.sets, options.seeds)
     if "validity" in options.parts:
