@@ -17,7 +17,8 @@ from app.store.database import Database
 FILES_AT_ONCE = 4
 
 # Each worker runs the main script anew, so the command line is among these.
-preload(["app.cli", "app.services.worker_imports"])
+PRELOADED = ["app.cli", "app.services.worker_imports"]
+preload(PRELOADED)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests.support.browser import SCREENS, join_as, launched, shown_row
 from tests.support.client import ok
 from tests.support.samples import LABELS, blobs
-from tests.support.server import Server
+from tests.support.server import WITH_WARM_WORKERS, Server
 
 PATIENCE = 50_000  # milliseconds
 _names = count(1)
@@ -22,7 +22,9 @@ def pytest_itemcollected(item):
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
     no_models = dict.fromkeys(("text_model", "image_model"), folder / "no model")
-    with Server(folder, root_path="/tools/fewlabel", **no_models) as server:
+    with Server(
+        folder, command=WITH_WARM_WORKERS, root_path="/tools/fewlabel", **no_models
+    ) as server:
         yield server
 
 

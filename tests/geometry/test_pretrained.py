@@ -92,11 +92,12 @@ def test_a_hub_out_of_reach_is_not_retried(hub, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.torch
 def test_the_hub_is_told_nothing_about_the_machine(hub, tmp_path):
     script = "from app.geometry.sentences import load_model; load_model('some/model')"
     own = {"HF_ENDPOINT": hub.url, "HF_HUB_CACHE": str(tmp_path), "HF_HUB_DISABLE_TELEMETRY": "0"}
     subprocess.run([sys.executable, "-c", script], env=os.environ | own, capture_output=True)
     ((path, agent),) = hub.seen
     assert path == "/some/model/resolve/main/tokenizer.json"
-    # With telemetry on, the header also names the version of torch, which the tests install.
+    # With telemetry on, the header also names the version of torch, if that is installed.
     assert [part.partition("/")[0] for part in agent.split("; ")] == ["unknown", "hf_hub", "python"]

@@ -21,8 +21,8 @@ KINDS = {
 
 
 @pytest.mark.slow
+@pytest.mark.torch
 def test_class_tokens_are_those_of_the_transformers_library(tmp_path):
-    """It is one test, so that only one process spends the seconds of importing torch."""
     import torch
     import transformers
 

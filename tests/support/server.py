@@ -11,6 +11,16 @@ import httpx2
 from tests.support.client import ADMIN_TOKEN, Client, until
 
 FEWLABEL = Path(sys.executable).with_name("fewlabel")
+# The same command, for a server that prepares many pools. Its workers start with scikit-learn,
+# which each of them would otherwise spend seconds importing.
+WITH_WARM_WORKERS = (
+    sys.executable,
+    "-c",
+    "from app.cli import main\n"
+    "from app.services.context import PRELOADED, preload\n"
+    "preload(['sklearn.feature_extraction.text', *PRELOADED])\n"
+    "main()",
+)
 
 
 class Server:
