@@ -6,7 +6,13 @@ from typing import Literal
 from pydantic import PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from app.geometry.inputs import IMAGE_MODEL, TEXT_MODEL
+from app.geometry.inputs import (
+    IMAGE_MODEL,
+    MULTILINGUAL_MODEL,
+    SECOND_TEXT_MODEL,
+    TEXT_MODEL,
+    Offered,
+)
 from app.limits import Limits
 
 
@@ -18,7 +24,10 @@ class Settings(BaseSettings, Limits):
     admin_token: SecretStr | None = None
     root_path: str = ""
     text_model: str = TEXT_MODEL
+    second_text_model: str = SECOND_TEXT_MODEL
+    multilingual_model: str = MULTILINGUAL_MODEL
     image_model: str = IMAGE_MODEL
+    extra_views: Literal["auto", "all", "none"] = "auto"
     dask_scheduler: str | None = None
     lease_seconds: PositiveFloat = 300
     idle_seconds: PositiveFloat = 600
@@ -38,6 +47,10 @@ class Settings(BaseSettings, Limits):
     @property
     def database(self) -> str | Path:
         return self.database_url or self.data_dir.resolve() / "fewlabel.db"
+
+    @property
+    def offered(self) -> Offered:
+        return Offered(**self.model_dump(include=set(vars(Offered()))))
 
     @property
     def limits(self) -> Limits:

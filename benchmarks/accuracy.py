@@ -138,7 +138,7 @@ class Benchmark:
     peer_seeds: int
 
     def errors(self) -> None:
-        rows = [[name, _cell(self._auto(name)), _spread(self._auto(name))] for name in self.sets]
+        rows = [[name, cell(self._auto(name)), spread(self._auto(name))] for name in self.sets]
         print_table(["Error % at 100 / 400 / 1,000", "`auto`", "Standard error"], rows)
 
     def peers(self) -> None:
@@ -147,7 +147,7 @@ class Benchmark:
         for name, by_method in found.items():
             ours, *others = (runs.mean(axis=0) for runs in by_method.values())
             ratio = _joined(ours / np.min(others, axis=0), 2)
-            rows.append([name, *map(_cell, list(by_method.values())[1:]), ratio])
+            rows.append([name, *map(cell, list(by_method.values())[1:]), ratio])
         print_table(["Error %", *list(found[self.sets[0]])[1:], "`auto` ÷ the best"], rows)
         with plot("auto-errors", columns=4, rows=2) as panels:
             for panel, (name, by_method) in zip(panels, found.items(), strict=False):
@@ -170,7 +170,7 @@ class Benchmark:
             # Error falls about as a power of the answers, which turns more error into more answers.
             power = (early[0] - early[1]) / np.log(EARLY[1] / EARLY[0])
             costs.append((late - early) / power)
-            rows.append([name, _cell(prompt), _cell(lagged), _joined(100 * np.expm1(costs[-1]), 0)])
+            rows.append([name, cell(prompt), cell(lagged), _joined(100 * np.expm1(costs[-1]), 0)])
         rows.append(["Median", "", "", _joined(100 * np.expm1(np.median(costs, axis=0)), 0)])
         print_table(["Error % at 100 / 400", "No lag", f"Lag {LAG}", "% more answers"], rows)
 
@@ -181,7 +181,7 @@ class Benchmark:
             for strategy, propagator in methods:
                 noisy = partial(errors, at=EARLY, strategy=strategy, propagator=propagator)
                 key = f"noise-{strategy}-{propagator}"
-                row.append(_cell(self._measure(key, row[0], partial(noisy, noise=NOISE))))
+                row.append(cell(self._measure(key, row[0], partial(noisy, noise=NOISE))))
         print_table(["Error % at 100 / 400", *(f"`{a}` + `{b}`" for a, b in methods)], rows)
 
     def rare(self) -> None:
@@ -190,7 +190,7 @@ class Benchmark:
 
     def large(self) -> None:
         runs = self._measure("auto", "mnist70k", partial(errors, at=EARLY, strategy="auto"))
-        print(f"mnist70k, error % at 100 / 400: {_cell(runs)}, standard error {_spread(runs)}\n")
+        print(f"mnist70k, error % at 100 / 400: {cell(runs)}, standard error {spread(runs)}\n")
 
     def bundled(self) -> None:
         """Measure some sets that played no part in developing the defaults."""
@@ -205,7 +205,7 @@ class Benchmark:
             rows.append([name])
             for strategy in ("auto", "margin", "random"):
                 runs = [errors(pool, seed, (30, 100), strategy) for seed in range(self.seeds)]
-                rows[-1].append(_cell(np.array(runs)))
+                rows[-1].append(cell(np.array(runs)))
         print_table(["Error % at 30 / 100", "`auto`", "`margin`", "`random`"], rows)
 
     def _auto(self, name: str) -> Floats:
@@ -232,12 +232,12 @@ def _joined(values: Sequence[float] | Floats, digits: int) -> str:
     return " / ".join(f"{value:.{digits}f}" for value in values)
 
 
-def _cell(runs: Floats) -> str:
+def cell(runs: Floats) -> str:
     means = 100 * runs.mean(axis=0)
     return " / ".join(f"{mean:.{1 if mean >= 10 else 2}f}" for mean in means)
 
 
-def _spread(runs: Floats) -> str:
+def spread(runs: Floats) -> str:
     return _joined(100 * runs.std(axis=0) / np.sqrt(max(len(runs) - 1, 1)), 2)
 
 

@@ -17,10 +17,10 @@ import numpy as np
 from filelock import FileLock
 
 from app.arrays import Array, Ints
+from app.geometry.extra_views import extra_views, first_model
 from app.geometry.geometry import Geometry
-from app.geometry.inputs import TEXT_MODEL, Inputs, Recipe
+from app.geometry.inputs import Inputs, Recipe
 from app.geometry.prepare import prepare
-from app.geometry.sentences import encode_texts
 
 NAMES = (
     "pendigits",
@@ -31,9 +31,13 @@ NAMES = (
     "banking77",
     "banking77-tfidf",
     "agnews",
+    "sst2",
+    "stance",
+    "german-news",
+    "cifar10",
     "mnist70k",
 )
-FIRST_ROWS = {"letter": 10_000, "adult": 10_000}
+FIRST_ROWS = {"letter": 10_000, "adult": 10_000, "sst2": 2_500}
 CACHE = Path(__file__).parent.parent / ".cache"
 
 
@@ -47,13 +51,23 @@ def load(name: str, data: Path, representation: str = "auto") -> Dataset:
     def compute() -> dict[str, Array]:
         inputs, truth = read(name, data)
         encoder = "tfidf" if name.endswith("-tfidf") else "auto"
-        if inputs.texts is not None and encoder == "auto":
-            inputs = replace(inputs, vectors=_text_vectors(name, inputs))
         recipe = Recipe(encoder, representation, classes=int(truth.max()) + 1)
-        return prepare(inputs, recipe).geometry.to_arrays() | {"truth": truth}
+        return geometry_for(inputs, recipe).to_arrays() | {"truth": truth}
 
     arrays = _cached(f"datasets/{name}-{representation}", compute)
     return Dataset(Geometry.from_arrays(arrays), arrays["truth"], int(arrays["truth"].max()) + 1)
+
+
+def geometry_for(inputs: Inputs, recipe: Recipe) -> Geometry:
+    """What a pool has once its extra views have joined. Any warning ends the benchmark."""
+    pool = prepare(inputs, recipe)
+    geometry, warnings = pool.geometry, pool.warnings
+    if model := first_model(pool.featurizer):
+        made = extra_views(inputs, lambda: pool.geometry.points, model, recipe)
+        geometry, warnings = replace(geometry, views=made.spaces), warnings + made.plan.warnings
+    if warnings:
+        raise SystemExit(" ".join(warnings))
+    return geometry
 
 
 def read(name: str, data: Path) -> tuple[Inputs, Ints]:
@@ -67,7 +81,7 @@ def read(name: str, data: Path) -> tuple[Inputs, Ints]:
     _, *columns, labels = zip(*rows, strict=True)
     truth = np.unique(labels, return_inverse=True)[1]
     if "text" in header:
-        return Inputs(len(rows), texts=columns[0]), truth
+        return Inputs(len(rows), texts=columns[header.index("text") - 1]), truth
     numeric = [column for column in columns if column[0].isdigit()]
     categories = [column for column in columns if not column[0].isdigit()]
     return Inputs(len(rows), np.array(numeric, np.float32).T, categories=categories), truth
@@ -112,12 +126,6 @@ def _table(name: str, data: Path) -> list[list[str]]:
     with gzip.open(path, "rt", newline="", encoding="utf-8") as file:
         header, *rows = csv.reader(file)
     return [header, *rows[: FIRST_ROWS.get(name)]]
-
-
-def _text_vectors(name: str, inputs: Inputs) -> Array:
-    """Encode the texts once, which is the slow step. As `vectors` they give the same points."""
-    texts = inputs.texts or []
-    return _cached(f"vectors/{name}", lambda: {"text": encode_texts(texts, TEXT_MODEL)})["text"]
 
 
 def _cached(key: str, compute: Callable[[], dict[str, Array]]) -> dict[str, Array]:

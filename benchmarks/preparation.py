@@ -21,11 +21,20 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 
 from app.arrays import UNKNOWN, Floats, Ints
-from app.geometry import neighbors, sentences, sklearn_search, spectral, ward
+from app.geometry import neighbors, sklearn_search, spectral, ward
 from app.geometry.featurizer import Featurizer
-from app.geometry.inputs import REPRESENTATIONS, Inputs, Recipe
-from app.geometry.neighbor_graph import other_neighbors
+from app.geometry.inputs import (
+    MULTILINGUAL_MODEL,
+    REPRESENTATIONS,
+    SECOND_TEXT_MODEL,
+    TEXT_MODEL,
+    Inputs,
+    Recipe,
+)
 from app.geometry.prepare import prepare
+from app.geometry.sentences import encode_texts
+from app.geometry.text_models import text_model
+from app.geometry.text_transformer import load_text_model
 from benchmarks.datasets import Dataset, read
 from benchmarks.runs import print_table, run
 
@@ -151,20 +160,22 @@ def stand_ins(data: Path) -> None:
 
 
 def text(data: Path) -> None:
+    """Time each way of reading texts, once its model is loaded, on the start of two sets."""
     rows = []
-    for name, count in (("banking77", 10_000), ("agnews", 2_000)):
-        inputs, truth = read(name, data)
-        inputs, truth = Inputs(count, texts=(inputs.texts or [])[:count]), truth[:count]
-        for encoder, weights in (("8-bit", "model_quantized"), ("32-bit", "model"), ("tf-idf", "")):
-            sentences.load_model.cache_clear()
-            recipe = Recipe("neural" if weights else "tfidf")
-            with patch.object(sentences, "WEIGHT_FILES", [f"onnx/{weights}.onnx"]):
-                started = time.process_time()
-                points = Featurizer.unfitted(recipe).transform(inputs)
-                speed = inputs.rows / (time.process_time() - started)
-            nearest = other_neighbors(points, 1, seed=0).rows[:, 0]
-            rows.append([name, encoder, f"{speed:,.0f}", f"{np.mean(truth[nearest] != truth):.1%}"])
-    print_table(["Pool", "Encoder", "Rows per CPU second", "Nearest row has another label"], rows)
+    for name, count in (("banking77", 1_000), ("agnews", 300)):
+        texts = (read(name, data)[0].texts or [])[:count]
+        speeds = []
+        for model in map(text_model, (TEXT_MODEL, SECOND_TEXT_MODEL, MULTILINGUAL_MODEL)):
+            load_text_model(model)
+            started = time.process_time()
+            encode_texts(texts, model)
+            speeds.append(count / (time.process_time() - started))
+        whole, started = read(name, data)[0], time.process_time()
+        Featurizer.unfitted(Recipe("tfidf")).transform(whole)
+        speeds.append(whole.rows / (time.process_time() - started))
+        rows.append([name, *(f"{speed:,.0f}" for speed in speeds)])
+    models = ["First model", "Second model", "Multilingual model", "`tfidf`"]
+    print_table(["Rows per CPU second", *models], rows)
 
 
 def representations(data: Path) -> None:

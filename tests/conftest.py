@@ -1,10 +1,14 @@
 import gc
+import os
 from contextlib import ExitStack
 
 import pytest
 from hypothesis import settings
 
 from tests.support.databases import empty_database
+
+# Extra views would download a second text model. The tests that want them have tiny models.
+os.environ["FEWLABEL_EXTRA_VIEWS"] = "none"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

@@ -14,6 +14,7 @@ from app.tables.table import ReadOptions
 Model = TypeVar("Model", bound=BaseModel)
 ColumnName = Annotated[str, StringConstraints(max_length=10_000)]
 Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, max_length=100)]
+ModelName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 LIST_OPTIONS = ("labels", "feature_columns", "ignore_columns", "display_columns")
 
 
@@ -56,6 +57,15 @@ class PoolOptions(FileOptions):
         None, description="Show the numeric columns as a picture of this size, such as 28x28."
     )
     encoder: Word = Field("auto", description="How texts and images become numbers.")
+    text_model: ModelName | None = Field(
+        None, description="A text model on the Hugging Face Hub; by default one for the language."
+    )
+    image_model: ModelName | None = Field(
+        None, description="An image model on the Hugging Face Hub; by default the server's."
+    )
+    extra_views: Literal["auto", "all", "none"] = Field(
+        "auto", description="Further views of the texts: auto, all (at any size) or none."
+    )
     representation: Word = Field("auto", description="What the cluster tree is built on.")
     strategy: Word = Field("auto", description="How the next row to ask is chosen.")
     strategy_options: dict[str, Any] = Field(

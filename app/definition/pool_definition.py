@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Self, TypeAlias
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 from app.arrays import UNKNOWN, Ints
 from app.definition.label_set import LabelSet
@@ -47,6 +47,12 @@ class PoolDefinition(BaseModel):
     undone_appends: int = 0
     task_name: str = DEFAULT_TASK
 
+    @field_validator("options", mode="before")
+    @classmethod
+    def _keep_old_features(cls, options: Any) -> Any:
+        """A pool that was stored before there were extra views gets none until it asks."""
+        return {"extra_views": "none"} | options if isinstance(options, dict) else options
+
     @classmethod
     def without_profiles(cls, stored: dict[str, Any]) -> Self:
         """For showing a pool. The profiles of a very wide table take most of a second to load."""
@@ -81,14 +87,35 @@ class PoolDefinition(BaseModel):
     @property
     def recipe(self) -> Recipe:
         """The pool's seed is left out, so that runs with several seeds share one geometry."""
-        return Recipe(self.options.encoder, self.options.representation, len(self.labels))
+        options = self.options
+        models: dict[str, Any] = options.model_dump(include={"text_model", "image_model"})
+        return Recipe(options.encoder, options.representation, len(self.labels), **models)
+
+    @property
+    def text_columns(self) -> list[str]:
+        return [column.name for column in self.layout.features if column.kind == "text"]
+
+    @property
+    def model_choices(self) -> dict[str, object]:
+        """For each kind of input, all that decides its encoder and its model."""
+        options = self.options
+        return {
+            "text": (options.encoder, options.text_model, self.text_columns),
+            "images": (options.encoder, options.image_model),
+        }
 
     @property
     def features(self) -> object:
         """Equal for two setups that are prepared alike."""
         used = [column.role == "feature" and column.kind for column in self.layout.columns]
         options = self.options
-        return self.table.rows, used, options.image_shape, options.encoder, options.representation
+        return (
+            self.table.rows,
+            used,
+            options.image_shape,
+            options.representation,
+            self.model_choices,
+        )
 
     def check_recipe(self, has_known_labels: bool) -> None:
         check_recipe(

@@ -1,8 +1,8 @@
 """What preparation hands to the learners."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Self
+from dataclasses import dataclass, field, fields
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,6 +10,29 @@ from app.arrays import Array, Floats, Sparse
 from app.geometry.tree import Tree
 
 SPARSE_PARTS = ("data", "indices", "indptr", "shape")
+# The extra view in which the pool's own features stand side by side with those of further models.
+TOGETHER = "together"
+
+
+class Space(NamedTuple):
+    """One extra view of the rows. Its fields mean what the same fields of `Geometry` do."""
+
+    points: Floats
+    smoothed: Floats
+    embedding: Floats
+
+
+def column_view(column: int) -> str:
+    """The name of the extra view of one text column. They are counted from 0."""
+    return f"text column {column + 1}"
+
+
+def space_arrays(spaces: Mapping[str, Space]) -> dict[str, Array]:
+    return {
+        f"view.{name}.{part}": array
+        for name, space in spaces.items()
+        for part, array in space._asdict().items()
+    }
 
 
 @dataclass(frozen=True)
@@ -29,6 +52,8 @@ class Geometry:
     tree: Tree
     # How often each word occurs in each row, if the pool has text.
     words: Sparse | None = None
+    # Further views of the pool's texts, by name. Only the stack reads them.
+    views: Mapping[str, Space] = field(default_factory=dict)
 
     @property
     def rows(self) -> int:
@@ -36,11 +61,11 @@ class Geometry:
 
     def to_arrays(self) -> dict[str, Array]:
         arrays = {"points": self.points, "smoothed": self.smoothed, "embedding": self.embedding}
-        arrays |= {f"tree.{field.name}": getattr(self.tree, field.name) for field in fields(Tree)}
+        arrays |= {f"tree.{part.name}": getattr(self.tree, part.name) for part in fields(Tree)}
         for name, matrix in (("graph", self.graph), ("words", self.words)):
             if matrix is not None:
                 arrays |= {f"{name}.{p}": np.asarray(getattr(matrix, p)) for p in SPARSE_PARTS}
-        return arrays
+        return arrays | space_arrays(self.views)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
@@ -50,11 +75,13 @@ class Geometry:
             *parts, shape = (arrays[f"{name}.{part}"] for part in SPARSE_PARTS)
             return csr_array(tuple(parts), tuple(shape))
 
+        views = sorted({key.split(".")[1] for key in arrays if key.startswith("view.")})
         return cls(
             arrays["points"],
             arrays["smoothed"],
             arrays["embedding"],
             matrix("graph"),
-            Tree(*(arrays[f"tree.{field.name}"] for field in fields(Tree))),
+            Tree(*(arrays[f"tree.{part.name}"] for part in fields(Tree))),
             matrix("words") if "words.data" in arrays else None,
+            {name: Space(*(arrays[f"view.{name}.{p}"] for p in Space._fields)) for name in views},
         )

@@ -1,18 +1,19 @@
 """Turn a pool's values into everything that the learners need."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Floats, Ints
+from app.arrays import UNKNOWN, Floats, Ints, Sparse
 from app.geometry.encoder_choice import encode
 from app.geometry.featurizer import Featurizer
-from app.geometry.geometry import Geometry
+from app.geometry.geometry import Geometry, Space
 from app.geometry.inputs import Inputs, Progress, Recipe, check_recipe, no_progress
 from app.geometry.neighbor_graph import distinct_rows, neighbor_graph, smooth, with_copies
 from app.geometry.parallel import Workers, workers_at
 from app.geometry.representations import Representations, tree_dimensions
-from app.geometry.spectral import spectrum_of
+from app.geometry.spectral import Spectrum, spectrum_of
 from app.geometry.ward import ward_tree
 from app.geometry.words import word_counts
 
@@ -29,6 +30,15 @@ class Prepared:
     encoder: str
     representation: str
     warnings: list[str]
+    languages: list[str]
+
+    @property
+    def resolved(self) -> dict[str, str]:
+        """What the defaults and `auto` came to."""
+        found = {"encoder": self.encoder, "representation": self.representation}
+        for made in self.featurizer.choices().values():
+            found |= {name: made[name] for name in ("text_model", "image_model") if name in made}
+        return found
 
 
 def prepare(
@@ -49,13 +59,13 @@ def prepare(
     if recipe.representation == "auto":
         recipe = replace(recipe, representation="spectral")
     with workers_at(recipe.dask_scheduler, progress) as workers:
-        points, featurizer, encoder, warnings = encode(inputs, recipe, workers)
+        points, featurizer, encoder, warnings, languages = encode(inputs, recipe, workers)
         geometry = _geometry(points, recipe, known, workers)
     if inputs.rows > 1 and not points.any():
         warnings.append(ALL_ALIKE)
     if inputs.texts is not None:
         geometry = replace(geometry, words=word_counts(inputs.texts, progress))
-    return Prepared(geometry, featurizer, encoder, recipe.representation, warnings)
+    return Prepared(geometry, featurizer, encoder, recipe.representation, warnings, languages)
 
 
 def geometry_of(
@@ -66,21 +76,50 @@ def geometry_of(
     return prepare(Inputs(len(points), vectors=points), recipe).geometry
 
 
+def space_of(points: Floats, recipe: Recipe, workers: Workers) -> Space:
+    """Return what the stack needs of an extra view, which is all but the graph and the tree."""
+    shape = _shape_of(points, recipe, _dimensions(recipe), workers)
+    embedding = shape.spectrum.embedding(_dimensions(recipe))
+    return Space(points, shape.smoothed[shape.rows], embedding[shape.rows])
+
+
 def _geometry(points: Floats, recipe: Recipe, known: Ints | None, workers: Workers) -> Geometry:
+    count = max(_dimensions(recipe), tree_dimensions(recipe.classes))
+    shape = _shape_of(points, recipe, count, workers)
+    representations = Representations(
+        shape.distinct, shape.smoothed, shape.spectrum, recipe, workers, shape.place_of, known
+    )
+    tree = ward_tree(
+        getattr(representations, recipe.representation)()[shape.rows], recipe.seed, workers.progress
+    )
+    embedding = shape.spectrum.embedding(_dimensions(recipe))[shape.rows]
+    graph = with_copies(shape.graph, shape.firsts, shape.place_of)
+    return Geometry(points, shape.smoothed[shape.rows], embedding, graph, tree)
+
+
+class _Shape(NamedTuple):
+    """The graph of a pool's distinct rows, and what follows from it."""
+
+    firsts: Ints
+    place_of: Ints
+    rows: Ints | slice  # It picks each row's entry from an array about the distinct rows.
+    distinct: Floats
+    graph: Sparse
+    smoothed: Floats
+    spectrum: Spectrum
+
+
+def _shape_of(points: Floats, recipe: Recipe, eigenvectors: int, workers: Workers) -> _Shape:
     # Copies of a row would fill each other's lists of neighbors and cut the graph into islands.
     firsts, place_of = distinct_rows(points)
     rows = slice(None) if len(firsts) == len(points) else place_of
     distinct = points if len(firsts) == len(points) else points[firsts]
     graph = neighbor_graph(distinct, recipe.seed, workers)
     smoothed = smooth(distinct, graph)
-    dimensions = min(max(60, 4 * recipe.classes), 100)  # More classes need more eigenvectors.
-    count = max(dimensions, tree_dimensions(recipe.classes))
-    spectrum = spectrum_of(distinct, graph, count, recipe.seed, workers)
-    representations = Representations(
-        distinct, smoothed, spectrum, recipe, workers, place_of, known
-    )
-    tree = ward_tree(
-        getattr(representations, recipe.representation)()[rows], recipe.seed, workers.progress
-    )
-    embedding = spectrum.embedding(dimensions)[rows]
-    return Geometry(points, smoothed[rows], embedding, with_copies(graph, firsts, place_of), tree)
+    spectrum = spectrum_of(distinct, graph, eigenvectors, recipe.seed, workers)
+    return _Shape(firsts, place_of, rows, distinct, graph, smoothed, spectrum)
+
+
+def _dimensions(recipe: Recipe) -> int:
+    """The width of the embedding. More classes need more eigenvectors."""
+    return min(max(60, 4 * recipe.classes), 100)

@@ -1,87 +1,91 @@
-"""Run a pretrained sentence model on texts, with ONNX Runtime."""
+"""Turn texts of any length, and of one column or several, into a text model's vectors."""
 
-import os
+import math
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
-import joblib
 import numpy as np
 
 from app.arrays import Floats
+from app.geometry.inputs import COLUMN_BREAK
 from app.geometry.matrices import spans, stacked, unit_rows
 from app.geometry.parallel import HERE, Workers
-from app.geometry.pretrained import loading, model_file
+from app.geometry.text_models import TextModel
+from app.geometry.text_transformer import PASSAGE_TOKENS, load_text_model
 
-MAX_TOKENS = 128
-# A text is cut to this length first, so that a long one is no slower to tokenize.
-MAX_CHARACTERS = 10 * MAX_TOKENS
+# A text fills a passage only so far, which leaves room for a prefix and the model's own marks.
+TEXT_TOKENS = PASSAGE_TOKENS - 8
+# A text is cut to this many characters a token first, so that a long one is no slower to tokenize.
+CHARACTERS_PER_TOKEN = 10
 TEXTS_PER_BLOCK = 512
-TOKENS_PER_BATCH = 256
-# The 8-bit weights are over twice as quick, and nearly as accurate.
-WEIGHT_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
 
-def encode_texts(texts: Sequence[str], model: str, workers: Workers = HERE) -> Floats:
-    """Return a unit vector for each text, in half precision. Equal texts are encoded once."""
+def encode_texts(
+    texts: Sequence[str],
+    model: TextModel,
+    workers: Workers = HERE,
+    passages: int = 1,
+    stage: str = "Reading the texts",
+) -> list[Floats]:
+    """Return the texts' unit vectors in half precision, for the last layer and any middle one.
+
+    Up to so many `passages` of a text are read, and averaged. Equal texts are encoded once.
+    """
     places: dict[str, int] = {}
-    place_of = [places.setdefault(text.strip()[:MAX_CHARACTERS], len(places)) for text in texts]
+    place_of = [places.setdefault(_shortened(text, passages), len(places)) for text in texts]
     distinct = list(places)
-    blocks = [distinct[span] for span in spans(len(distinct), TEXTS_PER_BLOCK)]
-    vectors = workers.map("Reading the texts", partial(_encode, model), blocks, len(blocks))
-    return stacked(vectors, len(distinct))[place_of]
+    blocks = [distinct[span] for span in spans(len(distinct), TEXTS_PER_BLOCK // passages or 1)]
+    found = workers.map(stage, partial(_encode, model, passages), blocks, len(blocks))
+    first = next(found)
+    flat = (block.reshape(len(block), -1) for group in ([first], found) for block in group)
+    return np.hsplit(stacked(flat, len(distinct))[place_of], first.shape[1])
 
 
-def _encode(model: str, texts: list[str]) -> Floats:
-    tokenizer, session = load_model(model)
-    tokens = [encoding.ids for encoding in tokenizer.encode_batch(texts)]
-    # Texts of similar length need little padding, and a small batch fits in the processor's cache.
-    order = sorted(range(len(texts)), key=lambda text: -len(tokens[text]))
-    batches, done = [], 0
-    while done < len(order):
-        size = TOKENS_PER_BATCH // len(tokens[order[done]])
-        batches.append([tokens[text] for text in order[done : done + size]])
-        done += size
-    # Each batch runs on one thread, so all cores are used and the result is the same on any number.
-    with ThreadPoolExecutor(_threads()) as threads:
-        states = list(threads.map(partial(_mean_state, session), batches))
-    return unit_rows(np.vstack(states))[np.argsort(order)].astype(np.float16)
+def token_counts(texts: Sequence[str], model: TextModel, passages: int) -> Floats:
+    """How many tokens `encode_texts` would read of each text."""
+    tokenizer = load_text_model(model).tokenizer
+    counts = (len(tokenizer.encode(_shortened(text, passages))) for text in texts)
+    return np.array([min(count, passages * PASSAGE_TOKENS) for count in counts], float)
 
 
-def _threads() -> int:
-    """Use as many threads as OMP_NUM_THREADS allows, or else one for each usable core."""
-    allowed = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return max(1, int(allowed) if allowed.isdecimal() else joblib.cpu_count())
+def fair_shares(lengths: Sequence[int], total: int) -> list[int]:
+    """Divide `total` equally among columns, and pass on what a short one does not need."""
+    shares = [0] * len(lengths)
+    for done, column in enumerate(sorted(range(len(lengths)), key=lengths.__getitem__)):
+        shares[column] = min(lengths[column], total // (len(lengths) - done))
+        total -= shares[column]
+    return shares
 
 
-def _mean_state(session: Any, tokens: list[list[int]]) -> Floats:
-    lengths = np.array([len(ids) for ids in tokens])[:, None]
-    mask = np.arange(lengths.max()) < lengths
-    padded = np.zeros(mask.shape, np.int64)
-    padded[mask] = np.concatenate(tokens)
-    known = {
-        "input_ids": padded,
-        "attention_mask": mask.astype(np.int64),
-        "token_type_ids": 0 * padded,
-    }
-    states = session.run(
-        None, {wanted.name: known[wanted.name] for wanted in session.get_inputs()}
-    )[0]
-    return np.asarray((states * mask[:, :, None]).sum(axis=1) / lengths)
+def _shortened(text: str, passages: int) -> str:
+    limit = CHARACTERS_PER_TOKEN * PASSAGE_TOKENS * passages
+    return COLUMN_BREAK.join(filter(None, (c.strip()[:limit] for c in text.split(COLUMN_BREAK))))
 
 
-@lru_cache(maxsize=1)
-def load_model(model: str) -> tuple[Any, Any]:
-    with loading("text", model):
-        import onnxruntime
-        from tokenizers import Tokenizer
+def _encode(model: TextModel, passages: int, texts: list[str]) -> Floats:
+    tokenizer, run = load_text_model(model)
+    pieces = [_passages(tokenizer, text, passages) for text in texts]
+    starts = np.cumsum([0, *map(len, pieces[:-1])])
+    # The passages of a text are about equally long, so they count the same.
+    sums = np.add.reduceat(run([piece for own in pieces for piece in own]), starts)
+    return unit_rows(sums.reshape(-1, sums.shape[2])).reshape(sums.shape).astype(np.float16)
 
-        onnxruntime.disable_telemetry_events()  # Builds for Windows need this call as well.
-        tokenizer = Tokenizer.from_file(str(model_file(model, ["tokenizer.json"])))
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(MAX_TOKENS)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        weights = model_file(model, WEIGHT_FILES)
-        return tokenizer, onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+
+def _passages(tokenizer: Any, text: str, most: int) -> list[str]:
+    """Give each column its share of the tokens, and cut the whole into equal passages."""
+    columns = text.split(COLUMN_BREAK)
+    if most == 1 and len(columns) == 1:
+        return columns  # The model cuts it off.
+
+    def starts(text: str) -> list[int]:
+        return [start for start, _ in tokenizer.encode(text, add_special_tokens=False).offsets]
+
+    places = [[*starts(column), len(column)] for column in columns]
+    shares = fair_shares([len(found) - 1 for found in places], most * TEXT_TOKENS)
+    kept = zip(columns, places, shares, strict=True)
+    whole = "\n".join(column[: found[share]] for column, found, share in kept)
+    tokens = starts(whole)
+    count = min(most, math.ceil(len(tokens) / TEXT_TOKENS))
+    cuts = [0, *(tokens[len(tokens) * piece // count] for piece in range(1, count))]
+    return [whole[start:end] for start, end in zip(cuts, [*cuts[1:], None], strict=True)]

@@ -14,7 +14,7 @@ from PIL import Image
 
 from app.arrays import Floats
 from app.geometry.network import Network, Value, kept
-from app.geometry.pretrained import loading, model_file
+from app.geometry.pretrained import UnfitModel, loading, model_file
 
 # It is given one picture, as normalized colors of the shape [1, 3, side, side]. A picture runs
 # alone, so that its vector cannot depend on any other.
@@ -49,9 +49,9 @@ def config_of(model: str) -> Config:
     with loading("image", model):
         config: Config = json.loads(model_file(model, ["config.json"]).read_bytes())
         if "patch_size" not in config:
-            raise ValueError(NO_CLASS_TOKEN)
+            raise UnfitModel(NO_CLASS_TOKEN)
         if architecture_of(config) is None and not find_spec("transformers"):
-            raise ValueError(
+            raise UnfitModel(
                 f"this {config.get('model_type')} model needs fewlabel's `vision` extra"
             )
         return config
@@ -154,7 +154,7 @@ def _on_torch(folder: str) -> Transformer:
         use_safetensors=True,
     ).eval()
     if not hasattr(getattr(network, "embeddings", None), "cls_token"):
-        raise ValueError(NO_CLASS_TOKEN)
+        raise UnfitModel(NO_CLASS_TOKEN)
 
     def class_token(picture: Floats) -> Floats:
         with torch.inference_mode():

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
 
 from app.arrays import Floats, Ints, Sparse
-from app.geometry.inputs import Progress, no_progress
+from app.geometry.inputs import COLUMN_BREAK, Progress, no_progress
 from app.geometry.matrices import spans, stacked, unit_rows
 from app.geometry.parallel import Workers
 from app.geometry.projection import MAX_DIMENSIONS
@@ -40,12 +40,19 @@ def _word_pattern() -> re.Pattern[str]:
     return re.compile(f"{letter}+(?:[{marks}]+{letter}*)*|[{UNSPACED}{symbols}]")
 
 
+def beginnings(text: str, characters: int) -> str:
+    """Cut a text to about so many characters, of which each of its columns has an equal share."""
+    columns = text.split(COLUMN_BREAK)
+    return " ".join(column[: characters // len(columns)] for column in columns)
+
+
 def words_of(text: str) -> list[str]:
     """Split a text into words, currency signs and emoji.
 
     In a script without spaces, each character counts as a word.
     """
-    return _word_pattern().findall(unicodedata.normalize("NFKC", text[:MAX_CHARACTERS]).casefold())
+    read = beginnings(text, MAX_CHARACTERS)
+    return _word_pattern().findall(unicodedata.normalize("NFKC", read).casefold())
 
 
 def _terms_of(text: str) -> list[str]:
@@ -103,11 +110,18 @@ class Tfidf:
     idf: Floats
     axes: Floats  # Its shape is [terms, dimensions].
 
+    stage: ClassVar[str] = "Reading the texts"
+    width: ClassVar[int] = 1  # The larger it is, the smaller is the sample of `FittedParts`.
+
+    @staticmethod
+    def counts(texts: Sequence[str]) -> Sparse:
+        return _counts(_terms_of, texts)
+
     @classmethod
     def fit(cls, sample: Sequence[str], seed: int) -> Self:
         from sklearn.utils.extmath import randomized_svd
 
-        counts = _counts(_terms_of, sample)
+        counts = cls.counts(sample)
         terms, texts = _commonest(counts, MAX_TERMS)
         idf = (1 + np.log((1 + len(sample)) / (1 + texts))).astype(np.float32)
         weighted = _weighted(counts[:, terms], idf)
@@ -115,10 +129,10 @@ class Tfidf:
         return cls(terms, idf, np.ascontiguousarray(axes.T))
 
     def transform(self, texts: Sequence[str], progress: Progress = no_progress) -> Floats:
-        return stacked(_in_blocks("Reading the texts", self._encode, texts, progress), len(texts))
+        return stacked(_in_blocks(self.stage, self._encode, texts, progress), len(texts))
 
     def _encode(self, texts: Sequence[str]) -> Floats:
-        counts = _counts(_terms_of, texts)[:, self.terms]
+        counts = self.counts(texts)[:, self.terms]
         return unit_rows(_weighted(counts, self.idf) @ self.axes)
 
 

@@ -1,11 +1,12 @@
 """Label rows that are not in the pool."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Floats, Ints, Sparse
-from app.geometry.geometry import Geometry
+from app.arrays import UNKNOWN, Floats, Sparse
+from app.geometry.geometry import Geometry, Space
 from app.geometry.matrices import spans, unit_rows
 from app.geometry.neighbor_graph import OWN_SHARE
 from app.learners.labeling import Guesses, Labeling
@@ -26,30 +27,52 @@ class NewRows:
     smoothed: Floats
     embedding: Floats
     words: Sparse | None
+    views: Mapping[str, Space]
 
 
 def predict(
-    geometry: Geometry, labeling: Labeling, model: Model, new_points: Floats, seed: int
+    geometry: Geometry,
+    labeling: Labeling,
+    model: Model,
+    new_points: Floats,
+    seed: int,
+    new_views: Mapping[str, Floats] | None = None,
 ) -> Guesses:
-    """The guesses of the pool's model. A copy of a pool row gets its label and confidence."""
+    """The guesses of the pool's model. A copy of a pool row gets its label and confidence.
+
+    `new_views` has the new rows' points in each of the pool's extra views.
+    """
     rng, guesses = np.random.default_rng(seed), Guesses.unknown(len(new_points))
-    neighbors, weights = votes(geometry.points, np.arange(geometry.rows), new_points, rng)
+    own = _Placing(geometry, new_points, rng)
+    extra = {
+        name: _Placing(geometry.views[name], new, rng) for name, new in (new_views or {}).items()
+    }
     for span in spans(len(new_points), CHUNK_ROWS):
-        rows = _placed(geometry, new_points[span], neighbors[span], weights[span])
-        found, nearest = model.guesses(rows, np.arange(len(rows.points))), neighbors[span, 0]
+        nearest = own.neighbors[span, 0]
+        words = None if geometry.words is None else geometry.words[nearest]
+        rows = NewRows(*own.space(span), words, {name: v.space(span) for name, v in extra.items()})
+        found = model.guesses(rows, np.arange(len(rows.points)))
         is_copy = np.square(rows.points - geometry.points[nearest]).sum(axis=1) < SAME_ROW
         guesses.labels[span] = np.where(is_copy, labeling.labels[nearest], found.labels)
         guesses.confidence[span] = np.where(is_copy, labeling.confidence[nearest], found.confidence)
     return guesses
 
 
-def _placed(geometry: Geometry, points: Floats, neighbors: Ints, weights: Floats) -> NewRows:
-    def mean(values: Floats) -> Floats:
-        return np.asarray(np.einsum("rk,rkd->rd", weights, values[neighbors]), np.float32)
+class _Placing:
+    """Places new rows among their nearest rows in one view of the pool."""
 
-    smoothed = mean(geometry.smoothed) + OWN_SHARE * (points - mean(geometry.points))
-    words = None if geometry.words is None else geometry.words[neighbors[:, 0]]
-    return NewRows(points, smoothed, unit_rows(mean(geometry.embedding)), words)
+    def __init__(self, pool: Geometry | Space, new: Floats, rng: np.random.Generator) -> None:
+        self._pool, self._new = pool, new
+        self.neighbors, self._weights = votes(pool.points, np.arange(len(pool.points)), new, rng)
+
+    def space(self, span: slice) -> Space:
+        def mean(values: Floats) -> Floats:
+            near = values[self.neighbors[span]]
+            return np.asarray(np.einsum("rk,rkd->rd", self._weights[span], near), np.float32)
+
+        pool, points = self._pool, self._new[span]
+        smoothed = mean(pool.smoothed) + OWN_SHARE * (points - mean(pool.points))
+        return Space(points, smoothed, unit_rows(mean(pool.embedding)))
 
 
 def classify(points: Floats, labeling: Labeling, new_points: Floats, seed: int) -> Guesses:

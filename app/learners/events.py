@@ -153,6 +153,13 @@ class Noted(Event):
 
 
 @dataclass(frozen=True)
+class ViewsChanged(Event):
+    """From here on, the stack reads these extra views of the rows."""
+
+    names: list[str]
+
+
+@dataclass(frozen=True)
 class Refitted(Event):
     """The strategy adopted a refit that began when the log held `seen` events."""
 

@@ -22,6 +22,7 @@ from app.learners.events import (
     OpinionsChanged,
     RecheckSkipped,
     Skipped,
+    ViewsChanged,
 )
 from app.learners.knowledge import RowState
 from app.learners.labeling import Labeling
@@ -44,6 +45,7 @@ class History:
         # a change that may touch every row, an estimate, and the end of an audit.
         self.said_at = self.changed_at = self.estimated_at = self.ended_at = 0
         self.failures = 0  # how many audits have failed since the last such change
+        self.views_at = 0  # the position just after the last change of the extra views
         for event in log:
             self.apply(event)
 
@@ -64,6 +66,8 @@ class History:
                     self._count_slips(self.ledger.opinions)
             case Imported() | BulkLabeled():
                 self.changed_at, self.failures = self.position, 0
+            case ViewsChanged():
+                self.views_at = self.position
             case Estimate():
                 self.estimates.append(event)
                 self.estimated_at = self.position

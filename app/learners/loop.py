@@ -19,7 +19,15 @@ from app.learners.audit.review import Findings, Review, Terms, fixed_terms, star
 from app.learners.claims import GOAL
 from app.learners.estimate.evidence import Evidence
 from app.learners.estimate.notices import target_notices
-from app.learners.events import Answered, Asked, Configured, Event, Rechecked, Refitted
+from app.learners.events import (
+    Answered,
+    Asked,
+    Configured,
+    Event,
+    Rechecked,
+    Refitted,
+    ViewsChanged,
+)
 from app.learners.history import History
 from app.learners.labeling import Labeling, settled
 from app.learners.rechecks.dispatch import Dispatch, Taker
@@ -152,6 +160,11 @@ class Loop:
     def has_jobs(self) -> bool:
         """Whether a job is out."""
         return bool(self._busy)
+
+    @property
+    def is_freezing(self) -> bool:
+        """Whether the labeling is being frozen for an audit that an admin ordered."""
+        return "order" in self._busy
 
     def order_audit(self, size: int, claim: str = GOAL) -> Job:
         """The job that freezes the labeling and starts an audit of `size` rows, or of all left."""
@@ -310,5 +323,8 @@ def _strategy_start(log: Sequence[Event]) -> int:
             if config is None or event.restarts_strategy(config):
                 start = position
             config = event
+        # A strategy that fits the stack begins again, so no refit is replayed with other views.
+        elif isinstance(event, ViewsChanged) and config is not None:
+            start = position if strategy_named(config.strategy).propagator == "stack" else start
     assert config is not None, "a log opens with Configured"
     return start

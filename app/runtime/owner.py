@@ -13,7 +13,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+from app.arrays import Array
 from app.definition.pool_definition import PoolDefinition
+from app.definition.prepared import PreparationRecord
 from app.errors import Conflict, Problem, StorageFull, Unavailable
 from app.geometry.geometry import Geometry
 from app.learners.events import Event
@@ -170,7 +172,7 @@ class PoolOwner:
                     self._threads.jobs.submit(self._run_in_background, learner, job)
             elif learner.wanted and learner.missed is None and state.status == "ready":
                 learner.wanted, learner.missed = False, []
-                geometry = state.geometry or state.prepared.geometry_folder
+                geometry = state.geometry or state.prepared
                 build = partial(self._build, learner, geometry, state.history.position)
                 self._building = self._threads.loading.submit(build)
 
@@ -182,7 +184,7 @@ class PoolOwner:
         except Exception:
             logger.exception("A background job of pool %d failed", self.id)
 
-    def _build(self, learner: Learner, geometry: Geometry | str, events: int) -> None:
+    def _build(self, learner: Learner, geometry: Geometry | PreparationRecord, events: int) -> None:
         def install(change: Change) -> None:
             for event in learner.missed or []:
                 loop.apply(event)
@@ -205,10 +207,19 @@ class PoolOwner:
         self.deliver(learner, install)
 
 
-def read_loop(database: Database, pool_id: int, geometry: Geometry | str, events: int) -> Loop:
-    """The loop after a pool's first `events`, on a geometry or on the one in a folder of arrays."""
-    if isinstance(geometry, str):
-        geometry = Geometry.from_arrays(array_files.read_folder(database, pool_id, geometry))
+def read_geometry(database: Database, pool_id: int, prepared: PreparationRecord) -> Geometry:
+    arrays: dict[str, Array] = {}
+    for folder in prepared.geometry_folders:
+        arrays |= array_files.read_folder(database, pool_id, folder)
+    return Geometry.from_arrays(arrays)
+
+
+def read_loop(
+    database: Database, pool_id: int, geometry: Geometry | PreparationRecord, events: int
+) -> Loop:
+    """The loop after a pool's first `events`, on a geometry or on the one of a preparation."""
+    if isinstance(geometry, PreparationRecord):
+        geometry = read_geometry(database, pool_id, geometry)
     with database.session() as session:
         log = read_log(session, pool_id, events)
     saved_refit = partial(saved_refits.load, database, pool_id)

@@ -65,6 +65,11 @@ class Preparer:
             run = self._runs[pool_id] = PreparationRun(earlier.turns if earlier else Turns())
         self._threads.submit(run.turns.run, _logged, work, run)
 
+    def cancel(self, pool_id: int) -> None:
+        """Tell the pool's run to end, without waiting for it."""
+        if run := self._runs.get(pool_id):
+            run.cancel()
+
     def stop(self, pool_id: int) -> None:
         """Return once nothing more is written for this pool."""
         with self._lock:

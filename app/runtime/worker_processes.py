@@ -21,6 +21,7 @@ from app.geometry.inputs import Progress, no_progress
 
 Result = TypeVar("Result")
 
+NICENESS = 10  # Requests and refits come first.
 # Where the system allows it, workers are forked from a helper process that has no threads and has
 # done the slow imports once. On Windows each worker is a new interpreter.
 CAN_FORK = "forkserver" in multiprocessing.get_all_start_methods()
@@ -54,10 +55,11 @@ def run_in_worker(
     scratch: Path,
     progress: Progress = no_progress,
     cancelled: Callable[[], bool] = lambda: False,
+    niceness: int = NICENESS,
 ) -> Result:
     """Call `work`, which must be picklable, and return its result or raise its `Problem`."""
     here, there = _PROCESSES.Pipe()
-    process = _PROCESSES.Process(target=_serve, args=(work, scratch, there), daemon=True)
+    process = _PROCESSES.Process(target=_serve, args=(work, scratch, there, niceness), daemon=True)
     with here:
         with there:
             process.start()
@@ -84,9 +86,11 @@ def run_in_worker(
             process.close()
 
 
-def _serve(work: Callable[[Progress], Any], scratch: Path, server: Connection) -> None:
+def _serve(
+    work: Callable[[Progress], Any], scratch: Path, server: Connection, niceness: int
+) -> None:
     if hasattr(os, "nice"):
-        os.nice(10)
+        os.nice(niceness)
     tempfile.tempdir = str(scratch)  # where a killed worker's files get removed
     # Ctrl-C reaches the whole process group. The server decides what becomes of the work.
     signal.signal(signal.SIGINT, signal.SIG_IGN)

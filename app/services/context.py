@@ -27,6 +27,7 @@ class Context:
     database: Database
     pools: PoolCache
     preparer: Preparer
+    view_maker: Preparer  # It has a queue of its own, so that no preparation waits for it.
     rates: RateLimits
     scratch: Path  # for temporary files; emptied at each start
     _readers: Turns = field(default_factory=lambda: Turns(FILES_AT_ONCE))

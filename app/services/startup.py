@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from app.definition.prepared import PreparationRecord
 from app.errors import Invalid
 from app.runtime.pool_cache import PoolCache
 from app.runtime.preparer import Preparer
 from app.services.context import Context
 from app.services.people.rate_limits import RateLimits
 from app.services.pools.preparation import start_preparation
+from app.services.pools.view_building import start_views
 from app.settings import Settings
 from app.store import pool_records
 from app.store.backups import back_up
@@ -33,15 +35,21 @@ def serving(settings: Settings, replaced: Callable[[], None] = lambda: None) -> 
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir(mode=0o700, exist_ok=True)
         pools = stack.enter_context(closing(PoolCache(database, settings)))
+        view_maker = stack.enter_context(closing(Preparer(1)))
         preparer = stack.enter_context(closing(Preparer(settings.preparation_workers)))
-        context = Context(settings, database, pools, preparer, RateLimits(settings), scratch)
+        rates = RateLimits(settings)
+        context = Context(settings, database, pools, preparer, view_maker, rates, scratch)
         with database.session() as session:
             abandoned = pool_records.ids_with(session, pool_records.HIDDEN)
             unprepared = pool_records.ids_with(session, "preparing")
+            records = pool_records.preparation_records(session)
         for pool_id in abandoned:
             pool_records.erase(database, pool_id)
         for pool_id in unprepared:
             start_preparation(context, pools[pool_id])
+        for pool_id, record in records.items():
+            if PreparationRecord.model_validate(record).views_due is not None:
+                start_views(context, pools[pool_id])
         yield context
 
 

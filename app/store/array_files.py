@@ -35,6 +35,10 @@ def erase_file(database: Database, pool_id: int, folder: str, name: str) -> None
     erase_all(database, ArrayChunk, *_in(pool_id, folder), ArrayChunk.name == name)
 
 
+def erase_folders(database: Database, pool_id: int, folders: Collection[str]) -> None:
+    erase_all(database, ArrayChunk, ArrayChunk.pool_id == pool_id, ArrayChunk.folder.in_(folders))
+
+
 def erase_all_but(database: Database, pool_id: int, folders: Collection[str]) -> None:
     others = ArrayChunk.folder.not_in(folders)
     erase_all(database, ArrayChunk, ArrayChunk.pool_id == pool_id, others)

@@ -1,6 +1,7 @@
 """Pools' own records."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from sqlalchemy import bindparam, delete, insert, select, update
 
@@ -39,6 +40,12 @@ def page(session: Session, member: int | None, after: int, limit: int) -> Sequen
 
 def ids_with(session: Session, *statuses: str) -> Sequence[int]:
     return session.scalars(select(Pool.id).where(Pool.status.in_(statuses)).order_by(Pool.id)).all()
+
+
+def preparation_records(session: Session) -> dict[int, dict[str, Any]]:
+    """Those of the pools that are ready, by id."""
+    found = session.execute(select(Pool.id, Pool.prepared).where(Pool.status == "ready"))
+    return {pool.id: pool.prepared for pool in found}
 
 
 def erase(database: Database, pool_id: int) -> None:

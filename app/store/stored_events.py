@@ -29,6 +29,7 @@ STORED_NAMES: dict[type[Event], str] = {
     events.Reopened: "reopened",
     events.Disputed: "disputed",
     events.Noted: "noted",
+    events.ViewsChanged: "views_changed",
     events.Refitted: "refitted",
     events.Estimate: "estimated",
     events.AuditStarted: "audit_started",

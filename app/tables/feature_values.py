@@ -11,6 +11,7 @@ import numpy as np
 
 from app.arrays import Floats
 from app.errors import Invalid
+from app.geometry.inputs import COLUMN_BREAK
 from app.tables.column_names import Finder, name_key
 from app.tables.column_warnings import value_warnings
 from app.tables.dates import read_date
@@ -29,7 +30,7 @@ class FeatureValues:
     rows: int
     numeric: Floats | None  # float32 [rows, k], NaN for gaps; dates are days since 1970
     categories: list[list[str]]  # one list a column
-    texts: list[str] | None  # the text columns, joined
+    texts: list[str] | None  # each row's text cells, with COLUMN_BREAK between them
     warnings: list[str] = field(default_factory=list)
 
 
@@ -104,7 +105,8 @@ def _values(
         for at, cells in categories.items():
             cells += map(category, columns[at])
         for pieces in zip(*(columns[at] for at in text_places), strict=True):
-            texts.append(_plain("\n".join(filter(None, map(str.strip, pieces)))))
+            cleaned = (piece.replace(COLUMN_BREAK, " ").strip() for piece in pieces)
+            texts.append(_plain(COLUMN_BREAK.join(cleaned)))
     return FeatureValues(
         rows=count,
         numeric=np.frombuffer(numeric, np.float32).reshape(count, len(numbers))

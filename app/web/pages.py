@@ -45,8 +45,8 @@ def pool_list(request: Request, me: Anyone) -> Response:
 
 
 @router.get("/upload")
-def upload(request: Request, me: Admin) -> Response:
-    return render(request, "upload", me=me, methods=METHODS)
+def upload(request: Request, context: Service, me: Admin) -> Response:
+    return render(request, "upload", me=me, methods=_methods(context))
 
 
 @router.get("/users")
@@ -79,6 +79,12 @@ def report(request: Request, context: Service, me: Admin, audit_id: Id) -> Respo
     return render(request, "report", me=me, pool=pool, audit=audit)
 
 
+def _methods(context: Service) -> dict[str, object]:
+    offered = context.settings.offered
+    for_text = offered.text_model, offered.second_text_model, offered.multilingual_model
+    return {**METHODS, "text_model": for_text, "image_model": [offered.image_model]}
+
+
 def _admin_page(page: str) -> Callable[..., Response]:
     def show(request: Request, context: Service, me: Admin, pool_id: Id) -> Response:
         pool = pool_catalog.show(context, me, pool_id)
@@ -86,7 +92,7 @@ def _admin_page(page: str) -> Callable[..., Response]:
         asks = page in ("download", "predictions")
         has_labels = asks and pool_catalog.has_labels(context, pool_id)
         evidence = audits.with_evidence(context, pool_id) if page == "download" else None
-        values = {"methods": METHODS, "has_labels": has_labels, "evidence": evidence}
+        values = {"methods": _methods(context), "has_labels": has_labels, "evidence": evidence}
         return render(request, page, me=me, pool=pool, **values)
 
     return show

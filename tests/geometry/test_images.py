@@ -9,7 +9,7 @@ from sklearn.datasets import load_sample_images
 from app.errors import Invalid, Unavailable
 from app.geometry.encoders.images import Viewing, square_pixels
 from app.geometry.featurizer import Featurizer
-from app.geometry.inputs import Inputs, Recipe
+from app.geometry.inputs import Inputs, Offered, Recipe
 from app.geometry.prepare import prepare
 from tests.geometry.samples import most_alike, saved
 
@@ -56,7 +56,7 @@ def test_a_damaged_image_is_named():
 def test_without_its_model_auto_uses_pixels_and_neural_fails(tmp_path):
     ramps = (RAMP, RAMP.T, RAMP + 5, RAMP.T + 5)
     inputs = pool_of([saved(Image.fromarray(ramp)) for ramp in ramps])
-    pool = prepare(inputs, Recipe(image_model=str(tmp_path)))
+    pool = prepare(inputs, Recipe(offered=Offered(image_model=str(tmp_path))))
     assert most_alike(pool.geometry.points) == [2, 3, 0, 1]
     assert pool.encoder == "pixels"
     assert "it has no config.json" in pool.warnings[0]

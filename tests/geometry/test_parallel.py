@@ -12,7 +12,7 @@ import pytest
 
 from app.errors import Unavailable
 from app.geometry import neighbors, parallel, sentences
-from app.geometry.inputs import Inputs, Recipe
+from app.geometry.inputs import Inputs, Offered, Recipe
 from app.geometry.prepare import prepare
 
 pytestmark = pytest.mark.slow
@@ -63,7 +63,7 @@ def test_a_cluster_gives_the_local_result_until_its_last_worker_dies(cluster, mo
             assert np.array_equal(array, local[name]), name
     assert processes[0].poll() is not None
 
-    missing = prepare(inputs, Recipe(text_model="/no/model", dask_scheduler=address))
+    missing = prepare(inputs, Recipe(offered=Offered("/no/model"), dask_scheduler=address))
     assert missing.encoder == "tfidf"
 
     processes[1].kill()

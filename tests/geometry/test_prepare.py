@@ -20,7 +20,7 @@ ALIKE = {
     "wide rows": numbers(np.tile(np.arange(1_100) / 7, (40, 1))),
     "one vector": Inputs(90, vectors=np.tile(np.arange(200, dtype="f4") / 7, (90, 1))),
     "one text": Inputs(40, texts=["the same"] * 40),
-    "empty texts": Inputs(3, texts=["", " ", "..."]),
+    "empty texts": Inputs(3, texts=["", " ", "\t"]),
     "empty cells": Inputs(3, np.full((3, 2), np.nan, "f4"), categories=[[""] * 3]),
     "no columns": Inputs(3),
 }

@@ -1,9 +1,7 @@
 import pytest
 
-from app.geometry.inputs import Inputs, Recipe
-from app.geometry.prepare import prepare
+from app.geometry.character_grams import CharacterTfidf
 from app.geometry.words import word_counts, words_of
-from tests.geometry.samples import most_alike
 
 
 @pytest.mark.parametrize(
@@ -26,16 +24,9 @@ def test_words_that_texts_share_are_counted():
     assert sorted(counts.T.tolist()) == [[1, 0, 1, 0], [2, 1, 0, 0]]
 
 
-@pytest.mark.parametrize(
-    "texts",
-    [
-        ["我的银行卡丢了", "银行卡被偷了", "今天天气很好", "明天天气下雨"],
-        ["บัตรเครดิตหาย", "ขอบัตรเครดิตใหม่", "วันนี้อากาศดี", "พรุ่งนี้อากาศร้อน"],
-        ["потерял карту", "карта украдена", "хорошая погода", "прогноз погоды"],
-    ],
-)
-def test_other_scripts_go_to_tfidf_and_group_by_topic(texts):
-    pool = prepare(Inputs(4, texts=texts), Recipe())
-    assert most_alike(pool.geometry.points) == [1, 0, 3, 2]
-    assert pool.encoder == "tfidf"
-    assert "multilingual" in pool.warnings[0]
+def test_runs_of_characters_are_counted_within_each_text():
+    counts = CharacterTfidf.counts(["Abab", "", "ab", "天气"])
+    # With a space at each end, "abab" has 5 runs of two characters, 4 of three and 3 of four.
+    assert counts.sum(axis=1).tolist() == [12, 1, 6, 6]
+    # It shares " a", "ab" (twice), "b ", " ab" and "ab " with "ab", and nothing with the others.
+    assert (counts @ counts.T).toarray()[0].tolist() == [14, 0, 6, 0]

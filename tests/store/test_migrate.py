@@ -14,14 +14,16 @@ from sqlalchemy import MetaData, Table, event, inspect, text
 from app.errors import Conflict, Invalid, Unavailable
 from app.learners.history import History
 from app.learners.knowledge import verdict_of
+from app.store.array_files import read_folder
 from app.store.database import Database
 from app.store.migrate import SCRIPTS, migrate
 from app.store.schema import Base
 from app.store.stored_events import read_log
-from tests.support.client import Client, ok, records
+from tests.support.client import Client, ok, records, until
 from tests.support.databases import empty_database
 from tests.support.evidence import verified
 from tests.support.service import Service
+from tests.support.text_models import tiny_model
 
 RELEASES = sorted(Path(__file__).with_name("releases").glob("*.db.gz"))
 
@@ -174,6 +176,27 @@ def test_a_pool_of_the_first_release_can_be_changed_and_prepared_anew(
             kept(row, None) for row in admin.export(3)[:-1] if row["label_source"] == "human"
         ] == [kept(row, None) for row in before if row["label_source"] == "human"]
         assert len(admin.label(3, ["red"] * 61, 1)) == 1
+
+
+def test_a_text_pool_of_the_first_release_keeps_its_features_until_asked(
+    tmp_path, no_worker_processes
+):
+    unpacked(RELEASES[0], tmp_path)
+    model = tiny_model(tmp_path / "model", ["red", "green", "blue"])
+    with Service(
+        tmp_path, text_model=model, second_text_model=model, extra_views="auto"
+    ) as service:
+        admin = service.admin
+        ok(admin.upload(b"text\nred things again\n", path="/pools/2/rows"))
+        pool = admin.prepared(2)
+        assert (pool["options"]["extra_views"], pool["extra_views"]["progress"]) == ("none", None)
+        folder = service.context.pools[2].read(lambda state: state.prepared.featurizer_folder)
+        featurizer = read_folder(service.context.database, 2, folder)
+        assert featurizer["text.encoder"].item() == "tfidf"
+
+        ok(admin.patch("/pools/2", encoder="neural", extra_views="auto"))
+        assert admin.prepared(2)["resolved"]["text_model"] == model
+        assert "characters" in until(lambda: admin.pool(2)["extra_views"]["names"])
 
 
 def kept(row, certificate):

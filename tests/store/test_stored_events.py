@@ -25,6 +25,7 @@ STORED = {
     ("reopened", 1): "row",
     ("disputed", 1): "row disputed",
     ("noted", 1): "data",
+    ("views_changed", 1): "names",
     ("refitted", 1): "seen",
     ("estimated", 1): "error low high answers forecast learning",
     ("audit_started", 3): "claim labels inferred confidence weights seed delta size stakes "

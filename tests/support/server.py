@@ -32,6 +32,7 @@ class Server:
         self.output = self.folder / "output.txt"
         self._command, self._arguments = command, arguments
         settings = {"admin_token": ADMIN_TOKEN, "data_dir": self.folder / "data"} | settings
+        settings.setdefault("extra_views", os.environ.get("FEWLABEL_EXTRA_VIEWS"))
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith("FEWLABEL_")}
         self.environment |= {f"FEWLABEL_{k.upper()}": str(v) for k, v in settings.items() if v}
         self.http = httpx2.Client(timeout=600, trust_env=False)

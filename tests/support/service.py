@@ -16,10 +16,10 @@ from tests.support.databases import sqlite_template
 def without_workers(monkeypatch):
     """Do workers' tasks in this process, since starting them is most of a small upload's time."""
 
-    def run_here(work, scratch, progress=lambda *_: None, cancelled=None):
+    def run_here(work, scratch, progress=lambda *_: None, cancelled=None, niceness=0):
         return work(progress)
 
-    for module in ("context", "pools.preparation"):
+    for module in ("context", "pools.background_work"):
         monkeypatch.setattr(f"app.services.{module}.run_in_worker", run_here)
 
 

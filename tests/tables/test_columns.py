@@ -237,7 +237,7 @@ def test_with_vectors_a_file_of_ids_is_enough(upload):
 
 def test_values_join_texts_and_level_the_spelling_of_categories(upload):
     values = upload("title,body,color\nCafe\u0301,a\u00a0b, Red\n,c,red\nd,,\n").values()
-    assert values.texts == ["Café\na b", "c", "d"]
+    assert values.texts == ["Café\x1fa b", "\x1fc", "d\x1f"]
     assert (values.rows, values.numeric, values.categories) == (3, None, [["red", "red", ""]])
 
 

@@ -24,9 +24,11 @@ class Entry(NamedTuple):
 # The first encoder of each kind needs no pretrained model. It is used when the option asks for no
 # other. The names are stored with every pool, so they must never change.
 ENCODERS = {
-    "tfidf": Entry("texts:TfidfEncoder", "text", "tfidf"),
+    "spelling": Entry("texts:SpellingEncoder", "text", "tfidf"),
+    "tfidf": Entry("texts:TfidfEncoder", "text", "tfidf", retired=True),
     "thumbnail": Entry("images:ThumbnailEncoder", "images", "pixels"),
-    "sentence": Entry("texts:SentenceEncoder", "text", "neural"),
+    "passage": Entry("texts:PassageEncoder", "text", "neural"),
+    "sentence": Entry("texts:SentenceEncoder", "text", "neural", retired=True),
     "picture": Entry("images:PictureEncoder", "images", "neural"),
     "vision": Entry("images:VisionEncoder", "images", "neural", retired=True),
     "columns": Entry("columns:ColumnEncoder", "table"),

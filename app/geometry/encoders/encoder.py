@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple, TypeAlias
 
 from app.arrays import Floats, Ints
 from app.geometry.fitted_parts import FittedParts
-from app.geometry.inputs import Inputs, Recipe
+from app.geometry.inputs import Inputs
 from app.geometry.parallel import Workers
 
 # Gives the vectors of the chosen rows. It is a function because a table's one-hot columns may not
@@ -34,10 +34,6 @@ class Encoder(ABC):
 
     # What the admin is told when `encoder=auto` has to fall back on this encoder.
     fallback_warning: ClassVar[str] = ""
-
-    def objection(self, inputs: Inputs, recipe: Recipe) -> str | None:
-        """The reason, if there is one, why `encoder=auto` should not use it on this pool."""
-        return None
 
     @abstractmethod
     def encode(self, inputs: Inputs, parts: FittedParts, workers: Workers) -> Encoding:

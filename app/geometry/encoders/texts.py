@@ -1,50 +1,74 @@
-"""The encoders for text: one compares texts by their words, and the other by their meaning."""
+"""The encoders for text, which compare texts either by their spelling or by their meaning."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
+from app.arrays import Floats
+from app.geometry.character_grams import CharacterTfidf
 from app.geometry.encoders.encoder import Encoder, Encoding
 from app.geometry.fitted_parts import FittedParts
-from app.geometry.inputs import TEXT_MODEL, Inputs, Recipe
-from app.geometry.matrices import sample_rows
+from app.geometry.inputs import COLUMN_BREAK, Inputs
 from app.geometry.parallel import Workers
 from app.geometry.sentences import encode_texts
+from app.geometry.text_models import TextModel
 from app.geometry.words import Tfidf
 
-NOT_ENGLISH = (
-    "Most of the text is not in the Latin script, and the default text model knows only English. "
-    "Set FEWLABEL_TEXT_MODEL to a multilingual model."
-)
+
+class SpellingEncoder(Encoder):
+    """Weighs a text's words and character n-grams by tf-idf, with terms learned from the pool."""
+
+    fallback_warning = (
+        "Texts are compared by their words and character n-grams (tf-idf), which is less "
+        "accurate than by meaning."
+    )
+
+    def encode(self, inputs: Inputs, parts: FittedParts, workers: Workers) -> Encoding:
+        assert inputs.texts is not None
+        words = tfidf_vectors("tfidf", Tfidf, inputs.texts, parts, workers)
+        grams = tfidf_vectors("grams", CharacterTfidf, inputs.texts, parts, workers)
+        return Encoding(lambda rows: np.hstack([words[rows], grams[rows]]))
+
+
+class PassageEncoder(Encoder):
+    """Runs the pool's text model on a text's first passage, in which each column has a share."""
+
+    def encode(self, inputs: Inputs, parts: FittedParts, workers: Workers) -> Encoding:
+        assert inputs.texts is not None
+        model = TextModel.from_json(parts.setting("text.reading"))
+        return Encoding(encode_texts(inputs.texts, model, workers)[0].__getitem__)
 
 
 class TfidfEncoder(Encoder):
-    """Weighs each text's words by tf-idf, with a vocabulary that is learned from the pool."""
+    """Serves the pools that version 0.1.0 prepared by their words alone."""
 
     fallback_warning = (
         "Texts are compared by their words (tf-idf), which is less accurate than by meaning."
     )
 
     def encode(self, inputs: Inputs, parts: FittedParts, workers: Workers) -> Encoding:
-        assert inputs.texts is not None
-        workers.progress("Reading the texts", 0.0)
-        sample = [inputs.texts[row] for row in parts.sample(inputs.rows)]
-        tfidf = parts.fit_once("tfidf", Tfidf, lambda: Tfidf.fit(sample, parts.seed))
-        return Encoding(tfidf.transform(inputs.texts, workers.progress).__getitem__)
+        return Encoding(tfidf_vectors("tfidf", Tfidf, _joined(inputs), parts, workers).__getitem__)
 
 
 class SentenceEncoder(Encoder):
-    """Runs the pool's pretrained text model."""
-
-    def objection(self, inputs: Inputs, recipe: Recipe) -> str | None:
-        return NOT_ENGLISH if recipe.text_model == TEXT_MODEL and _is_other_script(inputs) else None
+    """Serves the pools that version 0.1.0 prepared with an ONNX file, one column after another."""
 
     def encode(self, inputs: Inputs, parts: FittedParts, workers: Workers) -> Encoding:
-        assert inputs.texts is not None
-        vectors = encode_texts(inputs.texts, parts.setting("text_model"), workers)
-        return Encoding(vectors.__getitem__)
+        model = TextModel(parts.setting("text_model"))
+        return Encoding(encode_texts(_joined(inputs), model, workers)[0].__getitem__)
 
 
-def _is_other_script(inputs: Inputs) -> bool:
-    """Whether most letters in a sample of the texts are from a script other than Latin."""
+def tfidf_vectors(
+    name: str, kind: type[Tfidf], texts: Sequence[str], parts: FittedParts, workers: Workers
+) -> Floats:
+    workers.progress(kind.stage, 0.0)
+
+    def fit() -> Tfidf:
+        return kind.fit([texts[row] for row in parts.sample(len(texts), kind.width)], parts.seed)
+
+    return parts.fit_once(name, kind, fit).transform(texts, workers.progress)
+
+
+def _joined(inputs: Inputs) -> list[str]:
     assert inputs.texts is not None
-    sample = "".join(inputs.texts[row][:200] for row in sample_rows(inputs.rows, 1_000, 0))
-    letters = [letter for letter in sample if letter.isalpha()]
-    greek = "\u0370"  # Greek is the first script after Latin in Unicode.
-    return 2 * sum(letter >= greek for letter in letters) > len(letters)
+    return ["\n".join(filter(None, text.split(COLUMN_BREAK))) for text in inputs.texts]

@@ -23,7 +23,7 @@ def review_is_due(history: History, idle: bool) -> bool:
     answers = len(ledger.answers)
     if last is None:
         return answers >= FIRST_REVIEW
-    if max(history.changed_at, history.ended_at) > history.estimated_at:
+    if max(history.changed_at, history.ended_at, history.views_at) > history.estimated_at:
         return True
     least, most = (max(share * last.answers, LEAST_STEP) for share in GROWTH)
     step = most if last.learning is None else min(max(last.learning / 2, least), most)

@@ -1,5 +1,6 @@
 """The stack's members, which the labels weigh by stacked regression (Breiman, 1996)."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.optimize import nnls
 from app.arrays import Floats, Ints
 from app.learners.models.kernel import Basis, Kernel, Term, blend
 from app.learners.models.ridge import fit_exactly, one_hot
-from app.learners.models.views import Features, View
+from app.learners.models.views import Features, View, read_by
 
 _GRAPH = Term("embedding", 0.7, peaked=True)
 MAIN: Kernel = {Term("points", 1.0): 0.4, Term("smoothed", 1.0): 0.4, _GRAPH: 0.2}
@@ -38,7 +39,21 @@ LEAST_WEIGHT = 0.08
 
 def kernel_of(members: Mapping[str, float]) -> Kernel:
     """Return the kernel of a stack whose members have these weights."""
-    return blend((weight, MEMBERS[name]) for name, weight in members.items())
+    return blend((weight, _member(name)) for name, weight in members.items())
+
+
+def view_weights(basis: Basis) -> dict[str, float]:
+    """Return the share of the kernel that each view of the rows carries, largest first."""
+    shares: dict[str, float] = defaultdict(float)
+    for term, weight in basis.kernel.items():
+        shares[read_by(basis.views[term.view])] += weight
+    return dict(sorted(shares.items(), key=lambda share: -share[1]))
+
+
+def _member(name: str) -> Kernel:
+    """Each extra view is a member too, which compares rows in that view as `main` does."""
+    in_view = {term._replace(view=f"{name}/{term.view}"): weight for term, weight in MAIN.items()}
+    return MEMBERS.get(name, in_view)
 
 
 def weigh_members(
@@ -51,7 +66,8 @@ def weigh_members(
     seen, labels = np.unique(labels, return_inverse=True)
     targets = one_hot(labels, len(seen)) - 1 / len(seen)
     names = [name for name, kernel in MEMBERS.items() if all(term.view in views for term in kernel)]
-    grams = (Basis.around(pool, rows, views, MEMBERS[name]).gram() for name in names)
+    names += [name.removesuffix("/points") for name in views if name.endswith("/points")]
+    grams = (Basis.around(pool, rows, views, _member(name)).gram() for name in names)
     ridges, held_out = zip(*(_best_ridge(gram, targets) for gram in grams), strict=True)
     votes = len(rows) * _least_squares(np.array(held_out, np.float64), targets.ravel())
     votes[names.index("main")] += PRIOR_ROWS * len(seen)

@@ -4,6 +4,7 @@ A view is a value made of plain arrays. It is fitted on a sample of the pool, an
 coordinates for any rows that have the pool's kinds of feature.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Protocol, TypeAlias
 
@@ -11,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from app.arrays import Floats, Ints, Sparse
+from app.geometry.geometry import TOGETHER, Space
 from app.geometry.matrices import principal_axes
 
 COMPONENTS = (2, 5, 30)
@@ -21,6 +23,8 @@ COMMON_WORD = 0.1
 # Coordinates are clipped to this size, at which single precision still resolves distances.
 FAR = 10
 TINY = 1e-9
+# The name of the features that a pool starts with, beside its extra views.
+FIRST = "first features"
 
 
 class Features(Protocol):
@@ -34,13 +38,15 @@ class Features(Protocol):
     def embedding(self) -> Floats: ...
     @property
     def words(self) -> Sparse | None: ...
+    @property
+    def views(self) -> Mapping[str, Space]: ...
 
 
 @dataclass(frozen=True)
 class LinearView:
     """One kind of dense features, centered, multiplied by a matrix if there is one, and scaled."""
 
-    source: str  # The name of an attribute of `Features`.
+    source: str  # An attribute of `Features`, or one of an extra view, as in "characters/points".
     middle: Floats
     scale: float
     matrix: Floats | None = None
@@ -50,7 +56,7 @@ class LinearView:
         return clipped
 
     def unscaled(self, features: Features, rows: Ints) -> Floats:
-        values = getattr(features, self.source)[rows]
+        values = _values(features, self.source)[rows]
         centered: Floats = (values - self.middle).astype(np.float32, copy=False)
         return centered if self.matrix is None else centered @ self.matrix
 
@@ -92,13 +98,19 @@ View: TypeAlias = LinearView | StepView | WordView
 
 def unsupervised_views(geometry: Features, sample: Ints) -> dict[str, View]:
     """Fit the views that need no labels, on a sample of the pool's rows."""
-    variances, axes = _axes(geometry.points[sample])
+    main = _main(geometry)
+    variances, axes = _axes(_values(geometry, f"{main}points")[sample])
     matrices = {
         "whitened": axes / _floored(variances, 0.01) ** 0.5,
         **{f"top {count}": axes[:, :count] for count in COMPONENTS},
     }
-    views = {name: _linear(geometry, name, sample) for name in ("points", "smoothed", "embedding")}
-    views |= {name: _linear(geometry, "points", sample, by) for name, by in matrices.items()}
+    sources = {part: main + part for part in Space._fields}
+    if main:
+        sources |= {f"{FIRST}/{part}": part for part in Space._fields}
+    for name in sorted(geometry.views.keys() - {TOGETHER}):
+        sources |= {f"{name}/{part}": f"{name}/{part}" for part in Space._fields}
+    views = {name: _linear(geometry, source, sample) for name, source in sources.items()}
+    views |= {name: _linear(geometry, f"{main}points", sample, by) for name, by in matrices.items()}
     if geometry.words is not None:
         views["words"] = _tfidf(geometry.words, sample)
     elif steps := _steps(geometry.points, sample):
@@ -114,7 +126,8 @@ def discriminant_views(
     It shrinks the directions in which a class varies, and stretches those in which classes differ.
     The sample's classes were `guessed` by a fit to `labeled` rows.
     """
-    points = geometry.points[sample]
+    main = _main(geometry)
+    points = _values(geometry, f"{main}points")[sample]
     shares = (1 / np.bincount(guessed)[guessed]).astype(np.float32)
     means = (sparse.coo_array((shares, (guessed, np.arange(len(sample))))) @ points)[guessed]
     within, axes = _axes(points - means)
@@ -124,13 +137,31 @@ def discriminant_views(
     stretch = 0.35 * labeled / (labeled + 5 * len(axes))
     matrix = whitening @ axes * _floored(between, 0.2) ** stretch
     return {
-        "discriminant": _linear(geometry, "points", sample, matrix),
-        "smoothed discriminant": _linear(geometry, "smoothed", sample, matrix),
+        "discriminant": _linear(geometry, f"{main}points", sample, matrix),
+        "smoothed discriminant": _linear(geometry, f"{main}smoothed", sample, matrix),
     }
 
 
+def read_by(view: View) -> str:
+    """The name under which an admin knows the features that a view reads."""
+    if isinstance(view, WordView):
+        return "words"
+    return (view.source.rpartition("/")[0] if isinstance(view, LinearView) else "") or FIRST
+
+
+def _main(geometry: Features) -> str:
+    """How the main features' sources begin. A pool with several models uses them together."""
+    return f"{TOGETHER}/" if TOGETHER in geometry.views else ""
+
+
+def _values(features: Features, source: str) -> Floats:
+    view, _, part = source.rpartition("/")
+    values: Floats = getattr(features.views[view] if view else features, part)
+    return values
+
+
 def _linear(geometry: Features, source: str, sample: Ints, matrix: Floats | None = None) -> View:
-    middle = getattr(geometry, source)[sample].mean(axis=0)
+    middle = _values(geometry, source)[sample].mean(axis=0)
     view = LinearView(source, middle, 1.0, None if matrix is None else matrix.astype(np.float32))
     variance = np.square(view.unscaled(geometry, sample)).sum() / len(sample)
     return replace(view, scale=float(variance + TINY) ** -0.5)

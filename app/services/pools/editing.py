@@ -22,7 +22,9 @@ from app.runtime.change import Change
 from app.runtime.owner import PoolOwner
 from app.services.context import Context
 from app.services.pools import stored_rows
+from app.services.pools.model_checks import check_models
 from app.services.pools.preparation import start_preparation
+from app.services.pools.view_building import start_views
 from app.tables.known_labels import label_key
 from app.tables.layout import ColumnChoices
 
@@ -75,8 +77,11 @@ def adopt(
 ) -> None:
     """Make `definition` the pool's, and have the learner and the geometry follow."""
     definition.configured()  # The first call imports the method, which is too slow for a command.
+    other_views = definition.options.extra_views != pool.definition.options.extra_views
     if pool.call(partial(redefine, definition=definition, imported=imported, relabel=relabel)):
         start_preparation(context, pool)
+    elif other_views:
+        start_views(context, pool)
 
 
 def redefine(
@@ -93,7 +98,9 @@ def redefine(
         definition.check_recipe(has_known_labels=bool(np.any(known != UNKNOWN)))
     wanted = definition.configured(config.preparation + anew, relabel)
     if anew:
-        _supersede_geometry(change, definition.table.rows)
+        _supersede_geometry(change, definition)
+    elif definition.options.extra_views != state.definition.options.extra_views:
+        change.set_prepared(state.prepared.with_views_due())
     change.set_definition(definition)
     if wanted != replace(config, relabel=None) or imported is not None:
         state.rebuild_learner()
@@ -108,13 +115,16 @@ def redefine(
     return anew
 
 
-def _supersede_geometry(change: Change, rows: int) -> None:
+def _supersede_geometry(change: Change, definition: PoolDefinition) -> None:
     """Call for a new preparation, and note which rows can be exported until it is done."""
     state, old = change.state, change.state.prepared.superseded
     if state.status == "ready":
         old = Superseded(rows=state.definition.table.rows, events=state.history.position)
     if old is not None:
-        old = Superseded(rows=min(old.rows, rows), events=old.events)
+        before, after = state.definition.model_choices, definition.model_choices
+        anew = [kind for kind in after if kind in old.choose_anew or before[kind] != after[kind]]
+        rows = min(old.rows, definition.table.rows)
+        old = Superseded(rows=rows, events=old.events, choose_anew=anew)
         change.set_prepared(state.prepared.model_copy(update={"superseded": old}))
     change.set_status("preparing")
     state.geometry = None
@@ -130,6 +140,7 @@ def with_options(
     """The definition that these options would give the pool, and the labels that they import."""
     before, limits = pool.definition, context.settings.limits
     options = _merged(before.options, given)
+    check_models(options, context.settings, before.options)
     definition = before.but(options=options.model_copy(update={"labels": None}))
     if options.labels is not None:
         definition = definition.but(labels=_extended(before.labels, options.labels, limits))

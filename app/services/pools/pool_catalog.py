@@ -26,6 +26,7 @@ from app.services.context import Context
 from app.services.paging import Page, Window, by_key
 from app.services.people.accounts import Caller
 from app.services.pools import stored_rows
+from app.services.pools.model_checks import check_models
 from app.services.pools.preparation import start_preparation
 from app.services.pools.uploaded_file import Parsed, Upload, parse
 from app.store import pool_records
@@ -50,6 +51,11 @@ class ColumnView(BaseModel):
 class Append(BaseModel):
     start: int  # the first of its rows
     rows: int
+
+
+class ExtraViews(BaseModel):
+    names: list[str]  # those that have joined
+    progress: Stage | None  # while others are being made
 
 
 class PoolView(BaseModel):
@@ -78,12 +84,14 @@ class PoolView(BaseModel):
     notices: list[str]  # those of the warnings that the learner raised
     detected: dict[str, str | int]
     columns: list[ColumnView]
+    extra_views: ExtraViews
     last_append: Append | None  # if it can still be undone
 
 
 def create(context: Context, upload: Upload, options: PoolOptions) -> PoolView:
     """Store a file as a pool and start preparing it. A failure leaves nothing behind."""
     options = options.model_copy(update={"name": options.name or upload.filename[:200]})
+    check_models(options, context.settings)
     parsed, definition, known = context.read_in_worker(
         partial(_read, upload, options, context.settings.limits)
     )
@@ -124,6 +132,7 @@ def delete(context: Context, pool_id: int) -> None:
     pool = context.pools[pool_id]
     pool.edits.run(lambda: pool.call(lambda change: change.set_status(pool_records.HIDDEN)))
     context.preparer.stop(pool_id)
+    context.view_maker.stop(pool_id)
     pool_records.erase(context.database, pool_id)
     logger.info("Pool %d was deleted", pool_id)
 
@@ -173,13 +182,20 @@ def _view(context: Context, session: Session, record: Pool, admin: bool) -> Pool
         progress = Stage(stage=record.status.capitalize(), fraction=record.status == "ready")
     notices = summary["notices"] if admin else []
     of_file = definition.table.warnings + definition.layout.warnings + prepared.warnings
+    detected = {"format": definition.table.format, **definition.table.detected}
+    if prepared.languages:
+        detected["language"] = ", ".join(prepared.languages)
+    resolved = summary["resolved"] | prepared.resolved
+    if prepared.views.second_model:
+        resolved["second_text_model"] = prepared.views.second_model
+    is_due = record.status == "ready" and prepared.views_due is not None
     return PoolView(
         id=record.id,
         name=definition.options.name or "",
         status=record.status,
         progress=progress,
         error=record.error if admin else None,
-        warnings=notices + of_file if admin else [],
+        warnings=notices + of_file + prepared.views.warnings if admin else [],
         rows=rows,
         exportable_rows=rows if record.status == "ready" else old_rows,
         has_pictures=definition.table.has_images or definition.layout.image_shape is not None,
@@ -198,9 +214,13 @@ def _view(context: Context, session: Session, record: Pool, admin: bool) -> Pool
         options=definition.options.model_dump(
             exclude={"labels"}, include=None if admin else ANNOTATORS_SEE
         ),
-        resolved=summary["resolved"] | prepared.resolved if admin else {},
+        resolved=resolved if admin else {},
         notices=notices,
-        detected={"format": definition.table.format, **definition.table.detected} if admin else {},
+        detected=detected if admin else {},
         columns=columns_of(definition.layout) if admin else [],
+        extra_views=ExtraViews(
+            names=prepared.views.names,
+            progress=context.view_maker.stage(record.id) if is_due else None,
+        ),
         last_append=None if start is None else Append(start=start, rows=rows - start),
     )

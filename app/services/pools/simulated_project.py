@@ -1,7 +1,7 @@
 """Try the service on a file whose labels are known, with one column as the annotator."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -16,6 +16,7 @@ from app.geometry.inputs import Progress
 from app.learners.simulated_people import voting
 from app.learners.simulation import Run, simulate
 from app.services.pools import geometry_building
+from app.services.pools.model_checks import check_models
 from app.services.pools.uploaded_file import Parsed, Upload, parse
 from app.services.pools.vote_file import read_votes
 from app.settings import Settings
@@ -44,6 +45,7 @@ class SimulatedProject:
     ) -> Self:
         if options.overlap:
             raise Invalid("simulate asks for no second opinions, so leave overlap out.")
+        check_models(options, settings)
         progress("Reading the file", 0)
         parsed = parse(upload, options, settings.limits)
         table = parsed.table
@@ -65,7 +67,15 @@ class SimulatedProject:
         contents = geometry_building.Contents(parsed.blocks, parsed.images, parsed.vectors())
         result = geometry_building.prepared(definition, contents, known, settings, progress)
         warnings = table.warnings + definition.layout.warnings + result.warnings
-        return cls(definition, result.geometry, known, truth, warnings, votes)
+        geometry = result.geometry
+        # The simulated annotator starts once the extra views have joined.
+        views = geometry_building.views(
+            definition, contents, result.featurizer, lambda: geometry.points, settings, progress
+        )
+        if views is not None:
+            geometry = replace(geometry, views=views.spaces)
+            warnings += views.plan.warnings
+        return cls(definition, geometry, known, truth, warnings, votes)
 
     def run(
         self,

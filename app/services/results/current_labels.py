@@ -135,7 +135,7 @@ def _of_old_rows(
     definition = definition.but(table=definition.table.model_copy(update={"rows": old.rows}))
     if certified is not None:
         return definition, certified.first(old.rows)
-    loop = read_loop(database, pool.id, prepared.geometry_folder, old.events)
+    loop = read_loop(database, pool.id, prepared, old.events)
     if not latest and (audit := loop.history.certifying_audit) is not None:
         guesses, inferred = audit.frozen.guesses, audit.start.inferred
     else:

@@ -1,22 +1,28 @@
 """What the dashboard draws: the learner's state, the split of rows, the tree and the map."""
 
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import BaseModel
 
 from app.arrays import UNKNOWN, Floats, Ints
 from app.definition.label_set import LabelSet
+from app.definition.pool_definition import PoolDefinition
+from app.geometry.geometry import column_view
 from app.learners.clusters import outline
 from app.learners.events import Estimate
 from app.learners.knowledge import RowState
 from app.learners.loop import Loop
+from app.learners.registry import load
 from app.runtime.owner import PoolOwner
 from app.runtime.pool_state import PoolState
 from app.services.context import Context
 from app.services.results import current_labels
 from app.services.results.current_labels import SOURCE_NAMES, LabeledPool
+
+if TYPE_CHECKING:
+    from app.learners.models.model import Model
 
 MAP_ROWS = 1_500
 
@@ -58,13 +64,25 @@ class Map(BaseModel):
 
 
 def learner(context: Context, pool_id: int) -> dict[str, Any]:
-    described, definition = context.pools[pool_id].read_with_loop(
-        lambda state, loop: (loop.strategy.describe(), state.definition)
+    described, definition, model = context.pools[pool_id].read_with_loop(
+        lambda state, loop: (loop.strategy.describe(), state.definition, loop.model)
     )
+    if definition.text_columns and definition.vector_dimensions is None:
+        described = described | {"views": _views(definition, model)}
     if "clusters" in described:
         clusters = [_named(cluster, definition.labels) for cluster in described["clusters"]]
         described = described | {"clusters": clusters}
     return {"strategy": definition.options.strategy, **described}
+
+
+def _views(definition: PoolDefinition, model: "Model | None") -> list[dict[str, Any]]:
+    """The weight of each view in the stack that was fitted last."""
+    weights = load("app.learners.models.members:view_weights")(model.basis) if model else {}
+    columns = {column_view(at): name for at, name in enumerate(definition.text_columns)}
+    return [
+        {"name": name, "column": columns.get(name), "weight": weight}
+        for name, weight in weights.items()
+    ]
 
 
 def overview(context: Context, pool_id: int) -> Overview:

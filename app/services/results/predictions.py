@@ -12,12 +12,11 @@ from app.definition.options import FileOptions
 from app.definition.pool_definition import PoolDefinition
 from app.definition.prepared import PreparationRecord
 from app.errors import Conflict
-from app.geometry.geometry import Geometry
-from app.geometry.inputs import Progress
+from app.geometry.inputs import Inputs, Progress
 from app.learners.knowledge import Source
 from app.learners.labeling import Guesses, Labeling
 from app.learners.registry import load
-from app.runtime.owner import PoolOwner
+from app.runtime.owner import PoolOwner, read_geometry
 from app.services.context import Context
 from app.services.pools.geometry_building import Contents, inputs_of
 from app.services.pools.uploaded_file import Parsed, Upload, parse
@@ -110,12 +109,13 @@ def _predict(
         featurizer = Featurizer.from_arrays(
             array_files.read_folder(database, learned.pool_id, folder)
         )
-        guesses = _guess(database, learned, featurizer.transform(inputs))
+        guesses = _guess(database, learned, inputs, featurizer.transform(inputs))
     sources = np.full(inputs.rows, Source.PROPAGATED, np.int8)
     return parsed, Labeling(guesses.labels, sources, guesses.confidence)
 
 
-def _guess(database: Database, learned: _Learned, new_points: Floats) -> Guesses:
+def _guess(database: Database, learned: _Learned, inputs: Inputs, new_points: Floats) -> Guesses:
+    from app.geometry.extra_views import ViewMaker
     from app.learners.classifier import classify, predict
     from app.learners.models.model_arrays import from_arrays
 
@@ -125,5 +125,10 @@ def _guess(database: Database, learned: _Learned, new_points: Floats) -> Guesses
         with database.session() as session:
             points = array_files.read_array(session, *place, "points")
         return classify(points, learned.labeling, new_points, seed)
-    geometry = Geometry.from_arrays(array_files.read_folder(database, *place))
-    return predict(geometry, learned.labeling, from_arrays(learned.model), new_points, seed)
+    prepared, views = learned.prepared, {}
+    if prepared.views.names:
+        folder = prepared.view_folders(prepared.views.number)[1]
+        maker = ViewMaker(array_files.read_folder(database, learned.pool_id, folder))
+        views = maker.transform(inputs, new_points)
+    geometry = read_geometry(database, learned.pool_id, prepared)
+    return predict(geometry, learned.labeling, from_arrays(learned.model), new_points, seed, views)

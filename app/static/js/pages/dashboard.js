@@ -4,6 +4,7 @@ import { drawAudits } from "../dashboard/audits.js";
 import { drawEstimates, drawMap, drawStream, drawTree } from "../dashboard/charts.js";
 import { drawClasses } from "../dashboard/classes.js";
 import { drawSummary } from "../dashboard/summary.js";
+import { drawViewProgress, drawViews } from "../dashboard/views.js";
 import { call, get, getAll } from "../lib/api.js";
 import { byId, whenChanged } from "../lib/dom.js";
 import { onSubmit } from "../lib/forms.js";
@@ -28,6 +29,7 @@ async function refresh() {
     await handsOff();
     whenChanged(byId("headline"), [pool, queues, audits], () => drawSummary(pool, queues, audits));
     whenChanged(byId("audits"), audits, () => drawAudits(audits, refresh));
+    drawViewProgress(pool.extra_views);
     byId("board").hidden = false;
   };
   // The overview needs a label for every row, which takes a while in a large pool.
@@ -39,10 +41,14 @@ async function refresh() {
   whenChanged(byId("classes"), [classes, pool.labels], () => drawClasses(classes));
   whenChanged(byId("estimates"), [estimates, target, dark.matches], () => drawEstimates(estimates, target));
 
-  const state = JSON.stringify([pool, classes, dark.matches]);
+  // The progress of the extra views moves all the time, and changes none of the pictures.
+  const state = JSON.stringify([{ ...pool, extra_views: pool.extra_views.names }, classes, dark.matches]);
   if (state !== pictured) {
     await Promise.all([
-      get(`${poolPath}/learner`).then(drawStream),
+      get(`${poolPath}/learner`).then((learner) => {
+        drawStream(learner);
+        drawViews(learner);
+      }),
       get(`${poolPath}/tree`).then((tree) => drawTree(tree.nodes, pool.strategy)),
       get(`${poolPath}/map`).then(drawMap),
     ]);
