@@ -10,7 +10,7 @@ from app.learners.ledger import Ledger
 
 # An audit gives up when the logarithm of its wealth (see `Bets`) falls below a line. The line
 # starts at HOPELESS, and rises by IMPATIENCE over the expected number of draws.
-HOPELESS, IMPATIENCE = -3.0, 1.2
+HOPELESS, IMPATIENCE = -3.0, 0.6
 # An audit counts on correcting at most this share of the wrong labels that the target allows.
 # Beyond that, rows are better chosen by the strategy than at random.
 MOST_CORRECTED = 0.5
