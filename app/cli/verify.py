@@ -23,7 +23,7 @@ def verify(
     from app.services.results.verification import check_evidence, check_export
 
     limits = read_settings().limits
-    found = check_evidence(evidence, limits)
+    found, digest = check_evidence(evidence, limits)
     if export is not None:
         options = validated(FileOptions, {"encoding": encoding})
         with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
@@ -42,8 +42,8 @@ def verify(
         "No export was compared."
         if export is None
         else f"{export.name} holds exactly the certified rows and labels.",
-        "The audit's report should show the same seed and hash:",
-        f"  seed {terms.seed}",
-        f"  hash {terms.labeling_hash}",
+        "Anyone could write such a file, so see that the audit's report shows the same hashes:",
+        f"  labeling {terms.labeling_hash}",
+        f"  evidence {digest}",
     ]
     typer.echo("\n".join(lines))

@@ -217,6 +217,14 @@ class AuditEnded(Event):
 
 
 @dataclass(frozen=True)
+class EvidenceIssued(Event):
+    """An audit's evidence was downloaded. The report shows this hash of it."""
+
+    number: int
+    digest: str
+
+
+@dataclass(frozen=True)
 class AuditResumed(Event):
     """A later change took a passed audit's bound over its target, so it draws on."""
 

@@ -99,7 +99,8 @@ class History:
         of_goal = [audit for audit in self.audits if audit.start.claim == GOAL]
         issued = [c for audit in reversed(of_goal) if (c := audit.certificate())]
         if standing := [certificate for certificate in issued if not certificate.stale]:
-            return min(standing, key=lambda c: (not self._has_terms(c), c.wrong_at_most))
+            wanted = self.config.confidence
+            return min(standing, key=lambda c: (c.confidence < wanted, c.wrong_at_most))
         return issued[0] if issued else None
 
     @property
@@ -191,11 +192,9 @@ class History:
             for earlier in self.audits[: ended.number - 1]:
                 if ended.status != "cancelled" and contradicts(ended, earlier, self.ledger):
                     earlier.void(f"Audit {ended.number} found more wrong labels than this allows.")
+        held_back = begun.sample.places if begun is not None and self.ledger.fallible else ()
         for audit in self.audits:
-            audit.frozen.held_back = ()
-        if begun is not None and self.ledger.fallible:
-            for earlier in self.audits[: begun.number - 1]:
-                earlier.frozen.held_back = begun.sample.places
+            audit.frozen.held_back = () if audit is begun else held_back
 
     def _count_slips(self, rows: Iterable[int]) -> None:
         samples = [audit.sample for audit in self.audits if audit.frozen.fallible]
@@ -209,10 +208,5 @@ class History:
             allowed is not None
             and not certificate.stale
             and certificate.wrong_at_most <= allowed
-            and self._has_terms(certificate)
+            and certificate.confidence >= self.config.confidence
         )
-
-    def _has_terms(self, certificate: Certificate) -> bool:
-        """Whether it is as confident as the pool asks, and takes no more on trust."""
-        is_wary = certificate.annotators == "fallible" or not self.ledger.fallible
-        return is_wary and certificate.confidence >= self.config.confidence

@@ -35,6 +35,7 @@ STORED_NAMES: dict[type[Event], str] = {
     events.AuditStarted: "audit_started",
     events.Forfeited: "forfeited",
     events.AuditEnded: "audit_ended",
+    events.EvidenceIssued: "evidence_issued",
     events.AuditResumed: "audit_resumed",
 }
 # To change an event's fields, add a step that turns the last version's fields into the new ones.

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from functools import lru_cache
 from hashlib import sha256
 from zlib import crc32
@@ -13,9 +14,12 @@ from app.tables.formulas import unguarded
 _MISSING = {"na", "n/a", "#n/a", "#n/a n/a", "#na", "<na>", "nan", "-nan", "null", "none"}
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]{1,3})?")
 _DATE = re.compile(
-    r"([0-9]{1,4})([-./])([0-9]{1,2})\2([0-9]{1,4})"
+    r"(?:([0-9]{4})[-./])?([0-9]{1,2})[-./]([0-9]{1,2})(?(1)|[-./]([0-9]{2}|[0-9]{4}))"
     r"(?:[ t]([0-9]{1,2}):([0-9]{2})(?::[0-9]{2}(?:\.[0-9]+)?)?(?: ?([ap])m)?)?"
 )
+# Programs change the last digits of a long fraction. With more digits than these, some cell of a
+# large file would then be rounded the other way.
+_DIGITS = 7
 
 
 @lru_cache(maxsize=2**12)
@@ -25,13 +29,14 @@ def plain(cell: str) -> str:
     lower = text.lower()
     if lower in _MISSING:
         return ""
-    if _NUMBER.fullmatch(lower):
-        return format(float(lower.replace(",", ".")) + 0.0, ".12g")
+    if len(lower) < 100 and _NUMBER.fullmatch(lower):
+        number = Decimal(lower.replace(",", "."))
+        return str(int(number)) if number == int(number) else format(float(number), f".{_DIGITS}g")
     if date := _DATE.fullmatch(lower):
-        first, _, second, third, hour, minute, half = date.groups()
+        year_first, one, other, year_last, hour, minute, half = date.groups()
         hours = int(hour or 0) if half is None else int(hour) % 12 + 12 * (half == "p")
-        parts = sorted(int(part) % 100 for part in (first, second, third))
-        return f"{parts[0]}-{parts[1]}-{parts[2]} {hours}:{int(minute or 0)}"
+        low, high = sorted((int(one), int(other)))  # Either may be the month.
+        return f"{(year_first or year_last)[-2:]}-{low}-{high} {hours}:{int(minute or 0)}"
     return lower if lower in ("true", "false") else text
 
 

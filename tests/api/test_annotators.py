@@ -156,10 +156,36 @@ def test_rechecks_count_against_the_budget(admin, pool, team):
     reply(team[0], pool, 1)
     reply(team[1], pool)
     assert team[2].ask(pool)["done"] == "budget"
+    assert "audit needs more answers" in admin.pool(pool)["warnings"][0]
 
     ok(admin.patch(f"/pools/{pool}", budget=3))
     reply(team[2], pool)
     assert admin.pool(pool)["certificate"]["audit_errors"] == 0
+
+
+def test_a_recheck_that_a_ruling_has_overtaken_takes_nothing_of_the_budget(admin, pool, team):
+    order(admin, pool, 1)
+    row = reply(team[0], pool, 1)["row"]
+    (held,) = team[1].take(pool)
+    ok(admin.put(f"/pools/{pool}/rows/{row}/label", label=TRUTH[row]))
+    assert ok(team[1].answer(held, TRUTH[row]))["answers"] == 1
+
+
+def test_an_audit_waits_while_no_answer_stands(admin):
+    content, truth = blobs(6)
+    pool = admin.create(content, labels=LABELS, strategy="random", annotators="fallible")
+    first, second = (admin.annotator(name, pool) for name in "ab")
+    earlier = {query["row"]: query for query in first.take(pool, 6)}
+    for row, query in earlier.items():
+        ok(first.answer(query, truth[row]))
+    ok(admin.patch(f"/pools/{pool}", target_error=0.9))
+    (row,) = second.label(pool, truth)
+    for query in earlier.values():
+        ok(first.undo(query))
+
+    ok(first.answer(earlier[row], next(label for label in LABELS if label != truth[row])))
+
+    assert ok(admin.get(f"/pools/{pool}/audits"))["items"][0]["status"] == "running"
 
 
 @pytest.mark.database
@@ -174,18 +200,22 @@ def test_a_recheck_is_held_through_a_restart(service, pool, team):
     assert service.admin.pool(pool)["certificate"]["audit_errors"] == 1
 
 
-def test_no_page_tells_whether_an_answer_agreed_while_an_audit_runs(admin, pool, team):
+@pytest.mark.parametrize("before", ["fallible", "trusted"])
+def test_no_page_tells_whether_an_answer_agreed_while_an_audit_runs(admin, pool, team, before):
+    ok(admin.patch(f"/pools/{pool}", label_column=None, annotators=before))
+    team[0].label(pool, TRUTH, 12)
     order(admin, pool, 1)
     reply(team[0], pool)
+    ok(admin.patch(f"/pools/{pool}", annotators="fallible"))
     audit = order(admin, pool, 2)
     (query,) = team[0].take(pool)
 
     def seen():
-        views = ("overview", "conflicts", "audits", f"rows?row={query['row']}")
+        views = ("overview", "conflicts", "audits", "tree", "map", "rows?limit=200")
         found = [ok(admin.request("GET", f"/pools/{pool}/{view}")) for view in views]
         team_page, shown = ok(admin.get(f"/pools/{pool}/team")), admin.pool(pool)
-        found += [team_page["confusions"], shown["certificate"]["error_bound"], shown["warnings"]]
-        return [*found, ok(admin.get(audit)), admin.export(pool)[query["row"]]]
+        found += [team_page["confusions"], shown["certificate"], shown["warnings"]]
+        return [*found, ok(admin.get(audit)), before == "fallible" and admin.export(pool)]
 
     ok(team[0].answer(query, TRUTH[query["row"]]))
     agreeing = seen()
@@ -243,6 +273,7 @@ def test_a_certificate_that_trusts_answers_does_not_meet_a_fallible_target(admin
 
     ok(admin.patch(f"/pools/{pool}", annotators="fallible"))
 
+    assert admin.pool(pool)["certificate"]["stale"]
     assert admin.label(pool, TRUTH)
     assert admin.pool(pool)["certificate"]["annotators"] == "fallible"
     assert "trusted" in refused(admin.patch(f"/pools/{pool}", annotators="perfect"), 422)

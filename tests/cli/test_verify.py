@@ -70,6 +70,8 @@ def test_every_form_of_the_export_passes(admin, pool, evidence, tmp_path):
     said = verify(tmp_path, evidence)
     assert f"{report['certificate']['wrong_at_most']} of 60 rows" in said
     assert "No export" in said and report["labeling_hash"] in said
+    assert ok(admin.get("/audits/1"))["evidence_hashes"] == [said.split()[-1]]
+    assert said.split()[-1] == sha256(files_of(evidence)["terms.json"].encode()).hexdigest()
     for form in ("export.csv", "export.csv?verbatim=true", "export.jsonl", "export.xlsx"):
         export = admin.request("GET", f"/pools/{pool}/{form}").content
         assert "exactly" in verify(tmp_path, evidence, export, form.partition("?")[0])
@@ -87,6 +89,16 @@ def test_an_export_that_was_sorted_and_saved_again_passes(evidence, rows, tmp_pa
         frame.to_parquet(),
     ):
         assert "exactly" in verify(tmp_path, evidence, saved)
+
+
+def test_columns_without_a_name_of_their_own_are_found_behind_an_index(admin, tmp_path):
+    rows = [[n, n % 7, f"{n}a", f"{n}b", "ab"[n % 2]] for n in range(12)]
+    content = as_csv(["x", "x", "", "column_1", "known"], rows)
+    pool = admin.create(content, label_column="known", header_row=1, strategy="random")
+    ok(admin.post(f"/pools/{pool}/audits", size=1))
+    admin.label(pool, "ab" * 6)
+    frame = pandas.read_csv(io.BytesIO(admin.get(f"/pools/{pool}/export.csv").content))
+    assert "exactly" in verify(tmp_path, evidence_of(admin, pool), frame[::-1].to_csv().encode())
 
 
 def swap_labels(rows):

@@ -32,6 +32,7 @@ STORED = {
     "expected rules",
     ("forfeited", 1): "row",
     ("audit_ended", 1): "number status",
+    ("evidence_issued", 1): "number digest",
     ("audit_resumed", 1): "number",
 }
 

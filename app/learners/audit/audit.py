@@ -20,6 +20,7 @@ from app.learners.events import (
     AuditStarted,
     Configured,
     Event,
+    EvidenceIssued,
     Forfeited,
     Rechecked,
 )
@@ -63,6 +64,7 @@ class Audit:
         # The class number of today for each of those at the freeze.
         self.classes_now = list(range(config.classes))
         self._merged = False
+        self.evidence_hashes: list[str] = []  # One for each version that was downloaded.
         self.counted = 0  # The number of draws that its certificate rests on.
         self._upper: tuple[bytes, int] | None = None  # The last bound, with the draws behind it.
         self._last: Certificate | None = None  # The certificate as it was when the audit ended.
@@ -80,6 +82,8 @@ class Audit:
         """Update the audit for an event that the ledger has already applied."""
         if isinstance(event, Configured):
             self._configure(event)
+        if isinstance(event, EvidenceIssued) and event.number == self.number:
+            self.evidence_hashes.append(event.digest)
         if self.reason is not None:
             return
         match event:
@@ -134,6 +138,9 @@ class Audit:
         changed = "Labels or answers changed after the audit."
         if self.reason is not None or self.running:
             return replace(self._last, stale=True, reason=self.reason or changed)
+        if self._ledger.fallible and not self.frozen.fallible:
+            reason = "It takes answers on trust, and the pool's annotators are now fallible."
+            return replace(self._last, stale=True, reason=reason)
         now = self._certify()
         if self.target is not None and now.wrong_at_most > self._allowed:
             return replace(now, stale=True, reason=changed)
@@ -169,6 +176,7 @@ class Audit:
             "stakes": self.start.stakes,
             "seed": self.start.seed,
             "labeling_hash": frozen.digest,
+            "evidence_hashes": list(self.evidence_hashes),
             "rechecks": None if running else sum(len(a[1:]) for a in sample.asked.values()),
             "people": len({said.person for heard in sample.heard.values() for said in heard}),
             "corrected": None if running else len(sample.corrected()),

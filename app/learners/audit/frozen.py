@@ -36,7 +36,7 @@ class Frozen:
         self._was_answered = frozenset(ledger.answers)
         self._changed: set[int] = set()  # Their standing answer is not their frozen label.
         self.drawn: Collection[int] = ()  # The audit's own rows, which its sample accounts for.
-        # The rows of a later audit that is running and rechecks. They keep their frozen label until
+        # The rows of another audit that is running and rechecks. They keep their frozen label until
         # it ends, or else this audit's bound would tell people which of their answers disagreed.
         self.held_back: Collection[int] = ()
         self._find_uncovered()

@@ -30,6 +30,8 @@ class SequentialTest:
 
     def passes(self, hopeful: bool) -> bool:
         """Whether the target is shown to hold. If `hopeful`, every open row is taken to agree."""
+        if not hopeful and self._ledger.unconfirmed == self._ledger.rows:
+            return False  # A certificate is stale while no answer stands.
         hoped = len(self._ledger.open) if hopeful and not self._frozen.fallible else 0
         if self._frozen.unconfirmed() - hoped <= self._allowed:
             return True

@@ -23,7 +23,7 @@ def target_notices(history: History, idle: bool) -> list[str]:
     target, allowed = history.config.target_error, history.allowed_wrong
     advice = _trust(history)
     if target is None or allowed is None or history.certified:
-        return [advice] if advice else []
+        return [notice for notice in (advice, _unfinished(history)) if notice]
     notices = [
         advice,
         _unsettled(history, allowed),
@@ -66,6 +66,12 @@ def _disagreement(history: History, target: float) -> str | None:
         "An audit takes their slips for wrong labels. Clarify the instructions, merge labels that "
         "they confuse, or raise the target."
     )
+
+
+def _unfinished(history: History) -> str | None:
+    if history.running_audit is None or history.budget_left != 0 or history.ledger.is_waiting:
+        return None
+    return "The budget is spent, and the audit needs more answers. Raise the budget to finish it."
 
 
 def _trust(history: History) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 
 from app.arrays import UNKNOWN
 from app.learners.events import Rechecked
@@ -59,7 +60,9 @@ class RecheckBook:
         if not (latest := self.latest(row)):
             return
         answers = [opinion for opinion in now if opinion.answer != UNKNOWN]
-        self.answered |= {(row, opinion.recheck) for opinion in answers if opinion.recheck}
+        # A ruling frees a recheck's part of the budget, so a later answer takes none.
+        counted = takewhile(lambda opinion: not opinion.ruling, answers)
+        self.answered |= {(row, opinion.recheck) for opinion in counted if opinion.recheck}
         is_met = any(opinion.ruling or opinion.recheck == latest for opinion in answers)
         (self.open.discard if is_met or (row, latest) in self.given_up else self.open.add)(row)
 

@@ -8,11 +8,13 @@ from pathlib import Path
 from app.definition.pool_definition import Blocks, PoolDefinition
 from app.geometry.inputs import Progress
 from app.learners.audit.record import AuditRecord, record_of
+from app.learners.events import EvidenceIssued
+from app.runtime.change import Change
 from app.runtime.pool_state import PoolState
 from app.services.context import Context
 from app.services.results.audits import find_audit
 from app.services.results.evidence_zip import AuditEvidence, Terms, write_evidence
-from app.services.results.exports import stored_blocks, written_in_worker
+from app.services.results.exports import stored_blocks, written_to_file
 from app.tables.column_names import export_names
 from app.tables.export_formats import file_rows
 from app.tables.fingerprints import Fingerprints
@@ -25,11 +27,21 @@ def download(context: Context, audit_id: int) -> tuple[Iterator[bytes], str | No
     def copy(state: PoolState) -> tuple[PoolDefinition, AuditRecord]:
         return state.definition, record_of(state.history.audits[audit.number - 1], state.history)
 
-    definition, record = context.pools[audit.pool_id].read(copy)
+    pool = context.pools[audit.pool_id]
+    definition, record = pool.read(copy)
     blocks = partial(stored_blocks, context.settings, audit.pool_id, definition)
     started_at = datetime.fromtimestamp(audit.started_at, UTC)
-    write = partial(_write, definition, record, blocks, started_at)
-    return written_in_worker(context, write), definition.options.name
+
+    def write(path: Path) -> None:
+        work = partial(_write, definition, record, blocks, started_at, path)
+        pool.call(partial(_note, EvidenceIssued(audit.number, context.read_in_worker(work))))
+
+    return written_to_file(context, write), definition.options.name
+
+
+def _note(issued: EvidenceIssued, change: Change) -> None:
+    if issued.digest not in change.state.history.audits[issued.number - 1].evidence_hashes:
+        change.apply(issued)
 
 
 def _write(
@@ -39,7 +51,7 @@ def _write(
     started_at: datetime,
     path: Path,
     _progress: Progress,
-) -> None:
+) -> str:
     table = definition.table
     fingerprints = Fingerprints(len(table.file_columns))
     for block in blocks():
@@ -53,4 +65,4 @@ def _write(
         column_sums=fingerprints.column_sums,
         sha256={},
     )
-    write_evidence(path, AuditEvidence(terms, record, fingerprints.rows))
+    return write_evidence(path, AuditEvidence(terms, record, fingerprints.rows))

@@ -58,7 +58,10 @@ def exact(pool: PoolOwner, latest: bool = False) -> LabeledPool:
 
 
 def recent(pool: PoolOwner) -> LabeledPool:
-    """For display. People's labels are current; in a large pool the machine's may lag a little."""
+    """For display. People's labels are current; in a large pool the machine's may lag a little.
+
+    While an audit runs, the machine's are those that it froze.
+    """
     return pool.labelings.run(_labeled, pool, latest=False, lagging=True)
 
 
@@ -100,8 +103,10 @@ def _look_up(
 ) -> tuple[LabeledPool, Snapshot | None, int]:
     """The labeled pool, or else one with only people's labels and the snapshot to complete it."""
     kept: _Kept | None = state.learner.results.get(key)
-    snapshot = None
-    if kept is not None and kept.position == state.history.position:
+    snapshot, audit = None, state.history.running_audit
+    if lagging and audit is not None and state.history.certifying_audit is None:
+        labeling = audit.frozen.labeling()  # A refit would move with answers that disagree.
+    elif kept is not None and kept.position == state.history.position:
         labeling = kept.labeling
     elif not latest and (certified := state.history.certified_labeling()) is not None:
         labeling = certified
@@ -112,7 +117,7 @@ def _look_up(
         snapshot = loop.snapshot()
         labeling = snapshot.people
     withheld = sorted(state.history.withheld())
-    frozen = audit.frozen.at_first if (audit := state.history.running_audit) else None
+    frozen = audit.frozen.at_first if audit else None
     found = LabeledPool(state.definition, loop.geometry, labeling, withheld, frozen, state.learner)
     return found, snapshot, state.history.position
 

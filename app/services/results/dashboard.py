@@ -123,7 +123,7 @@ def tree(context: Context, pool_id: int) -> ClusterTree:
     labels = snapshot.definition.labels
 
     def cluster(node: dict[str, Any]) -> Cluster:
-        confidence = snapshot.labeling.confidence[snapshot.geometry.tree.rows_under(node["node"])]
+        confidence = snapshot.counted.confidence[snapshot.geometry.tree.rows_under(node["node"])]
         expected = None if node["label"] is None else 1 - float(confidence.mean(dtype=np.float64))
         return Cluster(**node, label_id=_id(labels, node["label"]), expected_error=expected)
 

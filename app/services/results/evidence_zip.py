@@ -52,7 +52,8 @@ class AuditEvidence:
     fingerprints: list[str]
 
 
-def write_evidence(path: Path, evidence: AuditEvidence) -> None:
+def write_evidence(path: Path, evidence: AuditEvidence) -> str:
+    """Returns the hash of the terms, which hold those of the other files."""
     record, terms = evidence.record, evidence.terms
     names = [*map(guarded, terms.labels), ""]  # UNKNOWN, being -1, picks the last.
     frozen = relabeled(record.frozen, terms.label_places).tolist()
@@ -77,17 +78,17 @@ def write_evidence(path: Path, evidence: AuditEvidence) -> None:
     files = {name: csv_lines([HEADERS[name]]) + csv_lines(lines) for name, lines in tables.items()}
     files["frozen.csv"] = frozen_file(record.frozen, record.weights)
     hashes = {name: sha256(content).hexdigest() for name, content in files.items()}
+    files[TERMS] = terms.model_copy(update={"sha256": hashes}).model_dump_json(indent=2).encode()
     with ZipFile(path, "w", ZIP_DEFLATED) as archive:
-        archive.writestr(
-            TERMS, terms.model_copy(update={"sha256": hashes}).model_dump_json(indent=2)
-        )
         for name, content in files.items():
             archive.writestr(name, content)
+    return sha256(files[TERMS]).hexdigest()
 
 
-def read_evidence(path: Path, limits: Limits) -> tuple[AuditEvidence, list[str]]:
-    """The evidence, and the names of its files that no longer have their hash."""
+def read_evidence(path: Path, limits: Limits) -> tuple[AuditEvidence, str, list[str]]:
+    """The evidence, its hash, and the names of its files that no longer have their own."""
     files = _unpacked(path, limits)
+    digest = sha256(files[TERMS]).hexdigest()
     try:
         terms = Terms.model_validate_json(files.pop(TERMS))
     except ValidationError as error:
@@ -95,7 +96,7 @@ def read_evidence(path: Path, limits: Limits) -> tuple[AuditEvidence, list[str]]
     changed = [n for n, held in files.items() if sha256(held).hexdigest() != terms.sha256.get(n)]
     lines = _Lines(files)
     try:
-        return _parsed(terms, lines), changed
+        return _parsed(terms, lines), digest, changed
     except (ValueError, LookupError, OverflowError, csv.Error) as error:
         raise Unverified(f"{lines.place} is not as it should be: {error}.") from error
 

@@ -96,16 +96,16 @@ def as_text(
 def as_workbook(context: Context, table: Table, blocks: Blocks, finals: Finals) -> Iterator[bytes]:
     """A worker writes the whole file before this returns, so `blocks` must be picklable."""
     check_fits_excel(table)
-    return written_in_worker(context, partial(_write_workbook, table, blocks, finals))
+    write = partial(_write_workbook, table, blocks, finals)
+    return written_to_file(context, lambda path: context.read_in_worker(partial(write, path)))
 
 
-def written_in_worker(context: Context, write: Callable[[Path, Progress], None]) -> Iterator[bytes]:
-    """The content of the file that a worker process writes with this picklable function."""
+def written_to_file(context: Context, write: Callable[[Path], None]) -> Iterator[bytes]:
+    """The content of the temporary file that this function writes."""
 
     def chunks() -> Iterator[bytes]:
         with on_disk(), TemporaryDirectory(dir=context.scratch) as folder:
-            path = Path(folder) / "download"
-            context.read_in_worker(partial(write, path))
+            write(path := Path(folder) / "download")
             yield b""
             with path.open("rb") as file:
                 yield from iter(partial(file.read, 2**18), b"")

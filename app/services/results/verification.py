@@ -10,23 +10,23 @@ from app.learners.audit.recount import Recount, require
 from app.limits import Limits
 from app.services.pools.uploaded_file import Upload, parse
 from app.services.results.evidence_zip import AuditEvidence, read_evidence
-from app.tables.column_names import EXPORT_COLUMNS, Finder
+from app.tables.column_names import EXPORT_COLUMNS, Finder, unique
 from app.tables.fingerprints import Fingerprints, plain
 from app.tables.formulas import unguarded
 from app.tables.table import Table
 from app.tables.wording import counted, listed, quoted
 
 
-def check_evidence(path: Path, limits: Limits) -> AuditEvidence:
-    """Raises `Unverified` with the reason, unless the evidence proves its certificate."""
-    evidence, changed = read_evidence(path, limits)
+def check_evidence(path: Path, limits: Limits) -> tuple[AuditEvidence, str]:
+    """Returns it with its hash, or raises `Unverified` if it does not prove its certificate."""
+    evidence, digest, changed = read_evidence(path, limits)
     hint = f"{' and '.join(changed)} changed after the evidence was made."
     try:
         Recount(evidence.record).check()
     except Unverified as fault:
         raise Unverified(f"{fault} {hint}" if changed else str(fault)) from fault
     require(not changed, hint)
-    return evidence
+    return evidence, digest
 
 
 def check_export(
@@ -46,11 +46,12 @@ def check_export(
 
 def _places(columns: list[str], table: Table) -> list[int]:
     """Where the file has these columns, and then the labels."""
-    finder, wanted = Finder([unguarded(name) for name in table.columns]), EXPORT_COLUMNS[0]
+    finder, wanted = Finder(unique([unguarded(name) for name in table.headers])), EXPORT_COLUMNS[0]
     found = [finder.get(unguarded(name)) for name in (*columns, wanted)]
-    # pandas gives new names to blank and repeated ones, and leaves them where they were.
-    if found[-1] == len(columns) and all(at in (None, place) for place, at in enumerate(found)):
-        return list(range(len(found)))
+    # A column with a blank or repeated name is known only by its place, which an index may shift.
+    shifted = list(range((found[-1] or 0) - len(columns), (found[-1] or 0) + 1))
+    if shifted[0] >= 0 and all(at in (None, it) for at, it in zip(found, shifted, strict=True)):
+        return shifted
     missing = [name for name, at in zip((*columns, wanted), found, strict=True) if at is None]
     require(not missing, f"The export has no column {listed(missing)}.")
     return [at for at in found if at is not None]

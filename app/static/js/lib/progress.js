@@ -10,7 +10,6 @@ export function currentEstimate({ estimate, labeled }) {
 
 export function meetsTarget({ certificate, options }) {
   if (!certificate || certificate.stale || options.target_error === null) return false;
-  if (options.annotators === "fallible" && certificate.annotators !== "fallible") return false;
   return certificate.error_bound <= options.target_error && certificate.confidence >= options.confidence;
 }
 
