@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import PositiveFloat, PositiveInt, SecretStr, field_validator
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from app.geometry.inputs import (
@@ -27,6 +27,7 @@ class Settings(BaseSettings, Limits):
     second_text_model: str = SECOND_TEXT_MODEL
     multilingual_model: str = MULTILINGUAL_MODEL
     image_model: str = IMAGE_MODEL
+    image_side: int | None = Field(None, ge=56, le=518)
     extra_views: Literal["auto", "all", "none"] = "auto"
     dask_scheduler: str | None = None
     lease_seconds: PositiveFloat = 300

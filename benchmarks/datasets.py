@@ -64,7 +64,8 @@ def geometry_for(inputs: Inputs, recipe: Recipe) -> Geometry:
     geometry, warnings = pool.geometry, pool.warnings
     if model := first_model(pool.featurizer):
         made = extra_views(inputs, lambda: pool.geometry.points, model, recipe)
-        geometry, warnings = replace(geometry, views=made.spaces), warnings + made.plan.warnings
+        geometry = replace(geometry, views={**geometry.views, **made.spaces})
+        warnings += made.plan.warnings
     if warnings:
         raise SystemExit(" ".join(warnings))
     return geometry

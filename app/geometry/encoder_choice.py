@@ -30,6 +30,8 @@ def encode(inputs: Inputs, recipe: Recipe, workers: Workers) -> Encoded:
     """Each kind of input chooses and falls back on its own."""
     languages = languages_of(inputs.texts or []) if "text" in inputs.kinds else []
     featurizer = Featurizer.unfitted(recipe)
+    if "images" in inputs.kinds:
+        featurizer.choose({"image_side": str(recipe.offered.image_side or 0)})
 
     def encoded(kind: Kind, choice: Choice) -> tuple[Floats, float]:
         featurizer.choose(choice)
@@ -38,6 +40,8 @@ def encode(inputs: Inputs, recipe: Recipe, workers: Workers) -> Encoded:
     def encoded_somehow(kind: Kind) -> tuple[Floats, float]:
         if kind in recipe.kept:  # If its model is gone, the pool fails and says so.
             return encoded(kind, recipe.kept[kind])
+        if kind == "table" and "images" in inputs.kinds:  # `pixels` is meant for the images.
+            return encoded(kind, {"table.encoder": name_for(kind, "auto")})
         try:
             return encoded(kind, _choice(kind, recipe, languages))
         except ModelUnavailable as problem:

@@ -15,6 +15,7 @@ from app.errors import Invalid
 from app.geometry.encoders import ENCODERS, Kind, encoder_named, name_for
 from app.geometry.encoders.encoder import Encoding
 from app.geometry.fitted_parts import FittedParts
+from app.geometry.geometry import PICTURES
 from app.geometry.inputs import Inputs, Recipe
 from app.geometry.matrices import spans, stacked
 from app.geometry.parallel import HERE, Workers
@@ -95,6 +96,17 @@ class Featurizer:
         return self._scale(
             "joined", np.hstack([points * weight**0.5 for points, weight in encoded])
         )
+
+    def views_within(self, points: Floats) -> dict[str, Floats]:
+        """The views that are a part of these points: the pictures, if they have company.
+
+        With it, the answers can tell the stack that captions or columns say nothing of the labels.
+        """
+        arrays = self.parts.arrays
+        if not arrays.keys() >= {"images.offset", "joined.offset"}:
+            return {}
+        start = len(arrays.get("text.offset", ()))
+        return {PICTURES: points[:, start : start + len(arrays["images.offset"])].copy()}
 
     def reduced(self, name: str, encoding: Encoding, rows: int) -> Floats:
         """Project and scale some vectors, in the way that is kept under this name."""

@@ -12,6 +12,8 @@ from app.geometry.tree import Tree
 SPARSE_PARTS = ("data", "indices", "indptr", "shape")
 # The extra view in which the pool's own features stand side by side with those of further models.
 TOGETHER = "together"
+# The view of the pictures alone, in a pool that also has texts or other columns.
+PICTURES = "pictures"
 
 
 class Space(NamedTuple):
@@ -52,7 +54,7 @@ class Geometry:
     tree: Tree
     # How often each word occurs in each row, if the pool has text.
     words: Sparse | None = None
-    # Further views of the pool's texts, by name. Only the stack reads them.
+    # Further views of the pool's texts and pictures, by name. Only the stack reads them.
     views: Mapping[str, Space] = field(default_factory=dict)
 
     @property

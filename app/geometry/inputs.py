@@ -60,6 +60,7 @@ class Offered:
     second_text_model: str = SECOND_TEXT_MODEL
     multilingual_model: str = MULTILINGUAL_MODEL
     image_model: str = IMAGE_MODEL
+    image_side: int | None = None  # In pixels. Without it, the side follows the pool's size.
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,9 @@ def prepare(
         recipe = replace(recipe, representation="spectral")
     with workers_at(recipe.dask_scheduler, progress) as workers:
         points, featurizer, encoder, warnings, languages = encode(inputs, recipe, workers)
-        geometry = _geometry(points, recipe, known, workers)
+        within = featurizer.views_within(points)
+        views = {name: space_of(part, recipe, workers) for name, part in within.items()}
+        geometry = replace(_geometry(points, recipe, known, workers), views=views)
     if inputs.rows > 1 and not points.any():
         warnings.append(ALL_ALIKE)
     if inputs.texts is not None:

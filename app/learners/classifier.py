@@ -45,7 +45,7 @@ def predict(
     rng, guesses = np.random.default_rng(seed), Guesses.unknown(len(new_points))
     own = _Placing(geometry, new_points, rng)
     extra = {
-        name: _Placing(geometry.views[name], new, rng) for name, new in (new_views or {}).items()
+        name: _Placing(view, (new_views or {})[name], rng) for name, view in geometry.views.items()
     }
     for span in spans(len(new_points), CHUNK_ROWS):
         nearest = own.neighbors[span, 0]

@@ -1,5 +1,6 @@
 import json
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,8 +12,9 @@ from app.geometry.encoders.images import Viewing, square_pixels
 from app.geometry.featurizer import Featurizer
 from app.geometry.inputs import Inputs, Offered, Recipe
 from app.geometry.prepare import prepare
-from tests.geometry.samples import most_alike, saved
+from tests.geometry.samples import most_alike, saved, two_groups
 
+NO_MODELS = Offered(*["/no model"] * 4)
 RAMP = np.tile(np.arange(0, 256, 16, dtype=np.uint8), (16, 1))
 # The start of the vector that version 0.1.0 gave this ramp, with torch in 32 bits.
 RELEASED_VECTOR = [0.0102, 0.0613, -0.024, -0.0196, 0.0296, -0.0851]
@@ -115,3 +117,17 @@ def test_a_pool_that_version_0_1_0_prepared_with_torch_gets_the_same_vectors(mon
     arrays |= {f"images.{name}": np.array(value) for name, value in unchanged.items()}
     (vector,) = Featurizer.from_arrays(arrays).transform(pool_of([saved(Image.fromarray(RAMP))]))
     assert np.allclose(vector[:6], RELEASED_VECTOR, atol=5e-4)
+
+
+def test_pictures_with_company_are_also_a_view_of_their_own():
+    rows = range(6)
+    alone = two_groups("images", rows)
+    numbers = np.array([[row // 2, 1000 * (row % 3)] for row in rows], "f4")
+    joined = replace(alone, numeric=numbers, texts=[f"take {row // 3}" for row in rows])
+    lone, pool = (
+        prepare(inputs, Recipe("pixels", offered=NO_MODELS)) for inputs in (alone, joined)
+    )
+    assert lone.geometry.views == {}
+    view = pool.geometry.views["pictures"].points
+    assert np.allclose(view / np.linalg.norm(view), lone.geometry.points / 6**0.5, atol=1e-5)
+    assert pool.featurizer.to_arrays()["table.encoder"] == "columns"

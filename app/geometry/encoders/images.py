@@ -60,12 +60,12 @@ class Viewing:
     deviations: Floats
 
     @classmethod
-    def fit(cls, model: str, images: int) -> Self:
+    def fit(cls, model: str, images: int, wanted_side: int = 0) -> Self:
         config = config_of(model)
         architecture = architecture_of(config)
         if architecture and architecture.takes_any_size:
             patch = config["patch_size"]
-            side = patch * round(_affordable_side(images) / patch)
+            side = patch * round((wanted_side or _affordable_side(images)) / patch)
             return cls(np.array(side), CHANNEL_MEANS, CHANNEL_DEVIATIONS)
         stated = {"image_mean": CHANNEL_MEANS, "image_std": CHANNEL_DEVIATIONS}
         with suppress(ModelUnavailable), loading("image", model):  # A model need not state them.
@@ -79,7 +79,11 @@ class PictureEncoder(Encoder):
 
     def encode(self, inputs: Inputs, parts: FittedParts, workers: Workers) -> Encoding:
         model = parts.setting("image_model")
-        viewing = parts.fit_once("viewing", Viewing, lambda: Viewing.fit(model, inputs.rows))
+        viewing = parts.fit_once(
+            "viewing",
+            Viewing,
+            lambda: Viewing.fit(model, inputs.rows, int(parts.setting("image_side"))),
+        )
         work = partial(_class_tokens, model, viewing, False)
         return Encoding(_in_blocks(work, inputs, workers).__getitem__)
 

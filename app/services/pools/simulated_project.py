@@ -73,7 +73,7 @@ class SimulatedProject:
             definition, contents, result.featurizer, lambda: geometry.points, settings, progress
         )
         if views is not None:
-            geometry = replace(geometry, views=views.spaces)
+            geometry = replace(geometry, views={**geometry.views, **views.spaces})
             warnings += views.plan.warnings
         return cls(definition, geometry, known, truth, warnings, votes)
 

@@ -67,7 +67,8 @@ def learner(context: Context, pool_id: int) -> dict[str, Any]:
     described, definition, model = context.pools[pool_id].read_with_loop(
         lambda state, loop: (loop.strategy.describe(), state.definition, loop.model)
     )
-    if definition.text_columns and definition.vector_dimensions is None:
+    has_company = definition.table.has_images and definition.layout.features
+    if (definition.text_columns or has_company) and definition.vector_dimensions is None:
         described = described | {"views": _views(definition, model)}
     if "clusters" in described:
         clusters = [_named(cluster, definition.labels) for cluster in described["clusters"]]

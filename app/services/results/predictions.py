@@ -109,12 +109,19 @@ def _predict(
         featurizer = Featurizer.from_arrays(
             array_files.read_folder(database, learned.pool_id, folder)
         )
-        guesses = _guess(database, learned, inputs, featurizer.transform(inputs))
+        points = featurizer.transform(inputs)
+        guesses = _guess(database, learned, inputs, points, featurizer.views_within(points))
     sources = np.full(inputs.rows, Source.PROPAGATED, np.int8)
     return parsed, Labeling(guesses.labels, sources, guesses.confidence)
 
 
-def _guess(database: Database, learned: _Learned, inputs: Inputs, new_points: Floats) -> Guesses:
+def _guess(
+    database: Database,
+    learned: _Learned,
+    inputs: Inputs,
+    new_points: Floats,
+    views: dict[str, Floats],
+) -> Guesses:
     from app.geometry.extra_views import ViewMaker
     from app.learners.classifier import classify, predict
     from app.learners.models.model_arrays import from_arrays
@@ -125,10 +132,10 @@ def _guess(database: Database, learned: _Learned, inputs: Inputs, new_points: Fl
         with database.session() as session:
             points = array_files.read_array(session, *place, "points")
         return classify(points, learned.labeling, new_points, seed)
-    prepared, views = learned.prepared, {}
+    prepared = learned.prepared
     if prepared.views.names:
         folder = prepared.view_folders(prepared.views.number)[1]
         maker = ViewMaker(array_files.read_folder(database, learned.pool_id, folder))
-        views = maker.transform(inputs, new_points)
+        views = views | maker.transform(inputs, new_points)
     geometry = read_geometry(database, learned.pool_id, prepared)
     return predict(geometry, learned.labeling, from_arrays(learned.model), new_points, seed, views)

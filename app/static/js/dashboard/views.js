@@ -1,4 +1,4 @@
-// The views in which the pool's texts are compared, and the weight that the answers give each.
+// The views in which the pool's rows are compared, and the weight that the answers give each.
 
 import { byId, fill, h } from "../lib/dom.js";
 import { percent } from "../lib/format.js";
@@ -11,6 +11,7 @@ const TITLES = {
   "middle layer": "Middle layer",
   "whole text": "Whole text",
   characters: "Runs of characters",
+  pictures: "Pictures alone",
   words: "Words",
 };
 
