@@ -95,7 +95,8 @@ class ViewMaker:
             return
         stage = f"Reading the texts for the view “{step.views[0] or step.views[1]}”"
         model = TextModel.from_json(step.model)
-        layers = encode_texts(_read_by(step, texts), model, workers, step.passages, stage)
+        read = _read_by(step, texts)
+        layers = encode_texts(read, model, workers, step.passages, stage, len(step.views))
         yield from ((name, found) for name, found in zip(step.views, layers, strict=False) if name)
 
 

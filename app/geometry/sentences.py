@@ -27,16 +27,18 @@ def encode_texts(
     workers: Workers = HERE,
     passages: int = 1,
     stage: str = "Reading the texts",
+    layers: int = 1,
 ) -> list[Floats]:
-    """Return the texts' unit vectors in half precision, for the last layer and any middle one.
+    """Return the texts' unit vectors in half precision, as the model's last layer gives them.
 
-    Up to so many `passages` of a text are read, and averaged. Equal texts are encoded once.
+    With two `layers`, those of the middle layer follow, if the model gives one. Up to so many
+    `passages` of a text are read, and averaged. Equal texts are encoded once.
     """
     places: dict[str, int] = {}
     place_of = [places.setdefault(_shortened(text, passages), len(places)) for text in texts]
     distinct = list(places)
     blocks = [distinct[span] for span in spans(len(distinct), TEXTS_PER_BLOCK // passages or 1)]
-    found = workers.map(stage, partial(_encode, model, passages), blocks, len(blocks))
+    found = workers.map(stage, partial(_encode, model, passages, layers), blocks, len(blocks))
     first = next(found)
     flat = (block.reshape(len(block), -1) for group in ([first], found) for block in group)
     return np.hsplit(stacked(flat, len(distinct))[place_of], first.shape[1])
@@ -63,12 +65,12 @@ def _shortened(text: str, passages: int) -> str:
     return COLUMN_BREAK.join(filter(None, (c.strip()[:limit] for c in text.split(COLUMN_BREAK))))
 
 
-def _encode(model: TextModel, passages: int, texts: list[str]) -> Floats:
+def _encode(model: TextModel, passages: int, layers: int, texts: list[str]) -> Floats:
     tokenizer, run = load_text_model(model)
     pieces = [_passages(tokenizer, text, passages) for text in texts]
     starts = np.cumsum([0, *map(len, pieces[:-1])])
     # The passages of a text are about equally long, so they count the same.
-    sums = np.add.reduceat(run([piece for own in pieces for piece in own]), starts)
+    sums = np.add.reduceat(run([piece for own in pieces for piece in own])[:, :layers], starts)
     return unit_rows(sums.reshape(-1, sums.shape[2])).reshape(sums.shape).astype(np.float16)
 
 

@@ -54,10 +54,10 @@ def test_the_default_model_compares_meanings_whatever_the_batch(tmp_path):
 @pytest.mark.parametrize("passages", [1, 4])
 def test_a_text_gets_the_same_vectors_in_any_company(model, passages):
     texts = ["", "cat", COLUMN_BREAK, "dog cat " * 40_000, "\U0001f389" * 5_000, "cat", "\u200b"]
-    last, middle = encode_texts(texts, model, passages=passages)
+    last, middle = encode_texts(texts, model, passages=passages, layers=2)
     assert np.isfinite(last).all() and not np.array_equal(last, middle)
     for row, text in enumerate(texts):
-        alone = encode_texts([text], model, passages=passages)
+        alone = encode_texts([text], model, passages=passages, layers=2)
         assert np.array_equal(np.vstack(alone), [last[row], middle[row]])
 
 

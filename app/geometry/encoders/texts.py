@@ -25,8 +25,11 @@ class SpellingEncoder(Encoder):
 
     def encode(self, inputs: Inputs, parts: FittedParts, workers: Workers) -> Encoding:
         assert inputs.texts is not None
-        words = tfidf_vectors("tfidf", Tfidf, inputs.texts, parts, workers)
-        grams = tfidf_vectors("grams", CharacterTfidf, inputs.texts, parts, workers)
+        # Half precision keeps the two as small as one model's vectors.
+        words, grams = (
+            tfidf_vectors(name, kind, inputs.texts, parts, workers).astype(np.float16)
+            for name, kind in (("tfidf", Tfidf), ("grams", CharacterTfidf))
+        )
         return Encoding(lambda rows: np.hstack([words[rows], grams[rows]]))
 
 
