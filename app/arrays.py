@@ -14,3 +14,8 @@ Sparse: TypeAlias = Any
 
 # In an array of labels: this row has none.
 UNKNOWN = -1
+
+
+def relabeled(labels: Ints, new: list[int]) -> Array:
+    """`labels` after a merge. UNKNOWN, being -1, picks the last entry and so stays itself."""
+    return np.array([*new, UNKNOWN], np.int32)[labels]

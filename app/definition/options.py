@@ -44,6 +44,15 @@ class PoolOptions(FileOptions):
     label_column: ColumnName | None = Field(
         None, description="The column with labels that are known already."
     )
+    check_imported: bool = Field(
+        False, description="Whether auto asks about known labels that look wrong."
+    )
+    use_label_names: bool = Field(
+        True, description="Whether the labels' names and descriptions steer a text pool's learner."
+    )
+    llm_rows: int = Field(
+        0, ge=0, lt=2**31, description="The most rows that are sent to the server's LLM."
+    )
     feature_columns: list[ColumnName] | None = Field(
         None, description="The only columns that the learner uses."
     )

@@ -50,8 +50,9 @@ class PoolDefinition(BaseModel):
     @field_validator("options", mode="before")
     @classmethod
     def _keep_old_features(cls, options: Any) -> Any:
-        """A pool that was stored before there were extra views gets none until it asks."""
-        return {"extra_views": "none"} | options if isinstance(options, dict) else options
+        """A pool that was stored before these options existed does without, until it asks."""
+        off = {"extra_views": "none", "use_label_names": False}
+        return off | options if isinstance(options, dict) else options
 
     @classmethod
     def without_profiles(cls, stored: dict[str, Any]) -> Self:
@@ -148,6 +149,7 @@ class PoolDefinition(BaseModel):
             target_error=options.target_error,
             confidence=options.confidence,
             annotators=options.annotators,
+            check_imported=options.check_imported,
             meanings=self.labels.meanings,
             preparation=preparation,
             relabel=relabel,

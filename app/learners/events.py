@@ -35,6 +35,7 @@ class Configured(Event):
     confidence: float = 0.95
     # "trusted" takes one answer as the truth. "fallible" rechecks answers, and audits them too.
     annotators: str = "trusted"
+    check_imported: bool = False  # Whether imported labels are doubted, and asked about.
     meanings: int = 0  # How many times a label was given another meaning.
     # Rises each time the pool is prepared anew, which voids the cluster numbers logged before.
     preparation: int = 0
@@ -43,9 +44,9 @@ class Configured(Event):
 
     def restarts_strategy(self, before: "Configured") -> bool:
         """Whether the strategy begins again from the standing answers."""
+        names = ("rows", "classes", "seed", "strategy", "strategy_options", "preparation")
         return self.relabel is not None or any(
-            getattr(self, name) != getattr(before, name)
-            for name in ("rows", "classes", "seed", "strategy", "strategy_options", "preparation")
+            getattr(self, name) != getattr(before, name) for name in (*names, "check_imported")
         )
 
 
@@ -55,6 +56,28 @@ class Imported(Event):
 
     rows: Ints
     labels: Ints
+
+
+@dataclass(frozen=True)
+class Predicted(Event):
+    """What another model says of these rows from here on. Without rows, it is forgotten."""
+
+    source: str  # Which model: a key that whoever logs it chooses.
+    rows: Ints
+    # Both have a line for each row, with up to `MOST_RANKED` labels, best first. A gap is UNKNOWN,
+    # and a confidence is from 0 to 1, or NaN if the model gives none.
+    labels: Ints
+    confidence: Floats
+
+
+@dataclass(frozen=True)
+class Named(Event):
+    """Where the labels' names lie among the pool's points, until the labels or the points change.
+
+    There is a line for each label, which is NaN if its name says nothing. No lines mean no names.
+    """
+
+    points: Floats
 
 
 @dataclass(frozen=True)

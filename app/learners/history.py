@@ -19,7 +19,9 @@ from app.learners.events import (
     Estimate,
     Event,
     Imported,
+    Named,
     OpinionsChanged,
+    Predicted,
     RecheckSkipped,
     Skipped,
     ViewsChanged,
@@ -45,7 +47,7 @@ class History:
         # a change that may touch every row, an estimate, and the end of an audit.
         self.said_at = self.changed_at = self.estimated_at = self.ended_at = 0
         self.failures = 0  # how many audits have failed since the last such change
-        self.views_at = 0  # the position just after the last change of the extra views
+        self.views_at = 0  # the position just after the last change of the extra views or the hints
         for event in log:
             self.apply(event)
 
@@ -66,7 +68,7 @@ class History:
                     self._count_slips(self.ledger.opinions)
             case Imported() | BulkLabeled():
                 self.changed_at, self.failures = self.position, 0
-            case ViewsChanged():
+            case ViewsChanged() | Predicted() | Named():
                 self.views_at = self.position
             case Estimate():
                 self.estimates.append(event)

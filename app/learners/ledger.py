@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Array, Bools, Ints
+from app.arrays import UNKNOWN, Bools, Ints, relabeled
 from app.learners.events import (
     Answered,
     Asked,
@@ -13,12 +13,15 @@ from app.learners.events import (
     Disputed,
     Event,
     Imported,
+    Named,
     OpinionsChanged,
+    Predicted,
     Rechecked,
     RecheckSkipped,
     Reopened,
     Skipped,
 )
+from app.learners.hints import NO_HINTS
 from app.learners.knowledge import Opinion, RowState, Source, standing_labels, verdict_of
 from app.learners.rechecks.recheck_book import RecheckBook
 from app.learners.tasks import DEFAULT_TASK, task_named
@@ -32,6 +35,8 @@ class Ledger:
         self.classes = 0
         self.task = task_named(DEFAULT_TASK)
         self.fallible = False  # Whether answers are rechecked, and the majority of them stands.
+        self.checks_imported = False
+        self.hints = NO_HINTS
         self._preparation = 0
         # What each person says of a row, oldest first.
         self.opinions: dict[int, tuple[Opinion, ...]] = {}
@@ -65,6 +70,8 @@ class Ledger:
             case Imported(rows, labels):
                 self.imported[rows] = labels
                 self._refresh_all()
+            case Predicted() | Named():
+                self.hints = self.hints.after(event)
             case BulkLabeled(rows, label):
                 self.bulk[rows] = label
                 self._refresh_all()
@@ -197,6 +204,7 @@ class Ledger:
         self.bulk = np.concatenate([self.bulk[: event.rows], added])
         self.task = task_named(event.task)
         self.fallible = event.annotators == "fallible"
+        self.checks_imported, self.hints = event.check_imported, self.hints.after(event)
         if not self.fallible:
             for row in list(self.rechecks.open):
                 self.rechecks.give_up(row)
@@ -242,8 +250,3 @@ class Ledger:
         self._refresh(slice(None), answers)
         self.available = self.known == UNKNOWN
         self.available[list(self.draws)] = False
-
-
-def relabeled(labels: Ints, new: list[int]) -> Array:
-    """`labels` after a merge. UNKNOWN, being -1, picks the last entry and so stays itself."""
-    return np.array([*new, UNKNOWN], np.int32)[labels]

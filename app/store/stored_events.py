@@ -19,6 +19,8 @@ Fields: TypeAlias = dict[str, Any]
 STORED_NAMES: dict[type[Event], str] = {
     events.Configured: "configured",
     events.Imported: "imported",
+    events.Predicted: "predicted",
+    events.Named: "named",
     events.BulkLabeled: "bulk_labeled",
     events.Asked: "asked",
     events.OpinionsChanged: "opinions_changed",
@@ -44,6 +46,7 @@ UPGRADES: dict[str, list[Callable[[Fields], Fields]]] = {
     "configured": [
         lambda old: old | {"task": "single_label"},
         lambda old: old | {"annotators": "trusted", "meanings": 0} | _with_old_dimension(old),
+        lambda old: old | {"check_imported": False},
     ],
     "opinions_changed": [lambda old: old | {"opinions": [[*said, 0] for said in old["opinions"]]}],
     "audit_started": [lambda old: old | {"claim": "pool_error"}, lambda old: old | {"rules": 1}],

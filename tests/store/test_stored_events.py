@@ -12,9 +12,11 @@ from app.store.stored_events import STORED_NAMES, decoded, encoded
 
 # To change an event's fields, add an upgrade step, and then its new version here.
 STORED = {
-    ("configured", 3): "rows classes seed task strategy strategy_options propagator budget "
-    "target_error confidence annotators meanings preparation relabel",
+    ("configured", 4): "rows classes seed task strategy strategy_options propagator budget "
+    "target_error confidence annotators check_imported meanings preparation relabel",
     ("imported", 1): "rows labels",
+    ("predicted", 1): "source rows labels confidence",
+    ("named", 1): "points",
     ("bulk_labeled", 1): "rows label",
     ("asked", 1): "row strategy cluster uniform probability prediction confidence",
     ("rechecked", 1): "row purpose odds hides",

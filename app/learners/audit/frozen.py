@@ -7,11 +7,11 @@ from hashlib import sha256
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Bools, Ints
+from app.arrays import UNKNOWN, Bools, Ints, relabeled
 from app.learners.claims import claim_named
 from app.learners.events import Answered, AuditStarted, BulkLabeled, Configured, Event, Imported
 from app.learners.labeling import Guesses, Labeling, settled
-from app.learners.ledger import Ledger, relabeled
+from app.learners.ledger import Ledger
 
 # People may correct this many labels after the freeze at no cost, since their word counts as right.
 # Each further one counts as wrong, because the export is then moving away from what was audited.

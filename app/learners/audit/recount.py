@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.arrays import UNKNOWN
+from app.arrays import UNKNOWN, relabeled
 from app.errors import Unverified
 from app.learners.audit.bounds import Bets, fixed_upper
 from app.learners.audit.draws import HEAVIEST, Draws
@@ -11,7 +11,6 @@ from app.learners.audit.record import AuditRecord, Basis, Draw
 from app.learners.audit.sample import AGREED
 from app.learners.audit.verdict_sample import outcome
 from app.learners.knowledge import Verdict, verdict_of
-from app.learners.ledger import relabeled
 from app.learners.tasks import DEFAULT_TASK, task_named
 
 

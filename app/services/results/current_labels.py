@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, replace
 from functools import partial
 
+from app.arrays import relabeled
 from app.definition.pool_definition import PoolDefinition
 from app.definition.prepared import PreparationRecord
 from app.geometry.geometry import Geometry
@@ -11,7 +12,6 @@ from app.learners.estimate.evidence import Evidence
 from app.learners.events import Configured
 from app.learners.knowledge import Source
 from app.learners.labeling import Guesses, Labeling, settled
-from app.learners.ledger import relabeled
 from app.learners.loop import Loop
 from app.learners.snapshot import Snapshot
 from app.runtime.change import Change

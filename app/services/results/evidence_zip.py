@@ -14,13 +14,12 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 import numpy as np
 from pydantic import ValidationError
 
-from app.arrays import UNKNOWN
+from app.arrays import UNKNOWN, relabeled
 from app.definition.options import in_words
 from app.errors import Unverified
 from app.learners.audit.frozen import frozen_file
 from app.learners.audit.record import AuditRecord, AuditTerms, Basis, Draw
 from app.learners.knowledge import Opinion
-from app.learners.ledger import relabeled
 from app.limits import Limits
 from app.tables.export_formats import csv_lines, guarded
 
