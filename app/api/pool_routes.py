@@ -7,10 +7,17 @@ from fastapi import Body
 from app.api.permissions import ADMINS_ONLY, Admin, Anyone, Id, Member, Paged, Service
 from app.api.routing import new_router
 from app.api.uploads import Uploaded, documented
-from app.definition.fields import Whole
+from app.definition.fields import Strict, Whole
 from app.definition.options import FileOptions, PoolOptions
 from app.services.paging import Page
-from app.services.pools import append_preview, appending, editing, pool_catalog, previews
+from app.services.pools import (
+    append_preview,
+    appending,
+    editing,
+    pool_catalog,
+    previews,
+    probability_files,
+)
 from app.services.pools.append_preview import AppendPreview
 from app.services.pools.pool_catalog import PoolView
 from app.services.pools.previews import Preview
@@ -46,6 +53,14 @@ def read_pool(context: Service, caller: Member, pool_id: Id) -> PoolView:
 def change_pool(context: Service, admin: Admin, pool_id: Id, changes: _Changes) -> PoolView:
     """Change options, keeping every answer. A null restores the default."""
     editing.change_options(context, pool_id, changes)
+    return pool_catalog.show(context, admin, pool_id)
+
+
+@router.put("/pools/{pool_id}/probabilities", openapi_extra=documented(Strict, ("file",)))
+def set_probabilities(context: Service, admin: Admin, pool_id: Id, form: Uploaded) -> PoolView:
+    """Give the pool a model's probabilities for all of its rows, in place of any that it has."""
+    form.options(Strict)
+    probability_files.replace(context, pool_id, form.upload)
     return pool_catalog.show(context, admin, pool_id)
 
 

@@ -21,7 +21,7 @@ from app.definition.options import LIST_OPTIONS, Model, validated
 from app.errors import Invalid, on_disk
 from app.services.pools.uploaded_file import Upload
 
-FILES = ("file", "vectors")
+FILES = ("file", "vectors", "probabilities")
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,15 @@ Uploaded = Annotated[Form, Depends(_form)]
 def _kept(data: FormData, scratch: Path) -> Form:
     fields: dict[str, Any] = {}
     for name, value in data.multi_items():
-        if value == "" or (isinstance(value, UploadFile) and not (value.filename or value.size)):
+        # Among confidence columns, a blank holds the place of a model that has none.
+        is_blank = value == "" and name != "confidence_column"
+        if is_blank or (isinstance(value, UploadFile) and not (value.filename or value.size)):
             continue  # A browser sends the fields that were left blank, too.
         if isinstance(value, UploadFile) != (name in FILES):
             cure = f"-F {name}=@PATH" if name in FILES else f"-F {name}=VALUE"
-            raise Invalid(f"Only `file` and `vectors` are files. With curl, write {cure}.")
+            raise Invalid(
+                f"Only `file`, `vectors` and `probabilities` are files. With curl, write {cure}."
+            )
         if name in LIST_OPTIONS:
             fields.setdefault(name, []).append(value)
         elif fields.setdefault(name, value) is not value:
@@ -70,13 +74,13 @@ def _kept(data: FormData, scratch: Path) -> Form:
             shutil.copyfileobj(file.file, copy, 2**20)
     filename = PurePosixPath((files["file"].filename or "").replace("\\", "/")).name
     filename = "".join(filter(str.isprintable, filename)).strip() or "upload"
-    vectors = scratch / "vectors" if "vectors" in files else None
-    return Form(Upload(scratch / "file", filename, vectors, scratch), fields)
+    vectors, probabilities = (scratch / name if name in files else None for name in FILES[1:])
+    return Form(Upload(scratch / "file", filename, vectors, scratch, probabilities), fields)
 
 
-def documented(model: type[Model]) -> dict[str, Any]:
+def documented(model: type[Model], files: tuple[str, ...] = FILES) -> dict[str, Any]:
     """The form's description for OpenAPI."""
     schema = model.model_json_schema()
-    schema["properties"] |= {name: {"type": "string", "format": "binary"} for name in FILES}
+    schema["properties"] |= {name: {"type": "string", "format": "binary"} for name in files}
     content = {"multipart/form-data": {"schema": schema | {"required": ["file"]}}}
     return {"requestBody": {"required": True, "content": content}}

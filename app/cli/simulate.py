@@ -42,6 +42,10 @@ def simulate(
     vectors: Annotated[
         Path | None, typer.Option(exists=True, dir_okay=False, help="Your own, as .npy.")
     ] = None,
+    probabilities: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="A model's, as .npy: rows by labels."),
+    ] = None,
     runs: Annotated[int, typer.Option(min=1, help="Each with the next seed.")] = 1,
     noise: Annotated[float, typer.Option(min=0, max=1, help="The chance of a wrong answer.")] = 0,
     votes: Annotated[
@@ -77,7 +81,7 @@ def simulate(
         def show(stage: str, done: float) -> None:
             bar.update(task, description=stage, completed=done)
 
-        upload = Upload(file, file.name, vectors, Path(scratch))
+        upload = Upload(file, file.name, vectors, Path(scratch), probabilities)
         project = SimulatedProject.prepare(
             upload, truth_column, options, read_settings(), show, votes
         )

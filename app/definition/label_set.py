@@ -1,6 +1,6 @@
 """A pool's labels. The learners know a label by its position; everyone else by id or name."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Self
 
@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from app.errors import Conflict, Invalid, NotFound
 from app.tables.known_labels import label_key
+from app.tables.wording import listed, quoted
 
 
 class Label(BaseModel):
@@ -56,6 +57,10 @@ class LabelSet(BaseModel):
     def meanings(self) -> int:
         return sum(label.meanings for label in self.labels)
 
+    @property
+    def descriptions(self) -> dict[str, str]:
+        return {label.name: label.description for label in self.labels if label.description}
+
     def number(self, label: str | int) -> int:
         """The position of the label with this name or id."""
         found = (
@@ -97,6 +102,24 @@ class LabelSet(BaseModel):
             label.name = name
         if description is not None:
             label.description = description
+        return self._of(labels)
+
+    def with_descriptions(self, given: Mapping[str, str | None]) -> Self:
+        """The labels that are not named keep theirs."""
+        labels, described = list(self.labels), set()
+        for name, description in given.items():
+            if (at := self.by_key.get(label_key(name))) is None:
+                raise Invalid(
+                    f"label_descriptions has {quoted(name)}, which is not among the labels "
+                    f"{listed(self.names)}. Correct it, or add the label."
+                )
+            if at in described:
+                raise Invalid(
+                    f"label_descriptions has the label {quoted(labels[at].name)} twice. "
+                    "Describe it once."
+                )
+            described.add(at)
+            labels[at] = labels[at].model_copy(update={"description": description or ""})
         return self._of(labels)
 
     def with_merged(self, label_id: int, into: int) -> tuple[Self, list[int]]:

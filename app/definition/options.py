@@ -4,7 +4,14 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, Field, StringConstraints, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    Field,
+    StringConstraints,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from app.definition.fields import Name, Prose, Strict
 from app.errors import Invalid
@@ -15,7 +22,18 @@ Model = TypeVar("Model", bound=BaseModel)
 ColumnName = Annotated[str, StringConstraints(max_length=10_000)]
 Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, max_length=100)]
 ModelName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
-LIST_OPTIONS = ("labels", "feature_columns", "ignore_columns", "display_columns")
+LIST_OPTIONS = (
+    "labels",
+    "prediction_column",
+    "confidence_column",
+    "feature_columns",
+    "ignore_columns",
+    "display_columns",
+)
+_JSON_EXAMPLES = {
+    "strategy_options": '{"batch": 5}',
+    "label_descriptions": '{"spam": "Advertising that nobody asked for."}',
+}
 
 
 class FileOptions(Strict):
@@ -41,11 +59,20 @@ class PoolOptions(FileOptions):
     labels: list[Name] | None = Field(
         None, description="The classes; by default those in the label column."
     )
+    label_descriptions: dict[Name, Prose | None] = Field(
+        default_factory=dict, description="A JSON object from label to a sentence that explains it."
+    )
     label_column: ColumnName | None = Field(
         None, description="The column with labels that are known already."
     )
     check_imported: bool = Field(
         False, description="Whether auto asks about known labels that look wrong."
+    )
+    prediction_column: list[ColumnName] | None = Field(
+        None, description="A column with another model's labels, as a hint. One for each model."
+    )
+    confidence_column: list[ColumnName] | None = Field(
+        None, description="That model's confidence, from 0 to 1 or in percent, in the same order."
     )
     use_label_names: bool = Field(
         True, description="Whether the labels' names and descriptions steer a text pool's learner."
@@ -103,13 +130,25 @@ class PoolOptions(FileOptions):
     def _in_any_case(cls, given: Any) -> Any:
         return given.strip().lower() if isinstance(given, str) else given
 
-    @field_validator("strategy_options", mode="before")
+    @field_validator("prediction_column", "confidence_column", mode="before")
     @classmethod
-    def _from_json(cls, given: Any) -> Any:
+    def _as_list(cls, given: Any) -> Any:
+        """A blank holds the place of a model without a confidence. At the end it says nothing."""
+        if not isinstance(given, str | list):
+            return given
+        names = [given] if isinstance(given, str) else ["" if n is None else n for n in given]
+        while names and names[-1] == "":
+            names.pop()
+        return names or None
+
+    @field_validator(*_JSON_EXAMPLES, mode="before")
+    @classmethod
+    def _from_json(cls, given: Any, info: ValidationInfo) -> Any:
         try:
             return json.loads(given) if isinstance(given, str) else given
         except (ValueError, RecursionError) as error:
-            raise ValueError(f'it must be a JSON object, like {{"batch": 5}}: {error}') from error
+            example = _JSON_EXAMPLES[info.field_name or ""]
+            raise ValueError(f"it must be a JSON object, like {example}: {error}") from error
 
     @property
     def columns(self) -> ColumnChoices:

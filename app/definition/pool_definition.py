@@ -1,7 +1,7 @@
 """What a pool is made of, apart from its rows and its log, and whether that fits together."""
 
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -10,9 +10,10 @@ from pydantic import BaseModel, field_validator
 from app.arrays import UNKNOWN, Ints
 from app.definition.label_set import LabelSet
 from app.definition.options import PoolOptions, validated
+from app.definition.predictors import Predictor
 from app.errors import Invalid
 from app.geometry.inputs import Recipe, check_recipe
-from app.learners.events import Configured, Event, Imported
+from app.learners.events import Configured, Event, Imported, Predicted
 from app.learners.propagators import propagator_named
 from app.learners.shape import Shape
 from app.learners.strategies import strategy_named
@@ -20,7 +21,14 @@ from app.learners.tasks import DEFAULT_TASK, task_named
 from app.learners.tasks.task import Task
 from app.limits import Limits
 from app.tables.known_labels import column_labels, label_key
-from app.tables.layout import Layout, find_label_column, obvious_label_column, plan_layout
+from app.tables.layout import (
+    Layout,
+    find_label_column,
+    find_models,
+    obvious_label_column,
+    plan_layout,
+)
+from app.tables.model_columns import places_of
 from app.tables.table import Block, Table
 
 # Reads the same rows afresh at each call.
@@ -37,11 +45,13 @@ class BeforeAppend(BaseModel):
 class PoolDefinition(BaseModel):
     """Stored as JSON, and never changed in place."""
 
-    options: PoolOptions  # as given, but with the name and the seed, and without the labels
+    # As given, but with the name and the seed, and without the labels and their descriptions.
+    options: PoolOptions
     labels: LabelSet
     table: Table
     layout: Layout
     vector_dimensions: int | None = None  # of the user's own vectors
+    predictors: list[Predictor] = []
     before_append: BeforeAppend | None = None
     # After an append is undone, later rows get the same numbers. This count tells them apart.
     undone_appends: int = 0
@@ -137,6 +147,7 @@ class PoolDefinition(BaseModel):
         propagator = options.propagator or strategy.propagator
         if propagator != strategy.propagator:
             propagator_named(propagator).check(self.shape)
+        self._check_what_is_known(propagator)
         return Configured(
             rows=self.table.rows,
             classes=len(self.labels),
@@ -155,6 +166,25 @@ class PoolDefinition(BaseModel):
             relabel=relabel,
         )
 
+    def _check_what_is_known(self, propagator: str) -> None:
+        options = self.options
+        if self.predictors and propagator != "stack":
+            what = "prediction_column" if self.layout.models else "probabilities"
+            raise Invalid(
+                f"Only the propagator stack reads another model's predictions, and this pool's "
+                f"would be {propagator}. Set propagator to stack, or do without {what}."
+            )
+        if options.check_imported and self.layout.label_column is None:
+            raise Invalid(
+                "check_imported has no labels to check. Name a label_column, "
+                "or turn check_imported off."
+            )
+        if options.check_imported and options.strategy != "auto":
+            raise Invalid(
+                f"Only the strategy auto checks known labels, and {options.strategy} does not. "
+                "Set strategy to auto, or turn check_imported off."
+            )
+
 
 def first_labels(
     table: Table, blocks: Blocks, options: PoolOptions, limits: Limits
@@ -165,6 +195,8 @@ def first_labels(
     """
     obvious = obvious_label_column(table)
     has_role = obvious in [*(options.ignore_columns or []), *(options.feature_columns or [])]
+    of_models = places_of(find_models(table, options.columns))
+    has_role |= obvious in [table.columns[at] for at in of_models]
     if not options.labels and options.label_column is None and not has_role:
         options = options.model_copy(update={"label_column": obvious})
     if options.label_column is None:
@@ -186,8 +218,8 @@ def first_definition(
         )
     seed = secrets.randbelow(2**31) if options.seed is None else options.seed
     definition = PoolDefinition(
-        options=options.model_copy(update={"labels": None, "seed": seed}),
-        labels=LabelSet().with_added(labels),
+        options=options.model_copy(update={"labels": None, "label_descriptions": {}, "seed": seed}),
+        labels=LabelSet().with_added(labels).with_descriptions(options.label_descriptions),
         table=table,
         layout=plan_layout(table, options.columns, labels, dimensions is not None),
         vector_dimensions=dimensions,
@@ -196,10 +228,13 @@ def first_definition(
     return definition, known
 
 
-def opening(definition: PoolDefinition, known: Ints) -> list[Event]:
+def opening(
+    definition: PoolDefinition, known: Ints, predicted: Sequence[Predicted] = ()
+) -> list[Event]:
     """The start of a new pool's log."""
     rows = np.flatnonzero(known != UNKNOWN).astype(np.int32)
-    return [definition.configured(), *([Imported(rows, known[rows])] if len(rows) else [])]
+    imported = [Imported(rows, known[rows])] if len(rows) else []
+    return [definition.configured(), *imported, *predicted]
 
 
 def known_labels(definition: PoolDefinition, table: Table, blocks: Blocks, limits: Limits) -> Ints:

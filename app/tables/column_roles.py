@@ -7,6 +7,7 @@ from app.errors import Invalid
 from app.tables import kinds
 from app.tables.column_names import EXPORT_COLUMNS, name_key, names_a_text
 from app.tables.label_columns import columns_of_labels, columns_of_old_labels
+from app.tables.model_columns import ModelColumns, places_of
 from app.tables.nested_fields import MOST_IN_A_COLUMN
 from app.tables.other_tools import Export, export_of
 from app.tables.table import Table
@@ -27,6 +28,7 @@ IGNORED = "it is in ignore_columns"
 NOT_CHOSEN = "it is not in feature_columns"
 REPLACED = "vectors or images give the features"
 FILE_NAMES = "it names the images' files"
+PREDICTED = "it holds another model's output"
 
 # The reasons of which a pool warns, and what the admin can do about each.
 CURES = {
@@ -51,6 +53,11 @@ class Wishes:
     chosen: set[int]
     ignored: set[int]
     is_replaced: bool  # whether vectors or images give all the features
+    models: Sequence[ModelColumns] = ()
+
+    @property
+    def of_models(self) -> set[int]:
+        return places_of(self.models)
 
 
 def reasons_for(table: Table, wishes: Wishes, settled: Mapping[int, str | None]) -> dict[int, str]:
@@ -68,6 +75,8 @@ def reasons_for(table: Table, wishes: Wishes, settled: Mapping[int, str | None])
         parent = table.fields[at].parent if at in table.fields else None
         if at in wishes.chosen:
             reason = EMPTY if kinds.content_kind(name, profile) == "empty" else None
+        elif verdicts[at] == PREDICTED:
+            reason = PREDICTED
         elif at in wishes.ignored or (parent in wishes.ignored and verdicts[at] is None):
             reason = IGNORED
         elif table.has_only_images and verdicts[at] not in (NESTED, ADDED):
@@ -95,12 +104,41 @@ def _check(table: Table, wishes: Wishes) -> None:
         name = quoted(table.columns[min(at for at in both if at is not None)])
         other = "label_column" if label_column in both else "ignore_columns"
         raise Invalid(f"The column {name} is in both feature_columns and {other}. Keep it in one.")
+    _check_models(table, wishes)
+    withheld = {label_column, *wishes.ignored, *wishes.of_models}
     for at, nested in table.fields.items():
-        if nested.parent in chosen and (at == label_column or at in wishes.ignored):
+        if nested.parent in chosen and at in withheld:
             raise Invalid(
                 f"The column {quoted(table.columns[nested.parent])} is in feature_columns, but "
                 f"holds {quoted(table.columns[at])}, which is not to be used. Name single fields."
             )
+
+
+def _check_models(table: Table, wishes: Wishes) -> None:
+    taken = dict.fromkeys(wishes.chosen, "feature_columns")
+    if wishes.label_column is not None:
+        taken[wishes.label_column] = "label_column"
+    named = [("prediction_column", model.prediction) for model in wishes.models]
+    named += [
+        ("confidence_column", m.confidence) for m in wishes.models if m.confidence is not None
+    ]
+    for option, at in named:
+        name = quoted(table.columns[at])
+        if taken.get(at) == option:
+            raise Invalid(f"The column {name} is in {option} twice. Name it once.")
+        if at in taken:
+            raise Invalid(f"The column {name} is in both {taken[at]} and {option}. Keep it in one.")
+        taken[at] = option
+    if inside := sorted(wishes.chosen & with_fields(table, wishes.of_models)):
+        raise Invalid(
+            f"The column {quoted(table.columns[inside[0]])} is in feature_columns, but is part of "
+            "a model's output. Take it out."
+        )
+
+
+def with_fields(table: Table, columns: set[int]) -> set[int]:
+    """The columns, and the nested fields that were copied out of them."""
+    return columns | {at for at, nested in table.fields.items() if nested.parent in columns}
 
 
 def _verdicts(
@@ -108,12 +146,15 @@ def _verdicts(
 ) -> dict[int, str | None]:
     """For each column, the reason that the file itself gives for leaving it out, or None."""
     labels, export = wishes.labels, export_of(table)
-    own = columns_of_labels(table, labels, wishes.label_column)
+    predicted = with_fields(table, wishes.of_models)
+    own = columns_of_labels(table, labels, wishes.label_column, predicted)
     has_truth = wishes.label_column is not None or bool(own)
     old = columns_of_old_labels(table, labels, has_truth) | set(export.answers)
     verdicts: dict[int, str | None] = {}
     for at, (name, profile) in enumerate(zip(table.columns, table.profiles, strict=True)):
-        if at in table.picture_columns:
+        if at in predicted:
+            verdicts[at] = PREDICTED
+        elif at in table.picture_columns:
             verdicts[at] = FILE_NAMES  # A folder's name often gives the label away.
         elif kinds.content_kind(name, profile) == "empty":
             verdicts[at] = EMPTY
@@ -132,11 +173,12 @@ def _verdicts(
     if table.fields:
         _choose_fields(table, wishes, export, verdicts)
     # A cell of JSON would give away each field in it, so a new wish can still close it.
-    closed = _holders(table, {wishes.label_column, *wishes.ignored})
+    closed = _holders(table, {wishes.label_column, *wishes.ignored, *predicted})
     return (
         verdicts
         | dict(settled)
         | {at: OPENED for at in closed if not settled.get(at, verdicts[at])}
+        | dict.fromkeys(predicted, PREDICTED)
     )
 
 
@@ -148,7 +190,7 @@ def _choose_fields(
     table: Table, wishes: Wishes, export: Export, verdicts: dict[int, str | None]
 ) -> None:
     """Puts the obvious nested fields in the place of the JSON that holds them."""
-    secrets = {at for at in table.fields if verdicts[at] in (OWN_LABELS, OLD_LABELS)}
+    secrets = {at for at in table.fields if verdicts[at] in (OWN_LABELS, OLD_LABELS, PREDICTED)}
     withheld = {wishes.label_column, *wishes.ignored, *secrets}
     parents = {nested.parent for nested in table.fields.values()}
     plain = [

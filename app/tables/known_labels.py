@@ -102,7 +102,7 @@ def column_labels(
     given, meant = LabelFinder(labels or ()), []
     for index, (file, cell) in enumerate(spellings):
         classes = table.parts[file].class_names.get(column, []) if table.parts else []
-        if len(found := _meant(cell, classes, given)) > 1:
+        if len(found := labels_meant(cell, classes, given)) > 1:
             cure = "Keep one in each cell, or leave label_column out."
             raise refusal(index, cell, f"but a row can have only one label. {cure}")
         meant.append(found[0] if found else "")
@@ -144,7 +144,7 @@ def _label_cells(
         yield file, cells
 
 
-def _meant(cell: str, classes: Sequence[str], given: LabelFinder) -> list[str]:
+def labels_meant(cell: str, classes: Sequence[str], given: LabelFinder) -> list[str]:
     """The labels that a cell stands for. `classes` are the file's names for 0, 1, 2 and so on."""
     names = []
     for name in [cell] if label_key(cell) in given.exact else listed_labels(cell):

@@ -1,7 +1,7 @@
 """Finds the columns that would give a row's label away, to the learner and to annotators."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from app.tables import kinds
 from app.tables.column_names import names_a_label, words_of
@@ -15,11 +15,13 @@ _SURE_WORDS = {"label", "labels", "truth", "gold", "groundtruth", "annotation"}
 _LIKELY_WORDS = {"target", "sentiment", "polarity", "tag", "verdict", "included", "decision"}
 
 
-def columns_of_labels(table: Table, labels: Sequence[str], label_column: int | None) -> set[int]:
+def columns_of_labels(
+    table: Table, labels: Sequence[str], label_column: int | None, of_models: Collection[int]
+) -> set[int]:
     """Other columns that hold the pool's own labels, as `labels` spells them."""
     finder, holders = LabelFinder(labels), []
     for at, profile in enumerate(table.profiles):
-        if at != label_column and _has_few_values(profile, labels):
+        if at != label_column and at not in of_models and _has_few_values(profile, labels):
             found = [finder.get(value) for value in _values(profile)]
             if found and None not in found:
                 holders.append(at)
@@ -32,7 +34,8 @@ def columns_of_labels(table: Table, labels: Sequence[str], label_column: int | N
     if label_column is not None or len(complete) > max(1, len(table.columns) // 10):
         return set()
     # Labels stand last, or first but for an id. A column amid the others is one more feature.
-    first, last = int(kinds.is_identifier(table, 0)), table.file_columns[-1]
+    first = int(kinds.is_identifier(table, 0))
+    last = max((at for at in table.file_columns if at not in of_models), default=first)
     return ({last, first} if len(labels) > 2 else {last}) & set(complete)
 
 

@@ -1,8 +1,9 @@
-"""The part that each column plays: feature, known label or neither, and shown or not."""
+"""The part that each column plays: feature, known label, prediction or none, and shown or not."""
 
 import math
 import re
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, model_validator
@@ -13,6 +14,7 @@ from app.tables import kinds
 from app.tables.column_names import Finder, name_key
 from app.tables.column_warnings import label_warnings, value_warnings
 from app.tables.conventions import parts_of
+from app.tables.model_columns import ModelColumns, places_of
 from app.tables.other_tools import export_of
 from app.tables.table import Part, Table
 from app.tables.wording import counted, listed, quoted
@@ -24,6 +26,8 @@ _HARMLESS = (None, roles.NOT_CHOSEN, roles.REPLACED, roles.IDENTIFIER)
 
 class ColumnChoices(BaseModel):
     label_column: str | None = None
+    prediction_column: list[str] | None = None
+    confidence_column: list[str] | None = None  # An empty name stands for a model without one.
     feature_columns: list[str] | None = None
     ignore_columns: list[str] | None = None
     display_columns: list[str] | None = None
@@ -33,7 +37,7 @@ class ColumnChoices(BaseModel):
 class Column(BaseModel):
     name: str
     kind: kinds.Kind
-    role: Literal["feature", "label", "ignored"]
+    role: Literal["feature", "label", "prediction", "confidence", "ignored"]
     shown: bool = True
     reason: str | None = None
     is_listed: bool = True  # a nested field is listed only once it plays a part
@@ -46,6 +50,7 @@ class Column(BaseModel):
 class Layout(BaseModel):
     columns: list[Column]
     label_column: int | None = None
+    models: list[ModelColumns] = []
     image_shape: tuple[int, ...] | None = None
     pixel_columns: list[int] = []
     pixel_range: tuple[float, float] | None = None
@@ -110,6 +115,22 @@ def obvious_label_column(table: Table) -> str | None:
     return table.columns[answers[0]] if len(answers) == 1 else None
 
 
+def find_models(table: Table, choices: ColumnChoices) -> list[ModelColumns]:
+    predictions, confidences = choices.prediction_column or [], choices.confidence_column or []
+    if len(confidences) > len(predictions):
+        raise Invalid(
+            f"The confidence_column {quoted(confidences[-1])} belongs to no prediction_column. "
+            "Name the column with each model's labels, in the same order."
+        )
+    return [
+        ModelColumns(
+            prediction=find_label_column(table, prediction),
+            confidence=find_column(table, confidence) if confidence else None,
+        )
+        for prediction, confidence in zip_longest(predictions, confidences, fillvalue="")
+    ]
+
+
 def _find_columns(table: Table, names: Sequence[str] | None) -> list[int]:
     if not names:
         return []
@@ -149,6 +170,7 @@ def plan_layout(
             chosen=set(_find_columns(table, choices.feature_columns)),
             ignored=set(_find_columns(table, choices.ignore_columns)),
             is_replaced=has_vectors or table.has_only_images,
+            models=find_models(table, choices),
         )
         layout = _planned(table, choices, wishes, earlier)
     layout.parts = parts_of(table)
@@ -183,7 +205,7 @@ def _planned(
     before = _extended(earlier[0], table).columns if earlier else []
     was_chosen = _find_columns(table, earlier[1].feature_columns) if earlier else []
     reasons = roles.reasons_for(table, wishes, _settled(before, set(was_chosen)))
-    layout = Layout(columns=[], label_column=wishes.label_column)
+    layout = Layout(columns=[], label_column=wishes.label_column, models=list(wishes.models))
     for at, (name, profile) in enumerate(zip(table.columns, table.profiles, strict=True)):
         reason = reasons.get(at)
         layout.columns.append(
@@ -196,6 +218,10 @@ def _planned(
                 reason=reason,
             )
         )
+    for model in layout.models:
+        layout.columns[model.prediction].role = "prediction"
+        if model.confidence is not None:
+            layout.columns[model.confidence].role = "confidence"
     _check_features(layout, table, wishes.is_replaced)
     pairs = list(zip(layout.columns, before, strict=False))
     if pairs and all((new.role == "feature") == (old.role == "feature") for new, old in pairs):
@@ -206,10 +232,12 @@ def _planned(
         for column in layout.features:
             column.role, column.reason = "ignored", roles.REPLACED
     shown = set(_find_columns(table, choices.display_columns))
-    if telling := sorted(shown & columns_with_labels(layout, table)):
+    secrets = _secrets(layout, table)
+    if telling := sorted(shown & secrets.keys()):
         raise Invalid(
-            f"Annotators must not see {quoted(table.columns[telling[0]])}: it holds the known "
-            "labels, and an audit has to be blind to them. Take it out of display_columns."
+            f"Annotators must not see {quoted(table.columns[telling[0]])}: it holds "
+            f"{secrets[telling[0]]}, and an audit has to be blind to them. "
+            "Take it out of display_columns."
         )
     if not shown and not (choices.display_columns == [] and layout.image_shape):
         shown = _usually_shown(layout, table) | (wishes.chosen & table.fields.keys())
@@ -217,18 +245,20 @@ def _planned(
             hidden = {at for at, old in enumerate(before) if _stays_hidden(old)}
             # Annotators have seen the pixels all along, as a picture.
             shown -= hidden - set(earlier[0].pixel_columns)
-    shown -= columns_with_labels(layout, table)
+    shown -= secrets.keys()
     for at, column in enumerate(layout.columns):
         column.shown = at in shown
         column.is_listed = at not in table.fields or column.reason != roles.NESTED or column.shown
     return layout
 
 
-def columns_with_labels(layout: Layout, table: Table) -> set[int]:
-    """The label column, and the cell of JSON that it is a field of."""
-    if (at := layout.label_column) is None:
-        return set()
-    return {at, table.fields[at].parent} if at in table.fields else {at}
+def _secrets(layout: Layout, table: Table) -> dict[int, str]:
+    """What each column holds that annotators must not see. A cell of JSON holds its fields."""
+    predicted = roles.with_fields(table, places_of(layout.models))
+    secrets = dict.fromkeys(predicted, "a model's predictions")
+    if layout.label_column is not None:
+        secrets[layout.label_column] = "the known labels"
+    return {table.fields[at].parent: secrets[at] for at in secrets if at in table.fields} | secrets
 
 
 def _settled(before: list[Column], chosen: set[int]) -> dict[int, str | None]:

@@ -44,7 +44,7 @@ def read_table(
     joining = like if joins else None
     if like and like.picture_columns and not options.image_table:
         options = options.model_copy(update={"image_table": ANY_TABLE})
-    with _unpacked(path, limits) as plain:
+    with unpacked(path, limits) as plain:
         expected = like.columns if like else []
         source = Source(plain, path.stat().st_size, options, limits, keep, expected)
         source.gray_range = like.gray_range if like else None
@@ -123,7 +123,7 @@ def joined(table: Table, appended: Table) -> Table:
 
 def read_vectors(path: Path, rows: int, limits: Limits) -> Floats:
     """The user's own vectors for a file of `rows` rows: float32 and finite."""
-    with _unpacked(path, limits) as plain:
+    with unpacked(path, limits) as plain:
         try:
             array = npy.open_array(plain, limits)
             if len(array) != rows:
@@ -150,7 +150,7 @@ def _starts_with(path: Path, magic: bytes) -> bool:
 
 
 @contextmanager
-def _unpacked(path: Path, limits: Limits) -> Iterator[Path]:
+def unpacked(path: Path, limits: Limits) -> Iterator[Path]:
     """The file without its gzip layer. Unpacking comes first, so a bomb stores no row."""
     size = path.stat().st_size
     if size > limits.max_upload_bytes:

@@ -87,6 +87,7 @@ TABLE = {
         for page in ("rows", "team", "conflicts", "skips", "settings", "download", "predictions")
     },
     f"DELETE {API}/audits/{{audit_id}}": admins(204),
+    f"PUT {POOL}/probabilities": admins(200, files={"file": as_npy(np.full((60, 3), 1 / 3))}),
     f"POST {POOL}/labels": admins(201, json={"name": "pink"}),
     f"PATCH {POOL}/labels/{{label_id}}": admins(200, json={"name": "rose"}),
     f"POST {POOL}/labels/{{label_id}}/merge": admins(204, json={"into": 1}),

@@ -59,6 +59,8 @@ class Client:
 
     def upload(self, content, filename="pool.csv", path="/pools", vectors=None, **options):
         files = {"file": (filename, content)} | ({"vectors": ("v.npy", vectors)} if vectors else {})
+        if "probabilities" in options:
+            files["probabilities"] = ("p.npy", options.pop("probabilities"))
         return self.request("POST", path, files=files, data=options)
 
     def pool(self, pool):

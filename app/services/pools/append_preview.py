@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from app.definition.options import FileOptions
 from app.definition.pool_definition import PoolDefinition
+from app.definition.predictors import PROBABILITIES, PredictorView, warnings_of
 from app.geometry.inputs import Progress
 from app.services.context import Context
 from app.services.pools import stored_rows
@@ -42,6 +43,7 @@ class AppendPreview(BaseModel):
     columns: list[MatchedColumn]  # the pool's, and then the new ones
     sample: list[list[str]]  # the first rows, in the order of `columns`
     pictures: list[str]
+    predictors: list[PredictorView]  # with the counts of the file's rows
     repeated: int  # how many of the rows the pool has already
     doubts: list[str]  # signs that this is the wrong file
     warnings: list[str]
@@ -64,7 +66,7 @@ def _preview(
     options: FileOptions,
     progress: Progress,
 ) -> tuple[AppendPreview, PoolDefinition]:
-    parsed, grown, _ = read_more(upload, options, before, settings.limits, progress)
+    parsed, grown, _, _, predictors = read_more(upload, options, before, settings.limits, progress)
     table = parsed.table
     columns = [
         MatchedColumn(name=table.columns[at], match=_match(before.table, table, at))
@@ -76,6 +78,9 @@ def _preview(
     warnings = table.warnings + [
         w for w in grown.layout.warnings if w not in before.layout.warnings
     ]
+    warnings += warnings_of(predictors)
+    if parsed.probabilities is None and any(p.source == PROBABILITIES for p in before.predictors):
+        warnings.append("The pool has a model's probabilities, and these rows come without any.")
     if "header_in_doubt" in table.detected:
         doubts.append("It is not clear which line of the file holds the names of the columns.")
     if repeated:
@@ -87,6 +92,7 @@ def _preview(
         columns=columns,
         sample=first_rows(parsed, grown.layout),
         pictures=first_pictures(parsed, grown.layout, before.table.rows),
+        predictors=list(predictors),
         repeated=repeated,
         doubts=doubts,
         warnings=warnings,

@@ -3,9 +3,10 @@
 Edits of one pool take turns, so each can work at leisure from the definition that it found.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,10 @@ from app.arrays import UNKNOWN
 from app.definition.label_set import Label, LabelSet
 from app.definition.options import FileOptions, PoolOptions, validated
 from app.definition.pool_definition import PoolDefinition, checked_labels, known_labels
+from app.definition.predictors import PROBABILITIES
 from app.definition.prepared import Superseded
 from app.errors import Invalid
-from app.learners.events import Imported
+from app.learners.events import Imported, Predicted
 from app.limits import Limits
 from app.runtime.change import Change
 from app.runtime.owner import PoolOwner
@@ -24,7 +26,9 @@ from app.services.context import Context
 from app.services.pools import stored_rows
 from app.services.pools.model_checks import check_models
 from app.services.pools.preparation import start_preparation
+from app.services.pools.stored_predictions import rematched
 from app.services.pools.view_building import start_views
+from app.tables.column_names import name_key
 from app.tables.known_labels import label_key
 from app.tables.layout import ColumnChoices
 
@@ -73,12 +77,13 @@ def adopt(
     pool: PoolOwner,
     definition: PoolDefinition,
     imported: Imported | None = None,
+    predicted: Sequence[Predicted] = (),
     relabel: list[int] | None = None,
 ) -> None:
     """Make `definition` the pool's, and have the learner and the geometry follow."""
     definition.configured()  # The first call imports the method, which is too slow for a command.
     other_views = definition.options.extra_views != pool.definition.options.extra_views
-    if pool.call(partial(redefine, definition=definition, imported=imported, relabel=relabel)):
+    if pool.call(lambda change: redefine(change, definition, imported, predicted, relabel)):
         start_preparation(context, pool)
     elif other_views:
         start_views(context, pool)
@@ -88,6 +93,7 @@ def redefine(
     change: Change,
     definition: PoolDefinition,
     imported: Imported | None = None,
+    predicted: Sequence[Predicted] = (),
     relabel: list[int] | None = None,
 ) -> bool:
     """The command behind every edit. It returns whether the pool has to be prepared anew."""
@@ -107,6 +113,10 @@ def redefine(
         change.apply(wanted)
     if imported is not None:
         change.apply(imported)
+    if predicted:
+        state.rebuild_learner()
+    for said in predicted:
+        change.apply(said)
     if relabel is not None or wanted.annotators != config.annotators:
         ledger = state.history.ledger
         for row in sorted(row for row, said in ledger.opinions.items() if len(said) > 1):
@@ -136,14 +146,31 @@ def _change_options(context: Context, pool: PoolOwner, given: Mapping[str, Any])
 
 def with_options(
     context: Context, pool: PoolOwner, given: Mapping[str, Any]
-) -> tuple[PoolDefinition, Imported | None]:
-    """The definition that these options would give the pool, and the labels that they import."""
+) -> tuple[PoolDefinition, Imported | None, list[Predicted]]:
+    """The definition that these options would give the pool, and what they add to its log."""
     before, limits = pool.definition, context.settings.limits
-    options = _merged(before.options, given)
+    if given.get(PROBABILITIES) is not None:
+        raise Invalid(
+            "probabilities is a file. Send it to PUT /pools/{id}/probabilities, "
+            "or give null here to remove it."
+        )
+    options = _merged(before.options, {k: v for k, v in given.items() if k != PROBABILITIES})
     check_models(options, context.settings, before.options)
-    definition = before.but(options=options.model_copy(update={"labels": None}))
+    labels = before.labels
     if options.labels is not None:
-        definition = definition.but(labels=_extended(before.labels, options.labels, limits))
+        labels = _extended(labels, options.labels, limits)
+    is_reset = given.get("label_descriptions", {}) is None
+    definition = before.but(
+        options=options.model_copy(update={"labels": None, "label_descriptions": {}}),
+        labels=labels.with_descriptions(
+            dict.fromkeys(labels.names) if is_reset else options.label_descriptions
+        ),
+        predictors=[
+            each
+            for each in before.predictors
+            if each.source != PROBABILITIES or PROBABILITIES not in given
+        ],
+    )
     if ColumnChoices.model_fields.keys() & given.keys():
         definition = definition.replanned(before)
     if options.columns != before.options.columns:
@@ -153,7 +180,8 @@ def with_options(
         blocks = partial(stored_rows.blocks, context.database, pool.id, definition)
         known = known_labels(definition, definition.table, blocks, limits)
         imported = Imported(np.arange(len(known), dtype=np.int32), known)
-    return definition, imported
+    definition, predicted = rematched(context, pool, definition)
+    return definition, imported, predicted
 
 
 def _change_labels(
@@ -163,7 +191,8 @@ def _change_labels(
 
     def edit() -> LabelSet:
         labels = changed(pool.definition.labels)
-        adopt(context, pool, pool.definition.but(labels=labels))
+        definition, predicted = rematched(context, pool, pool.definition.but(labels=labels))
+        adopt(context, pool, definition, predicted=predicted)
         return labels
 
     return pool.edits.run(edit)
@@ -182,7 +211,17 @@ def _merged(old: PoolOptions, given: Mapping[str, Any]) -> PoolOptions:
         raise Invalid("A pool keeps a name and a seed. Give another, or leave the field out.")
     if new.strategy != old.strategy and "strategy_options" not in given:
         new.strategy_options = {}
+    if new.prediction_column != old.prediction_column and "confidence_column" not in given:
+        new.confidence_column = _own_confidences(old, new.prediction_column or [])
     return new
+
+
+def _own_confidences(old: PoolOptions, predictions: list[str]) -> list[str] | None:
+    """Each model that stays keeps its confidence, whatever its place in the list is now."""
+    pairs = zip_longest(old.prediction_column or [], old.confidence_column or [], fillvalue="")
+    own = {name_key(prediction): confidence for prediction, confidence in pairs}
+    kept = [own.get(name_key(prediction), "") for prediction in predictions]
+    return validated(PoolOptions, {"confidence_column": kept}).confidence_column
 
 
 def _extended(labels: LabelSet, names: list[str], limits: Limits) -> LabelSet:

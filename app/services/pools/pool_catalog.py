@@ -12,11 +12,12 @@ from app.arrays import UNKNOWN, Ints
 from app.definition.label_set import Label
 from app.definition.options import PoolOptions
 from app.definition.pool_definition import PoolDefinition, first_definition, opening
+from app.definition.predictors import PredictorView, warnings_of
 from app.definition.prepared import PreparationRecord
 from app.errors import Problem
 from app.geometry.inputs import Progress
 from app.learners.audit.audit import Certificate
-from app.learners.events import Estimate
+from app.learners.events import Estimate, Predicted
 from app.learners.history import History
 from app.learners.rechecks.slips import AnnotatorError
 from app.limits import Limits
@@ -26,6 +27,7 @@ from app.services.context import Context
 from app.services.paging import Page, Window, by_key
 from app.services.people.accounts import Caller
 from app.services.pools import stored_rows
+from app.services.pools.file_predictions import said_in_file, with_said
 from app.services.pools.model_checks import check_models
 from app.services.pools.preparation import start_preparation
 from app.services.pools.uploaded_file import Parsed, Upload, parse
@@ -84,6 +86,7 @@ class PoolView(BaseModel):
     notices: list[str]  # those of the warnings that the learner raised
     detected: dict[str, str | int]
     columns: list[ColumnView]
+    predictors: list[PredictorView]  # the other models whose predictions came with the rows
     extra_views: ExtraViews
     last_append: Append | None  # if it can still be undone
 
@@ -92,10 +95,10 @@ def create(context: Context, upload: Upload, options: PoolOptions) -> PoolView:
     """Store a file as a pool and start preparing it. A failure leaves nothing behind."""
     options = options.model_copy(update={"name": options.name or upload.filename[:200]})
     check_models(options, context.settings)
-    parsed, definition, known = context.read_in_worker(
+    parsed, definition, known, predicted = context.read_in_worker(
         partial(_read, upload, options, context.settings.limits)
     )
-    log = opening(definition, known)
+    log = opening(definition, known, predicted)
     database = context.database
     with database.write() as session:
         session.add(
@@ -121,11 +124,14 @@ def create(context: Context, upload: Upload, options: PoolOptions) -> PoolView:
 
 def _read(
     upload: Upload, options: PoolOptions, limits: Limits, _progress: Progress
-) -> tuple[Parsed, PoolDefinition, Ints]:
+) -> tuple[Parsed, PoolDefinition, Ints, list[Predicted]]:
     parsed = parse(upload, options, limits)
-    return parsed, *first_definition(
+    definition, known = first_definition(
         parsed.table, parsed.blocks, options, parsed.dimensions, limits
     )
+    said = said_in_file(parsed, definition.layout, definition.labels, limits, bool(options.labels))
+    definition, predicted = with_said(definition, said)
+    return parsed, definition, known, predicted
 
 
 def delete(context: Context, pool_id: int) -> None:
@@ -181,7 +187,11 @@ def _view(context: Context, session: Session, record: Pool, admin: bool) -> Pool
     if record.status != "preparing":
         progress = Stage(stage=record.status.capitalize(), fraction=record.status == "ready")
     notices = summary["notices"] if admin else []
-    of_file = definition.table.warnings + definition.layout.warnings + prepared.warnings
+    of_file = definition.table.warnings + definition.layout.warnings
+    of_file += warnings_of(definition.predictors) + prepared.warnings
+    options = definition.options.model_copy(
+        update={"label_descriptions": definition.labels.descriptions}
+    )
     detected = {"format": definition.table.format, **definition.table.detected}
     if prepared.languages:
         detected["language"] = ", ".join(prepared.languages)
@@ -211,13 +221,12 @@ def _view(context: Context, session: Session, record: Pool, admin: bool) -> Pool
         and {"on_trust": summary["labeled"]} | summary["certificate"],
         instructions=definition.options.instructions,
         created_at=datetime.fromtimestamp(record.created_at, UTC),
-        options=definition.options.model_dump(
-            exclude={"labels"}, include=None if admin else ANNOTATORS_SEE
-        ),
+        options=options.model_dump(exclude={"labels"}, include=None if admin else ANNOTATORS_SEE),
         resolved=resolved if admin else {},
         notices=notices,
         detected=detected if admin else {},
         columns=columns_of(definition.layout) if admin else [],
+        predictors=list(definition.predictors) if admin else [],
         extra_views=ExtraViews(
             names=prepared.views.names,
             progress=context.view_maker.stage(record.id) if is_due else None,

@@ -10,12 +10,15 @@ import numpy as np
 from app.arrays import UNKNOWN, Floats, Ints
 from app.definition.options import PoolOptions
 from app.definition.pool_definition import PoolDefinition, first_definition, opening
+from app.definition.predictors import warnings_of
 from app.errors import Invalid
 from app.geometry.geometry import Geometry
 from app.geometry.inputs import Progress
+from app.learners.events import Predicted
 from app.learners.simulated_people import voting
 from app.learners.simulation import Run, simulate
 from app.services.pools import geometry_building
+from app.services.pools.file_predictions import said_in_file, with_said
 from app.services.pools.model_checks import check_models
 from app.services.pools.uploaded_file import Parsed, Upload, parse
 from app.services.pools.vote_file import read_votes
@@ -29,6 +32,7 @@ class SimulatedProject:
     definition: PoolDefinition
     geometry: Geometry
     known: Ints
+    predicted: list[Predicted]
     truth: Ints
     warnings: list[str]
     votes: Floats | None  # What real people said of each row, if the answers are drawn from that.
@@ -59,14 +63,20 @@ class SimulatedProject:
                 f"{missing[0] + 1:,}. Simulate on rows whose labels are all known."
             )
         votes = read_votes(vote_file, parsed, labels, settings.limits) if vote_file else None
+        is_ordered = bool(options.labels)
         options = _hiding(options, parsed, column).model_copy(update={"labels": labels})
         definition, known = first_definition(
             table, parsed.blocks, options, parsed.dimensions, settings.limits
         )
+        said = said_in_file(
+            parsed, definition.layout, definition.labels, settings.limits, is_ordered
+        )
+        definition, predicted = with_said(definition, said)
         definition.configured()  # Refuse a method that does not fit before the slow part.
         contents = geometry_building.Contents(parsed.blocks, parsed.images, parsed.vectors())
         result = geometry_building.prepared(definition, contents, known, settings, progress)
-        warnings = table.warnings + definition.layout.warnings + result.warnings
+        warnings = table.warnings + definition.layout.warnings
+        warnings += warnings_of(definition.predictors) + result.warnings
         geometry = result.geometry
         # The simulated annotator starts once the extra views have joined.
         views = geometry_building.views(
@@ -75,7 +85,7 @@ class SimulatedProject:
         if views is not None:
             geometry = replace(geometry, views={**geometry.views, **views.spaces})
             warnings += views.plan.warnings
-        return cls(definition, geometry, known, truth, warnings, votes)
+        return cls(definition, geometry, known, predicted, truth, warnings, votes)
 
     def run(
         self,
@@ -91,7 +101,7 @@ class SimulatedProject:
         )
         return simulate(
             self.geometry,
-            opening(definition, self.known),
+            opening(definition, self.known, self.predicted),
             self.truth,
             checkpoints=checkpoints,
             noise=noise,
@@ -105,8 +115,9 @@ class SimulatedProject:
 def _hiding(options: PoolOptions, parsed: Parsed, truth: int) -> PoolOptions:
     """The options, with the truth kept from the learner."""
     name = parsed.table.columns[truth]
-    used = [*(options.feature_columns or []), *filter(None, [options.label_column])]
-    if any(find_label_column(parsed.table, other) == truth for other in used):
+    used = [*(options.feature_columns or []), options.label_column]
+    used += [*(options.prediction_column or []), *(options.confidence_column or [])]
+    if any(find_label_column(parsed.table, other) == truth for other in used if other):
         raise Invalid(
             f"{name!r} is the truth, and the learner must not see it. Use another column."
         )

@@ -24,6 +24,7 @@ class Upload:
     filename: str
     vectors: Path | None
     scratch: Path  # an empty folder, which the caller removes
+    probabilities: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Parsed:
     table: Table
     dimensions: int | None  # of the vectors that came with it
     scratch: Path
+    probabilities: Path | None = None  # not yet read, since that takes the labels
 
     def blocks(self) -> Iterator[Block]:
         return _replayed(self.scratch / "blocks")
@@ -83,9 +85,9 @@ def parse(
 
         table = read_table(upload.file, upload.filename, options.reading, limits, keep, like, joins)
     if upload.vectors is None:
-        return Parsed(table, None, scratch)
+        return Parsed(table, None, scratch, upload.probabilities)
     vectors = read_vectors(upload.vectors, table.rows, limits)
-    parsed = Parsed(table, vectors.shape[1], scratch)
+    parsed = Parsed(table, vectors.shape[1], scratch, upload.probabilities)
     np.save(parsed.vectors_file, vectors)
     return parsed
 

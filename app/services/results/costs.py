@@ -3,7 +3,7 @@
 The action's own command is run on a copy of the pool, so the forecast follows the same rules.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 from uuid import uuid4
@@ -15,7 +15,7 @@ from app.arrays import UNKNOWN, Ints
 from app.definition.label_set import LabelSet
 from app.definition.pool_definition import PoolDefinition
 from app.learners.audit.audit import Certificate
-from app.learners.events import BulkLabeled, Configured, Event, Imported
+from app.learners.events import BulkLabeled, Configured, Event, Imported, Predicted
 from app.learners.knowledge import RowState, Source
 from app.learners.labeling import Labeling
 from app.learners.loop import Loop
@@ -56,8 +56,8 @@ class Cost(BaseModel):
 
 def of_options(context: Context, pool_id: int, given: Mapping[str, Any]) -> Cost:
     pool = context.pools[pool_id]
-    definition, imported = editing.with_options(context, pool, given)
-    cost, copy = _of_definition(context, pool, definition, imported)
+    definition, imported, predicted = editing.with_options(context, pool, given)
+    cost, copy = _of_definition(context, pool, definition, imported, predicted)
     before = pool.read(lambda state: state.history.config)
     if any(_relabels(event, before) for event in copy.events):
         _add_machine_changes(cost, context, pool, copy)
@@ -146,10 +146,12 @@ def _of_definition(
     pool: PoolOwner,
     definition: PoolDefinition,
     imported: Imported | None = None,
+    predicted: Sequence[Predicted] = (),
     relabel: list[int] | None = None,
 ) -> tuple[Cost, Rehearsal]:
-    command = partial(editing.redefine, definition=definition, imported=imported, relabel=relabel)
-    return _rehearsed(context, pool, command)
+    return _rehearsed(
+        context, pool, lambda copy: editing.redefine(copy, definition, imported, predicted, relabel)
+    )
 
 
 def _rehearsed(
@@ -179,7 +181,7 @@ def _relabels(event: Event, before: Configured) -> bool:
     """Whether the machine labels the rows anew after this event."""
     if isinstance(event, Configured):
         return event.restarts_strategy(before) or event.propagator != before.propagator
-    return isinstance(event, Imported)
+    return isinstance(event, Imported | Predicted)
 
 
 def _add_machine_changes(cost: Cost, context: Context, pool: PoolOwner, copy: Rehearsal) -> None:
