@@ -10,6 +10,7 @@ from app.runtime.pool_cache import PoolCache
 from app.runtime.preparer import Preparer
 from app.runtime.turns import Turns
 from app.runtime.worker_processes import Result, preload, run_in_worker
+from app.services.llm.llm_jobs import LlmJobs
 from app.services.people.rate_limits import RateLimits
 from app.settings import Settings
 from app.store.database import Database
@@ -28,6 +29,7 @@ class Context:
     pools: PoolCache
     preparer: Preparer
     view_maker: Preparer  # It has a queue of its own, so that no preparation waits for it.
+    llm: LlmJobs
     rates: RateLimits
     scratch: Path  # for temporary files; emptied at each start
     _readers: Turns = field(default_factory=lambda: Turns(FILES_AT_ONCE))

@@ -10,6 +10,9 @@ from app.errors import Invalid
 from app.runtime.pool_cache import PoolCache
 from app.runtime.preparer import Preparer
 from app.services.context import Context
+from app.services.llm.chat_endpoint import ChatEndpoint
+from app.services.llm.llm_jobs import LlmJobs
+from app.services.llm.llm_work import resume_llm
 from app.services.people.rate_limits import RateLimits
 from app.services.pools.preparation import start_preparation
 from app.services.pools.view_building import start_views
@@ -35,16 +38,20 @@ def serving(settings: Settings, replaced: Callable[[], None] = lambda: None) -> 
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir(mode=0o700, exist_ok=True)
         pools = stack.enter_context(closing(PoolCache(database, settings)))
+        llm = stack.enter_context(closing(LlmJobs(ChatEndpoint.of(settings))))
+        # Workers are handed the settings, and only the endpoint may hold its secrets.
+        settings = settings.model_copy(update={"llm_url": None, "llm_key": None})
         view_maker = stack.enter_context(closing(Preparer(1)))
         preparer = stack.enter_context(closing(Preparer(settings.preparation_workers)))
         rates = RateLimits(settings)
-        context = Context(settings, database, pools, preparer, view_maker, rates, scratch)
+        context = Context(settings, database, pools, preparer, view_maker, llm, rates, scratch)
         with database.session() as session:
             abandoned = pool_records.ids_with(session, pool_records.HIDDEN)
             unprepared = pool_records.ids_with(session, "preparing")
             records = pool_records.preparation_records(session)
         for pool_id in abandoned:
             pool_records.erase(database, pool_id)
+        resume_llm(context)
         for pool_id in unprepared:
             start_preparation(context, pools[pool_id])
         for pool_id, record in records.items():

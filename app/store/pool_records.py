@@ -9,7 +9,17 @@ from app.errors import NotFound
 from app.store.database import Database, Session
 from app.store.large_writes import erase_all
 from app.store.row_blocks import erase_from
-from app.store.schema import Action, ArrayChunk, AuditId, LogEntry, Member, Pool, Query, Summary
+from app.store.schema import (
+    Action,
+    ArrayChunk,
+    AuditId,
+    LlmReply,
+    LogEntry,
+    Member,
+    Pool,
+    Query,
+    Summary,
+)
 
 STATUSES = ("preparing", "ready", "failed")
 HIDDEN = "hidden"
@@ -51,7 +61,7 @@ def preparation_records(session: Session) -> dict[int, dict[str, Any]]:
 def erase(database: Database, pool_id: int) -> None:
     """Remove a hidden pool, a little at a time."""
     erase_from(database, pool_id, 0)
-    for model in (ArrayChunk, LogEntry, Query, Action):
+    for model in (ArrayChunk, LogEntry, Query, Action, LlmReply):
         erase_all(database, model, model.pool_id == pool_id)
     with database.write() as session:
         session.execute(delete(Pool).where(Pool.id == pool_id))

@@ -191,3 +191,19 @@ class AuditId(Base):
     pool_id: Mapped[int] = _pool_id()
     number: Mapped[int]
     started_at: Mapped[float] = mapped_column(default=time.time)
+
+
+class LlmReply(Base):
+    """A row that was sent to the LLM, and what came of it. The reply's own text is not kept."""
+
+    __tablename__ = "llm_replies"
+
+    pool_id: Mapped[int] = _pool_id(primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)  # in the order of sending, from 0
+    row: Mapped[int]
+    undone_appends: Mapped[int]  # the pool's count of them when the row had this number
+    digest: Mapped[str]  # of the row's cells
+    outcome: Mapped[str]  # out | waiting | labeled | garbled | rejected | lost
+    label_id: Mapped[int | None]
+    prompt_tokens: Mapped[int]
+    completion_tokens: Mapped[int]

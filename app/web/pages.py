@@ -93,10 +93,11 @@ def _admin_page(page: str) -> Callable[..., Response]:
         has_labels = asks and pool_catalog.has_labels(context, pool_id)
         evidence = audits.with_evidence(context, pool_id) if page == "download" else None
         values = {"methods": _methods(context), "has_labels": has_labels, "evidence": evidence}
-        return render(request, page, me=me, pool=pool, **values)
+        has_llm = context.llm.endpoint is not None
+        return render(request, page, me=me, pool=pool, has_llm=has_llm, **values)
 
     return show
 
 
-for _page in ("rows", "conflicts", "skips", "team", "predictions", "download", "settings"):
+for _page in ("rows", "conflicts", "skips", "team", "predictions", "download", "settings", "llm"):
     router.add_api_route(f"/pools/{{pool_id}}/{_page}", _admin_page(_page), name=_page)

@@ -69,6 +69,7 @@ TABLE = {
     f"GET {POOL}/answers.csv": admins(200),
     f"POST {POOL}/predictions": admins(200, **FILE),
     f"POST {POOL}/previews": admins(200, **FILE),
+    f"GET {POOL}/llm-preview": admins(422),
     f"POST {POOL}/costs": admins(200, json={"action": "add_label"}),
     f"POST {POOL}/audits": admins(201, json={"size": 5}),
     f"GET {API}/audits/{{audit_id}}": admins(200),
@@ -86,6 +87,7 @@ TABLE = {
         f"GET /pools/{{pool_id}}/{page}": admins(200)
         for page in ("rows", "team", "conflicts", "skips", "settings", "download", "predictions")
     },
+    "GET /pools/{pool_id}/llm": admins(200),
     f"DELETE {API}/audits/{{audit_id}}": admins(204),
     f"PUT {POOL}/probabilities": admins(200, files={"file": as_npy(np.full((60, 3), 1 / 3))}),
     f"POST {POOL}/labels": admins(201, json={"name": "pink"}),

@@ -31,6 +31,7 @@ ACCESS = {
     "/pools/{pool_id}/predictions": ADMINS,
     "/pools/{pool_id}/download": ADMINS,
     "/pools/{pool_id}/settings": ADMINS,
+    "/pools/{pool_id}/llm": ADMINS,
 }
 
 

@@ -1,0 +1,1 @@
+"""An LLM as one more predictor."""
