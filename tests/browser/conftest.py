@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import SCREENS, join_as, launched, shown_row
+from tests.support.chat_server import ChatServer
 from tests.support.client import ok
 from tests.support.samples import LABELS, blobs
 from tests.support.server import WITH_WARM_WORKERS, Server
@@ -19,11 +20,21 @@ def pytest_itemcollected(item):
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
+def chat():
+    with ChatServer() as endpoint:
+        yield endpoint.listen(poll_seconds=0.2)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, chat):
     folder = tmp_path_factory.mktemp("server")
     no_models = dict.fromkeys(("text_model", "image_model"), folder / "no model")
     with Server(
-        folder, command=WITH_WARM_WORKERS, root_path="/tools/fewlabel", **no_models
+        folder,
+        command=WITH_WARM_WORKERS,
+        root_path="/tools/fewlabel",
+        llm_url=chat.url,
+        **no_models,
     ) as server:
         yield server
 

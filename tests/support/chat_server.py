@@ -13,7 +13,7 @@ KEY = "sk-Qx7vJz3WkY9pLm2R"
 HANG_UP = object()
 
 
-def notes(rows=90, first=0):
+def notes(rows=30, first=0):
     """A file of texts that name their own label, the vectors of its rows, and those labels."""
     numbers = np.arange(first, first + rows)
     truth = [LABELS[number % 3] for number in numbers]
@@ -57,9 +57,9 @@ class ChatServer(ThreadingHTTPServer):
         self.requests, self.paths, self.logins = [], [], []
         self.arrived, self.release = threading.Event(), threading.Event()
 
-    def listen(self):
+    def listen(self, poll_seconds=0.005):
         self.server_activate()
-        threading.Thread(target=self.serve_forever, args=(0.005,)).start()
+        threading.Thread(target=self.serve_forever, args=(poll_seconds,)).start()
         self._is_listening = True
         return self
 

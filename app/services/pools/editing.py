@@ -23,6 +23,8 @@ from app.limits import Limits
 from app.runtime.change import Change
 from app.runtime.owner import PoolOwner
 from app.services.context import Context
+from app.services.llm.llm_checks import check_llm
+from app.services.llm.llm_work import start_llm
 from app.services.pools import stored_rows
 from app.services.pools.model_checks import check_models
 from app.services.pools.preparation import start_preparation
@@ -87,6 +89,7 @@ def adopt(
         start_preparation(context, pool)
     elif other_views:
         start_views(context, pool)
+    start_llm(context, pool)
 
 
 def redefine(
@@ -175,6 +178,7 @@ def with_options(
         definition = definition.replanned(before)
     if options.columns != before.options.columns:
         definition = definition.but(before_append=None)  # The old roles no longer fit the options.
+    check_llm(definition, context.llm.endpoint, before)
     imported = None
     if definition.layout.label_column != before.layout.label_column:
         blocks = partial(stored_rows.blocks, context.database, pool.id, definition)

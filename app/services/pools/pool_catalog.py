@@ -24,6 +24,8 @@ from app.limits import Limits
 from app.runtime.pool_state import summarize
 from app.runtime.preparer import Stage
 from app.services.context import Context
+from app.services.llm.llm_checks import check_llm
+from app.services.llm.llm_views import LlmProgress, llm_progress
 from app.services.paging import Page, Window, by_key
 from app.services.people.accounts import Caller
 from app.services.pools import stored_rows
@@ -83,11 +85,12 @@ class PoolView(BaseModel):
     resolved: dict[str, Any]  # what the defaults and `auto` came to
     # For admins only, like `warnings`: they can quote columns that annotators must not see.
     annotator_error: AnnotatorError | None
-    notices: list[str]  # those of the warnings that the learner raised
+    notices: list[str]  # those of the warnings that the learner or the LLM raised
     detected: dict[str, str | int]
     columns: list[ColumnView]
     predictors: list[PredictorView]  # the other models whose predictions came with the rows
     extra_views: ExtraViews
+    llm: LlmProgress | None
     last_append: Append | None  # if it can still be undone
 
 
@@ -98,6 +101,7 @@ def create(context: Context, upload: Upload, options: PoolOptions) -> PoolView:
     parsed, definition, known, predicted = context.read_in_worker(
         partial(_read, upload, options, context.settings.limits)
     )
+    check_llm(definition, context.llm.endpoint)
     log = opening(definition, known, predicted)
     database = context.database
     with database.write() as session:
@@ -139,6 +143,7 @@ def delete(context: Context, pool_id: int) -> None:
     pool.edits.run(lambda: pool.call(lambda change: change.set_status(pool_records.HIDDEN)))
     context.preparer.stop(pool_id)
     context.view_maker.stop(pool_id)
+    context.llm.stop(pool_id)
     pool_records.erase(context.database, pool_id)
     logger.info("Pool %d was deleted", pool_id)
 
@@ -186,7 +191,8 @@ def _view(context: Context, session: Session, record: Pool, admin: bool) -> Pool
     progress = context.preparer.stage(record.id)
     if record.status != "preparing":
         progress = Stage(stage=record.status.capitalize(), fraction=record.status == "ready")
-    notices = summary["notices"] if admin else []
+    llm = llm_progress(context, session, record, definition) if admin else None
+    notices = summary["notices"] + (llm.warnings if llm else []) if admin else []
     of_file = definition.table.warnings + definition.layout.warnings
     of_file += warnings_of(definition.predictors) + prepared.warnings
     options = definition.options.model_copy(
@@ -231,5 +237,6 @@ def _view(context: Context, session: Session, record: Pool, admin: bool) -> Pool
             names=prepared.views.names,
             progress=context.view_maker.stage(record.id) if is_due else None,
         ),
+        llm=llm,
         last_append=None if start is None else Append(start=start, rows=rows - start),
     )

@@ -22,6 +22,7 @@ from app.runtime.owner import PoolOwner
 from app.runtime.pool_state import PoolState
 from app.runtime.preparer import PreparationRun
 from app.services.context import Context
+from app.services.llm.llm_work import start_llm
 from app.services.pools import geometry_building, stored_rows
 from app.services.pools.background_work import ArrayWork, patiently, write_arrays
 from app.services.pools.view_building import start_views
@@ -53,6 +54,7 @@ class _Order:
 def start_preparation(context: Context, pool: PoolOwner) -> None:
     """Call this once the pool's status is `preparing`."""
     context.view_maker.cancel(pool.id)
+    context.llm.hold(pool.id)
     context.preparer.start(pool.id, partial(_run, context, pool))
 
 
@@ -72,6 +74,7 @@ def _run(context: Context, pool: PoolOwner, run: PreparationRun) -> None:
             with suppress(StorageFull, Unavailable):  # or else before the next preparation
                 pool.edits.run(_erase_unused, context, pool)
             start_views(context, pool)
+            start_llm(context, pool)
 
 
 def _conclude(

@@ -17,6 +17,9 @@ from app.geometry.inputs import Progress
 from app.learners.events import Predicted
 from app.learners.simulated_people import voting
 from app.learners.simulation import Run, simulate
+from app.services.llm.chat_endpoint import ChatEndpoint
+from app.services.llm.llm_checks import check_llm
+from app.services.llm.simulated_llm import llm_opening
 from app.services.pools import geometry_building
 from app.services.pools.file_predictions import said_in_file, with_said
 from app.services.pools.model_checks import check_models
@@ -73,6 +76,9 @@ class SimulatedProject:
         )
         definition, predicted = with_said(definition, said)
         definition.configured()  # Refuse a method that does not fit before the slow part.
+        check_llm(definition, endpoint := ChatEndpoint.of(settings))
+        if options.llm_rows and definition.layout.columns[column].shown:
+            raise Invalid(f"{truth_column!r} is the truth, and the LLM must not see it. Hide it.")
         contents = geometry_building.Contents(parsed.blocks, parsed.images, parsed.vectors())
         result = geometry_building.prepared(definition, contents, known, settings, progress)
         warnings = table.warnings + definition.layout.warnings
@@ -85,6 +91,10 @@ class SimulatedProject:
         if views is not None:
             geometry = replace(geometry, views={**geometry.views, **views.spaces})
             warnings += views.plan.warnings
+        if options.llm_rows and endpoint is not None:
+            log = opening(definition, known, predicted)
+            more, notes = llm_opening(endpoint, definition, parsed.blocks, geometry, log, progress)
+            predicted, warnings = predicted + more, warnings + notes
         return cls(definition, geometry, known, predicted, truth, warnings, votes)
 
     def run(

@@ -48,13 +48,8 @@ def test_what_is_sent_is_what_the_preview_showed(pool, service, admin, chat):
     ok(admin.put(f"/pools/{pool}/rows/0/label", label="red"))
     shown = ok(admin.get(f"/pools/{pool}/llm-preview"))
     assert (chat.requests, admin.pool(pool)["llm"]) == ([], None)
-    host = f"127.0.0.1:{chat.server_port}"
-    assert [shown[key] for key in ("host", "model", "columns", "row")] == [
-        host,
-        "tiny",
-        ["text"],
-        1,
-    ]
+    assert (shown["host"], shown["model"]) == (f"127.0.0.1:{chat.server_port}", "tiny")
+    assert (shown["columns"], shown["row"]) == (["text"], 1)
     task, *turns = (message["content"] for message in shown["request"]["messages"])
     assert "Name the color." in task and '"red": Like a tomato' in task
     assert list(map(json.loads, turns)) == [
@@ -65,12 +60,12 @@ def test_what_is_sent_is_what_the_preview_showed(pool, service, admin, chat):
 
     done = send(admin, pool, 1_000)
 
-    assert sorted(chat.notes) == list(range(1, 90))
+    assert sorted(chat.notes) == list(range(1, 30))
     assert chat.requests[chat.notes.index(1)] == shown["request"]
     assert "private" not in json.dumps(chat.requests)
-    counts = {"sent": 89, "labeled": 89, "prompt_tokens": 8_900, "completion_tokens": 623}
+    counts = {"sent": 29, "labeled": 29, "prompt_tokens": 2_900, "completion_tokens": 203}
     assert done["llm"] == counts | {"running": False, "seconds_left": None, "warnings": []}
-    assert learned(service, pool) == {row: TRUTH[row] for row in range(1, 90)}
+    assert learned(service, pool) == {row: TRUTH[row] for row in range(1, 30)}
     assert [row["label_source"] for row in admin.export(pool)].count("human") == 1
     assert (done["labeled"], admin.annotator("Ann", pool).pool(pool)["llm"]) == (1, None)
     files = [file for file in service.settings.data_dir.rglob("*") if file.is_file()]
@@ -104,9 +99,7 @@ def test_an_audit_is_neither_quoted_to_the_llm_nor_answered_by_it(pool, admin, c
 
     send(admin, pool, 10)
 
-    examples = {
-        message["content"] for sent in chat.requests for message in sent["messages"][1:-1:2]
-    }
+    examples = {turn["content"] for sent in chat.requests for turn in sent["messages"][1:-1:2]}
     assert {int(example.split()[2]) for example in examples} == set(earlier)
     assert ok(admin.get(f"/audits/{audit}"))["answered"] == 3
 
@@ -118,22 +111,22 @@ def test_no_row_is_paid_for_twice_through_appends_merges_and_restarts(pool, serv
         admin.prepared(pool)
         at_rest(admin, pool)
 
-    ok(admin.post(f"/pools/{pool}/bulk-labels", rows=list(range(6, 90)), label="red"))
+    ok(admin.post(f"/pools/{pool}/bulk-labels", rows=list(range(6, 30)), label="red"))
     send(admin, pool, 4)
     service.restart()
     assert at_rest(admin, pool)["llm"]["sent"] == len(chat.notes) == 4
     send(admin, pool, 15)
-    append(first=90)
-    assert sorted(chat.notes) == [*range(6), *range(90, 96)]
+    append(first=30)
+    assert sorted(chat.notes) == [*range(6), *range(30, 36)]
 
-    ok(admin.delete(f"/pools/{pool}/rows", start=90))
+    ok(admin.delete(f"/pools/{pool}/rows", start=30))
     ok(admin.post(f"/pools/{pool}/labels/3/merge", into=1))
     chat.usual = lambda request: completion("green")
-    append(first=92)  # Four of these were there before, under other numbers.
+    append(first=32)  # Four of these were there before, under other numbers.
 
-    assert sorted(chat.notes) == [*range(6), *range(90, 98)]
+    assert sorted(chat.notes) == [*range(6), *range(30, 38)]
     added = ["red", "red", "green", "red", "green", "green"]
-    expected = dict(enumerate(["red", "green", "red"] * 2)) | dict(enumerate(added, start=90))
+    expected = dict(enumerate(["red", "green", "red"] * 2)) | dict(enumerate(added, start=30))
     assert learned(service, pool) == expected
 
 

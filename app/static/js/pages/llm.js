@@ -91,7 +91,7 @@ poll(async () => {
   const before = changes;
   const current = await get(poolPath);
   if (before === changes) drawWork(current);
-  return 2;
+  return 1;
 });
 if (form) {
   onSubmit(form, async ({ llm_rows }) => {
