@@ -19,7 +19,7 @@ FORMS: list[tuple[bool, dict[str, int]]] = [
 ]
 # The waits after a refusal double, from the first of these up to the second.
 WAIT_SECONDS = 1.0, 60.0
-# A row may be what makes the endpoint crash, so it is given up after so many crashes.
+# A row itself may crash the endpoint or trip its firewall, so it is given up after so many times.
 MOST_CRASHES = 8
 # After so many rows in a row without a label, further ones would be a waste.
 MOST_FAILURES = 10
@@ -95,7 +95,7 @@ class Asker:
                 problem = str(refusal)
                 if refusal.is_of_request:
                     continue
-                self._crashes += refusal.status == 500 or isinstance(refusal, HungUp)
+                self._crashes += refusal.status in (403, 500) or isinstance(refusal, HungUp)
                 if self._crashes < MOST_CRASHES:
                     raise
                 break
