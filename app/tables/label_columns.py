@@ -7,6 +7,7 @@ from app.tables import kinds
 from app.tables.column_names import names_a_label, words_of
 from app.tables.conventions import parts_of
 from app.tables.known_labels import LabelFinder, label_key, listed_labels, means_no_label
+from app.tables.profiles import MANY_VALUES
 from app.tables.table import Profile, Table
 
 # Labels that ordinary features are spelled like, too.
@@ -68,6 +69,32 @@ def columns_of_old_labels(table: Table, labels: Sequence[str], has_truth: bool) 
         ):
             found.add(at)
     return found
+
+
+def likely_label_column(
+    table: Table, labels: Sequence[str], of_models: Collection[int]
+) -> str | None:
+    """The column that a person would mean by "my labels", if one stands out. It is only a guess."""
+    usable = {
+        at: words_of(table.columns[at])
+        for at, profile in enumerate(table.profiles)
+        if at not in of_models
+        and not (at in table.fields and table.fields[at].is_list)
+        and 1 < profile.distinct <= min(MANY_VALUES, profile.sampled / 2)
+        and not profile.fractional
+    }
+    for found in (
+        usable.keys() & columns_of_labels(table, labels, None, of_models),
+        [at for at, words in usable.items() if _SURE_WORDS.intersection(words[-1:])],
+        [
+            at
+            for at, words in usable.items()
+            if names_a_label(table.columns[at]) or _LIKELY_WORDS.intersection(words[-1:])
+        ],
+    ):
+        if len(found) == 1:
+            return table.columns[min(found)]
+    return None
 
 
 def _resemble(values: Sequence[str], labels: Sequence[str], is_as_many: bool) -> bool:

@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.admin_pages import button, choose_file, places
+from tests.support.admin_pages import agree_if_asked, button, choose_file, places
 from tests.support.browser import SCREENS, click, in_full_view, press
 from tests.support.samples import as_csv
 
@@ -177,3 +177,29 @@ def test_a_picture_can_be_shown_without_any_column(visit, admin):
     page.get_by_label("Annotators see artist").uncheck()
     button(page, "Create the pool").click()
     assert not any(each["shown"] for each in created(page, admin)["columns"])
+
+
+def test_a_labeled_file_is_checked_with_a_model_s_help_and_the_settings_stay_in_step(visit, admin):
+    rows = [[n % 7 + 0.5, "ab"[n % 2], "ab"[n % 3 % 2], f"{60 + n}%"] for n in range(30)]
+    page = visit("/upload")
+    choose_file(page, "File", "old.csv", as_csv(["x", "label", "prediction", "confidence"], rows))
+    page.get_by_label("Check my labels").check()
+    page.get_by_text("What the labels mean").click()
+    page.get_by_label("Description of b").fill("The second.")
+    button(page, "Check my labels").click()
+
+    options = (pool := created(page, admin))["options"]
+    assert (options["label_column"], options["check_imported"]) == ("label", True)
+    assert options["label_descriptions"] == {"b": "The second."}
+    assert [(each["name"], each["confidence_column"]) for each in pool["predictors"]] == [
+        ("prediction", "confidence")
+    ]
+
+    page.goto(f"{page.url}/settings")
+    page.get_by_label("Role of label").select_option("Leave it out")
+    page.get_by_label("Role of prediction").select_option("Leave it out")
+    button(form := page.get_by_role("form", name="Columns and features"), "Save").click()
+    agree_if_asked(page, "Save it", form.get_by_text("Saved."))
+    expect(page.get_by_label("Ask about known labels")).to_be_disabled()
+    pool = admin.pool(pool["id"])
+    assert (pool["options"]["check_imported"], pool["predictors"]) == (False, [])

@@ -1,10 +1,12 @@
 import json
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from app.cli import commands
 from app.errors import Invalid
+from app.services.pools import simulated_project
 from tests.support.samples import as_csv, blobs
 
 
@@ -95,6 +97,9 @@ def test_the_table_and_the_plot(file, tmp_path):
     [
         ("--feature-columns known", "must not see"),
         ("--label-column known", "must not see"),
+        ("--prediction-column known", "must not see"),
+        ("--prediction-column x --confidence-column known", "must not see"),
+        ('--label-descriptions {"pink":"Pale."}', "not among the labels"),
         ("--checkpoints 100;400", "commas"),
         ("--checkpoints 100 --budget 50", "beyond the budget"),
         ("--strategy magic", "dh"),
@@ -121,3 +126,21 @@ def test_the_truth_may_be_a_nested_field_and_is_then_kept_from_the_learner(tmp_p
     assert run["curve"] == {"10": 0}
     with pytest.raises(Invalid, match="Name single fields"):
         simulate(file, "--feature-columns meta", "meta.gold")
+
+
+def test_another_model_s_predictions_open_the_log(tmp_path, monkeypatch):
+    rows = [[n % 2 * 9 + n / 99, "ab"[n % 2], "ba?x"[n % 4], 80] for n in range(40)]
+    (file := tmp_path / "said.csv").write_bytes(as_csv(["x", "known", "guess", "sure"], rows))
+    np.save(array := tmp_path / "p.npy", [[0.25, 0.75]] * 40)
+    logs, run = [], simulated_project.simulate
+
+    def noting(geometry, log, *rest, **options):
+        logs.append(log)
+        return run(geometry, log, *rest, **options)
+
+    monkeypatch.setattr(simulated_project, "simulate", noting)
+    flags = f"--prediction-column guess --confidence-column sure --probabilities {array}"
+    simulate(file, f"{flags} --budget 2 --json")
+
+    said = [(e.source, len(e.rows), e.labels[0, 0], e.confidence[0, 0]) for e in logs[0][1:3]]
+    assert said == [("column:guess", 20, 1, pytest.approx(0.8)), ("probabilities", 40, 1, 0.75)]

@@ -17,8 +17,9 @@ from app.services.pools.file_predictions import said_in_file
 from app.services.pools.file_samples import first_pictures, first_rows
 from app.services.pools.pool_catalog import ColumnView, columns_of
 from app.services.pools.uploaded_file import Upload, parse
+from app.tables.label_columns import likely_label_column
 from app.tables.layout import obvious_label_column, plan_layout
-from app.tables.model_columns import obvious_models
+from app.tables.model_columns import obvious_models, places_of
 
 
 class SuggestedModel(BaseModel):
@@ -38,6 +39,7 @@ class Preview(BaseModel):
     predictors: list[PredictorView]  # none until there are labels to match their predictions to
     header_in_doubt: bool  # the warnings then say what to set
     suggested_label_column: str | None  # the one with the labels of the tool that wrote the file
+    likely_label_column: str | None  # a guess by its name or values, for checking its labels
     suggested_models: list[SuggestedModel]  # columns that are named as a model's output
     nested_fields: list[str]  # paths that are not among the columns, but can be named as one
 
@@ -49,14 +51,16 @@ def preview(context: Context, upload: Upload, options: PoolOptions) -> Preview:
 def _preview(upload: Upload, options: PoolOptions, limits: Limits, _progress: Progress) -> Preview:
     parsed = parse(upload, options, limits)
     table = parsed.table
-    is_ordered = bool(checked_labels(options.labels or [], limits))
     options, labels, known = first_labels(table, parsed.blocks, options, limits)
     layout = plan_layout(table, options.columns, labels, parsed.dimensions is not None)
     predictors: list[Predictor] = []
-    if labels:
+    if labels and (layout.models or parsed.probabilities or options.label_descriptions):
+        checked_labels(options.labels or [], limits)
         label_set = LabelSet().with_added(labels).with_descriptions(options.label_descriptions)
-        said = said_in_file(parsed, layout, label_set, limits, is_ordered)
+        said = said_in_file(parsed, layout, label_set, limits, is_ordered=bool(options.labels))
         predictors = [each.predictor for each in said]
+    models = obvious_models(table)
+    of_models = places_of([*models, *layout.models])
     return Preview(
         rows=table.rows,
         detected={"format": table.format, **table.detected},
@@ -69,6 +73,7 @@ def _preview(upload: Upload, options: PoolOptions, limits: Limits, _progress: Pr
         predictors=list(predictors),
         header_in_doubt="header_in_doubt" in table.detected,
         suggested_label_column=obvious_label_column(table),
+        likely_label_column=likely_label_column(table, options.labels or [], of_models),
         suggested_models=[
             SuggestedModel(
                 prediction_column=table.columns[each.prediction],
@@ -76,7 +81,7 @@ def _preview(upload: Upload, options: PoolOptions, limits: Limits, _progress: Pr
                 if each.confidence is None
                 else table.columns[each.confidence],
             )
-            for each in obvious_models(table)
+            for each in models
         ],
         nested_fields=[column.name for column in layout.columns if not column.is_listed],
     )

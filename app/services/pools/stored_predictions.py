@@ -13,6 +13,7 @@ from app.runtime.owner import PoolOwner
 from app.services.context import Context
 from app.services.pools import stored_rows
 from app.services.pools.file_predictions import said_in_columns
+from app.tables.known_labels import means_no_label
 
 
 def forgetting(source: str) -> Predicted:
@@ -33,10 +34,12 @@ def rematched(
     logged = pool.read(lambda state: state.history.ledger.hints.predictions)
     blocks = partial(stored_rows.blocks, context.database, pool.id, definition)
     old = {each.source: each for each in before.predictors}
-    is_same = (table.rows, definition.labels.spellings) == (
-        before.table.rows,
-        before.labels.spellings,
-    )
+    new_names = definition.labels.by_key.keys() - before.labels.by_key.keys()
+
+    def is_current(predictor: Predictor) -> bool:
+        # A new label such as "none" also matches cells that were plain gaps.
+        could_match = any(predictor.unmatched or means_no_label(name) for name in new_names)
+        return table.rows == before.table.rows and not could_match
 
     def gaps(source: str) -> Bools:
         return np.equal(logged.get(source, Predictions.gaps(0)).resized(table.rows).best, UNKNOWN)
@@ -46,7 +49,7 @@ def rematched(
     for model in definition.layout.models:
         source = column_source(table.columns[model.prediction])
         kept = old.pop(source) if model in before.layout.models else None
-        if kept and is_same:
+        if kept and is_current(kept):
             predictors.append(kept)
             continue
         said = said_in_columns(blocks, table, model, definition.labels)

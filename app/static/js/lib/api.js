@@ -92,15 +92,15 @@ export async function getAll(path) {
   return items;
 }
 
-/** Post files with their options, and give the finished request. fetch() reports no progress. */
-export function upload(path, fields, { status, signal }) {
+/** Send files with their options, and give the finished request. fetch() reports no progress. */
+export function upload(path, fields, { status, signal, method = "POST" }) {
   const body = new FormData();
   for (const [name, value] of Object.entries(fields)) {
     for (const one of [value ?? []].flat()) body.append(name, one);
   }
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
-    request.open("POST", `${root}/api/v1${path}`);
+    request.open(method, `${root}/api/v1${path}`);
     request.responseType = "blob";
     request.upload.onprogress = ({ loaded, total }) => {
       const sent = Math.floor((100 * loaded) / total);

@@ -4,11 +4,19 @@
 
 import { button, fill, h, table } from "./dom.js";
 import { counted, number } from "./format.js";
+import { modelChoices, modelPairs } from "./model-pairs.js";
 
 const MOST_LISTED = 200;
 const MOST_UNSORTED = 8;
-const ROLES = { feature: "Learn from it", label: "Known labels", ignored: "Leave it out" };
-const NO_CHOICES = { label_column: null, feature_columns: null, ignore_columns: null };
+const ROLES = {
+  feature: "Learn from it",
+  label: "Known labels",
+  prediction: "A model’s labels",
+  confidence: "That model’s confidence",
+  ignored: "Leave it out",
+};
+const NEVER_SHOWN = ["prediction", "confidence"];
+const NO_CHOICES = { label_column: null, prediction_column: null, confidence_column: null, feature_columns: null, ignore_columns: null };
 
 export const NOTHING_SHOWN = "Annotators would see nothing of a row. Tick “Annotators see it” for at least one column.";
 
@@ -20,6 +28,7 @@ export class ColumnRoles {
   /** By a column's name: the role that the admin gave it, and its tick where that is settled. */
   #roles = new Map();
   #ticks = new Map();
+  #models = new Map(); // for a column of confidences, its model's column where that is settled
   #unticked = new Set(); // the names that the admin unticked
   #met = new Set(); // all names that the table has had
   #awaitsColumns = false;
@@ -32,7 +41,7 @@ export class ColumnRoles {
   /** Start from these options. `choices` then holds their roles with the admin's corrections. */
   reset(options = NO_CHOICES) {
     this.choices = Object.fromEntries(Object.keys(NO_CHOICES).map((name) => [name, options[name]]));
-    for (const memory of [this.#roles, this.#ticks, this.#unticked, this.#met]) memory.clear();
+    for (const memory of [this.#roles, this.#ticks, this.#models, this.#unticked, this.#met]) memory.clear();
     this.#columns = [];
   }
 
@@ -58,8 +67,26 @@ export class ColumnRoles {
     return this.#roles.size + this.#unticked.size > 0;
   }
 
+  /** Whether a column was given its role here, and not by the server. */
+  hasOwnRole(name) {
+    return this.#roles.has(name);
+  }
+
+  /** Give a column a role, as the admin does by choosing it. */
+  giveRole(name, role) {
+    const column = this.#named(name);
+    // A model's confidence goes when the model does.
+    for (const [confidence, model] of modelPairs(this.#columns, this.#models)) {
+      if (model === name && role !== "prediction") this.#setRole(this.#named(confidence), "ignored");
+    }
+    // Labels of any kind, or a column that was left out, would give the answer away.
+    this.#setTick(name, role === "feature" && column.shown);
+    this.#setRole(column, role);
+    this.#update();
+  }
+
   /** Show the columns of a preview or a pool. A nested field is a column once it gets a role or a tick. */
-  show({ columns, sample = [], nested_fields = [], suggested_label_column = null }) {
+  show({ columns, sample = [], nested_fields = [], predictors = [], suggested_label_column = null, suggested_models = [] }) {
     const before = this.#columns;
     const found = [
       ...columns.map((column, at) => ({ ...column, shownByServer: column.shown, cells: sample.map((cells) => cells[at]) })),
@@ -75,6 +102,8 @@ export class ColumnRoles {
       this.#setTick(suggested.name, false);
       this.#setRole(suggested, "label");
     }
+    for (const { name, confidence_column } of predictors) this.#models.set(confidence_column, name);
+    suggested_models.forEach((model) => this.#suggest(model));
     for (const column of this.#columns) {
       // The server also hides the features that it draws as a picture, but only for as long as it does.
       const isHidden = !column.shown && column.role !== "feature";
@@ -84,6 +113,17 @@ export class ColumnRoles {
     }
     if (!isSameTable) this.#build(columns.length);
     this.#update();
+  }
+
+  #suggest({ prediction_column, confidence_column }) {
+    const isFree = (name) => this.#named(name) && !this.#roles.has(name) && this.#named(name).role !== "label";
+    if (!isFree(prediction_column)) return;
+    this.#models.set(confidence_column, prediction_column);
+    for (const [name, role] of [[prediction_column, "prediction"], [confidence_column, "confidence"]]) {
+      if (!isFree(name)) continue;
+      this.#setTick(name, false);
+      this.#setRole(this.#named(name), role);
+    }
   }
 
   /** Another encoding or header row renames columns, so those with a new name are matched by place. */
@@ -117,7 +157,7 @@ export class ColumnRoles {
     const isUsed = (at) => listed[at].role !== "ignored" || listed[at].shown;
     const order = [...listed.keys()];
     if (listed.length > MOST_UNSORTED) order.sort((one, other) => isUsed(other) - isUsed(one));
-    const rows = order.map((at) => this.#controls[at]).map(({ about, role, shown }) => [about, role, h("label.check", shown)]);
+    const rows = order.map((at) => this.#controls[at]).map(({ about, role, model, shown }) => [about, h("div.field", role, model), h("label.check", shown)]);
     fill(
       this.#element,
       table("Columns", ["Column", "Role", "Annotators see it"], rows, ".stacks"),
@@ -127,12 +167,15 @@ export class ColumnRoles {
   }
 
   #controlsOf(name, at) {
-    const chooseRole = () => {
-      // Known labels, or a column that was left out, would give the answer away.
-      this.#setTick(name, role.value === "feature" && this.#columns[at].shown);
-      this.#setRole(this.#columns[at], role.value);
-      this.#update();
+    const chooseRole = () => this.giveRole(name, role.value);
+    const chooseModel = () => {
+      // If that model has a confidence already, the two change places.
+      const pairs = modelPairs(this.#columns, this.#models);
+      for (const [other, own] of pairs) this.#models.set(other, own === model.value ? pairs.get(name) : own);
+      this.#models.set(name, model.value);
+      this.giveRole(name, "confidence");
     };
+    const model = h("select", { id: `model-${at}`, "aria-label": `Model of ${name}`, onchange: chooseModel });
     const options = Object.entries(ROLES).map(([value, text]) => h("option", { value }, text));
     const role = h("select", { id: `role-${at}`, "aria-label": `Role of ${name}`, onchange: chooseRole }, options);
     const shown = h("input", {
@@ -141,19 +184,31 @@ export class ColumnRoles {
       "aria-label": `Annotators see ${name}`,
       onchange: () => this.#setTick(name, shown.checked),
     });
-    return { about: h("div"), role, shown };
+    return { about: h("div"), role, model, shown };
   }
 
   #update() {
-    this.#controls.forEach(({ about, role, shown }, at) => {
-      fill(about, describe(this.#columns[at]));
-      role.value = this.#columns[at].role;
-      shown.checked = this.#columns[at].shown;
+    const pairs = modelPairs(this.#columns, this.#models);
+    const models = this.#names((each) => each.role === "prediction") ?? [];
+    this.#controls.forEach(({ about, role, model, shown }, at) => {
+      const column = this.#columns[at];
+      fill(about, describe(column));
+      role.value = column.role;
+      role.title = ROLES[column.role];
+      shown.checked = column.shown;
+      shown.disabled = NEVER_SHOWN.includes(column.role);
+      model.hidden = column.role !== "confidence" || models.length < 2;
+      fill(model, !model.hidden && models.map((value) => h("option", { value }, `Of ${value}`)));
+      model.value = pairs.get(column.name) ?? "";
     });
   }
 
+  #named(name) {
+    return this.#columns.find((column) => column.name === name);
+  }
+
   #setTick(name, shown) {
-    this.#columns.find((column) => column.name === name).shown = shown;
+    this.#named(name).shown = shown;
     this.#ticks.set(name, shown);
     this.#unticked[shown ? "delete" : "add"](name);
   }
@@ -166,6 +221,7 @@ export class ColumnRoles {
     this.#roles.set(column.name, role);
     const wasIgnored = new Set(choices.ignore_columns);
     choices.label_column = this.#names((each) => each.role === "label")?.[0] ?? null;
+    Object.assign(choices, modelChoices(this.#columns, this.#models));
     choices.ignore_columns = this.#names((each) => each.role === "ignored" && (each === column || wasIgnored.has(each.name)));
     // The server chooses the features until the admin asks for a particular one.
     if (role === "feature" || choices.feature_columns) {

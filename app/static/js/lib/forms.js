@@ -6,10 +6,11 @@ import { toast } from "./dom.js";
 const isPercent = (field) => "percent" in field.dataset;
 /** Remove the noise that multiplying or dividing by 100 leaves in the last digits. */
 const tidy = (value) => Number(value.toPrecision(12));
-const fieldsOf = (form) => [...form.elements].filter((field) => field.name);
+const fieldsOf = (form) => [...form.elements].filter((field) => field.name && (field.type !== "radio" || field.checked));
 
 function valueOf(field) {
   if (field.type === "file") return field.files[0] ?? null;
+  if (field.type === "checkbox") return field.checked;
   if (field.value === "") return null;
   if (field.type !== "number") return field.value;
   return isPercent(field) ? tidy(field.valueAsNumber / 100) : field.valueAsNumber;
@@ -23,7 +24,8 @@ export function valuesOf(form) {
 export function setValues(form, values) {
   for (const field of fieldsOf(form)) {
     const value = values[field.name] ?? "";
-    field.value = value !== "" && isPercent(field) ? tidy(100 * value) : value;
+    if (field.type === "checkbox") field.checked = Boolean(value);
+    else field.value = value !== "" && isPercent(field) ? tidy(100 * value) : value;
   }
 }
 

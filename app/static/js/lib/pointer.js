@@ -2,7 +2,7 @@
 
 const CONTROL = "a[href], button, input, select, textarea, label, summary, [role=option]";
 /** The controls that act on a click. In a text field, a second click selects a word. */
-const ACTING = "a[href], button, label, summary, [role=option], [type=checkbox], [type=file]";
+const ACTING = "a[href], button, label, summary, [role=option], [type=checkbox], [type=radio], [type=file]";
 // Not every browser counts taps as it counts clicks, so a second tap is recognized by its time and place.
 const DOUBLE_MILLISECONDS = 400;
 const DOUBLE_PIXELS = 12;

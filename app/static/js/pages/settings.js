@@ -10,6 +10,7 @@ import "../lib/retry.js";
 import "../settings/label-list.js";
 import "../settings/more-rows.js";
 import "../settings/options.js";
+import "../settings/other-models.js";
 
 byId("delete").addEventListener("click", async () => {
   const { name, rows, labeled } = await refreshPool();

@@ -10,12 +10,14 @@ import { labelsIn } from "../lib/label-names.js";
 import { noteItems, picturesView, readingView } from "../lib/notes.js";
 import { root } from "../lib/page.js";
 import { handsOff } from "../lib/pointer.js";
+import { descriptions, showDescriptions } from "../upload/descriptions.js";
+import { castLabelColumn, checkGoal, isChecking, keepRoles, showGoal } from "../upload/goal.js";
 
 /** Each preview sends the whole file, so a larger one is previewed only on request. */
 const QUICK_BYTES = 2 ** 25;
 /** The fields that decide which columns the file has, and the others that bear on their roles. */
 const READING = ["file", "encoding", "delimiter", "header_row", "image_table"];
-const PLANNING = ["labels", "vectors", "image_shape"];
+const PLANNING = ["labels", "vectors", "probabilities", "image_shape"];
 
 const form = document.querySelector("form");
 const columns = new ColumnRoles(byId("columns"));
@@ -27,9 +29,14 @@ let coming = null;
 let previewing = new AbortController();
 
 const imageTable = () => byId("image_table").value.trim() || (/\.zip\b/i.test(byId("file").value) ? "auto" : null);
-const options = () => ({ ...valuesOf(form), ...columns.choices, labels: labelsIn(byId("labels").value), image_table: imageTable() });
 const isQuick = () => byId("file").files[0]?.size <= QUICK_BYTES;
 const sayStatus = (text) => fill(byId("reading"), text);
+
+function options() {
+  const { goal, ...fields } = valuesOf(form);
+  const labels = labelsIn(byId("labels").value);
+  return { ...fields, ...columns.choices, labels, label_descriptions: descriptions(), image_table: imageTable() };
+}
 
 function cancelPreview() {
   previewing.abort();
@@ -72,18 +79,21 @@ function show(reply) {
   [found, isMisread] = [reply, false];
   fill(byId("facts"), readingView(reply), picturesView(reply.pictures));
   columns.show(reply);
+  castLabelColumn(columns, found);
   byId("header-doubt").hidden = !reply.header_in_doubt;
   fill(byId("warnings"), noteItems(reply.warnings));
   byId("found").hidden = byId("found").inert = false;
   showLabels();
 }
 
-/** Say which labels the pool would get, so that a list that was misread is noticed. */
+/** Say which labels the pool would get, so that a list that was misread is noticed, and what follows from them. */
 function showLabels() {
   const typed = labelsIn(byId("labels").value);
   const labels = typed.length ? typed : (found?.columns.some(({ role }) => role === "label") && found.labels) || [];
   const count = counted(labels.length, "label") + (typed.length ? ":" : " from the file:");
   fill(byId("labels-read"), labels.length > 0 && [count, labels.slice(0, 20).map((name) => [" ", h("bdi.badge", name)])]);
+  showDescriptions(labels);
+  showGoal(found, columns.choices);
 }
 
 function expectOtherColumns(sameFile) {
@@ -104,7 +114,7 @@ function expectOtherColumns(sameFile) {
 /** The columns to show, or null if the server's own choice is what the table says. */
 async function shownColumns() {
   // Ticks and roles can only be sent for columns whose names are known.
-  if (found || columns.hasMemory) {
+  if (found || columns.hasMemory || isChecking()) {
     const problem = await (coming ?? (isMisread ? preview() : null));
     if (problem) throw problem;
   }
@@ -124,7 +134,12 @@ async function confirmLabels(labels) {
 
 form.addEventListener("change", ({ target }) => {
   if (READING.includes(target.name)) expectOtherColumns(target.name !== "file");
-  const matters = [...READING, ...PLANNING].includes(target.name) || target.matches("#columns select");
+  const roles = JSON.stringify(columns.choices);
+  if (target.name === "goal" && !isMisread) castLabelColumn(columns, found);
+  const hasNewRoles = target.matches("#columns select") || JSON.stringify(columns.choices) !== roles;
+  if (target.matches("#columns select")) keepRoles(columns);
+  showGoal(found, columns.choices);
+  const matters = [...READING, ...PLANNING].includes(target.name) || hasNewRoles;
   if (matters && isQuick()) preview();
 });
 byId("labels").addEventListener("input", showLabels);
@@ -142,6 +157,7 @@ onSubmit(form, async (_, status) => {
   status("Reading the file…");
   const display_columns = await shownColumns();
   const given = options();
+  checkGoal(given);
   if (found && !given.labels.length && !given.label_column && !found.labels.length) {
     throw refusal("The pool needs labels. Type them under “Labels”, or give a column the role “Known labels”.");
   }

@@ -1,14 +1,20 @@
 // The forms that change a pool's options.
 
 import { call } from "../lib/api.js";
+import { offerChecking } from "../lib/checking.js";
 import { ColumnRoles, NOTHING_SHOWN } from "../lib/columns.js";
 import { costOf, sendIfAgreed } from "../lib/costs.js";
 import { byId, fill } from "../lib/dom.js";
 import { leaveFor, onSubmit, refusal, setValues } from "../lib/forms.js";
 import { refreshPool } from "../lib/labels.js";
 import { pool, poolPath, root } from "../lib/page.js";
+import { showModels } from "./other-models.js";
 
 const columns = new ColumnRoles(byId("columns"));
+/** The options as the server last gave them, whichever form was saved. */
+let latest = pool.options;
+
+const showChecking = (saved) => offerChecking({ label_column: latest.label_column, strategy: byId("strategy").value }, saved);
 
 /** A pool's options as its forms hold them. */
 function formValues({ options }) {
@@ -19,6 +25,7 @@ function formValues({ options }) {
 export function showColumns(current) {
   columns.reset(current.options);
   columns.show(current);
+  showModels(current);
 }
 
 /** A form sends only what was changed in it, so that it undoes no other admin's change. */
@@ -31,6 +38,7 @@ function changesIn(values, saved, hasColumns) {
     changes.display_columns = columns.ticked;
   }
   if ("strategy" in changes) changes.strategy_options = values.strategy_options;
+  if (changes.label_column === null && latest.check_imported) changes.check_imported = false;
   return changes;
 }
 
@@ -47,9 +55,11 @@ function editOptions(form) {
     saved = formValues(current);
     setValues(form, saved);
     if (hasColumns) showColumns(current);
+    latest = current.options;
+    if (hasColumns || "check_imported" in form.elements) showChecking(latest.check_imported);
   }
   onSubmit(form, async (values, status) => {
-    const options = changesIn(values, saved, hasColumns);
+    const options = changesIn(values, { ...saved, check_imported: latest.check_imported }, hasColumns);
     status("Working out what this changes…");
     const cost = await costOf("change_options", { options });
     await refreshPool(); // The costs may name a label that another admin has added.
@@ -67,3 +77,4 @@ function editOptions(form) {
 document.querySelectorAll("form[data-options]").forEach(editOptions);
 // One strategy's options mean nothing to another.
 byId("strategy").addEventListener("change", () => (byId("strategy_options").value = ""));
+byId("strategy").addEventListener("change", () => showChecking());
