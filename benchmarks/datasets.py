@@ -16,11 +16,12 @@ from typing import NamedTuple
 import numpy as np
 from filelock import FileLock
 
-from app.arrays import Array, Ints
+from app.arrays import Array, Floats, Ints
 from app.geometry.extra_views import extra_views, first_model
 from app.geometry.geometry import Geometry
 from app.geometry.inputs import Inputs, Recipe
-from app.geometry.prepare import prepare
+from app.geometry.label_points import label_points, wording
+from app.geometry.prepare import Prepared, prepare
 
 NAMES = (
     "pendigits",
@@ -45,6 +46,7 @@ class Dataset(NamedTuple):
     geometry: Geometry
     truth: Ints
     classes: int
+    names: Floats | None = None  # Where the labels' names lie among the points of a set of texts.
 
 
 def load(name: str, data: Path, representation: str = "auto") -> Dataset:
@@ -52,20 +54,33 @@ def load(name: str, data: Path, representation: str = "auto") -> Dataset:
         inputs, truth = read(name, data)
         encoder = "tfidf" if name.endswith("-tfidf") else "auto"
         recipe = Recipe(encoder, representation, classes=int(truth.max()) + 1)
-        return geometry_for(inputs, recipe).to_arrays() | {"truth": truth}
+        pool = prepare(inputs, recipe)
+        arrays = _with_views(pool, inputs, recipe).to_arrays() | {"truth": truth}
+        if inputs.texts is not None:
+            names = [wording(label, "") for label in label_names(name, data)]
+            arrays["names"] = label_points(pool.featurizer, names)
+        return arrays
 
     arrays = _cached(f"datasets/{name}-{representation}", compute)
-    return Dataset(Geometry.from_arrays(arrays), arrays["truth"], int(arrays["truth"].max()) + 1)
+    truth = arrays["truth"]
+    return Dataset(Geometry.from_arrays(arrays), truth, int(truth.max()) + 1, arrays.get("names"))
 
 
-def geometry_for(inputs: Inputs, recipe: Recipe) -> Geometry:
+def label_names(name: str, data: Path) -> list[str]:
+    return sorted(set(column(name, data, "label")))
+
+
+def column(name: str, data: Path, title: str) -> list[str]:
+    header, *rows = _table(name, data)
+    return [row[header.index(title)] for row in rows]
+
+
+def _with_views(pool: Prepared, inputs: Inputs, recipe: Recipe) -> Geometry:
     """What a pool has once its extra views have joined. Any warning ends the benchmark."""
-    pool = prepare(inputs, recipe)
     geometry, warnings = pool.geometry, pool.warnings
     if model := first_model(pool.featurizer):
         made = extra_views(inputs, lambda: pool.geometry.points, model, recipe)
-        geometry = replace(geometry, views={**geometry.views, **made.spaces})
-        warnings += made.plan.warnings
+        geometry, warnings = replace(geometry, views=made.spaces), warnings + made.plan.warnings
     if warnings:
         raise SystemExit(" ".join(warnings))
     return geometry
