@@ -29,6 +29,17 @@ def column_view(column: int) -> str:
     return f"text column {column + 1}"
 
 
+def sparse_arrays(name: str, matrix: Sparse) -> dict[str, Array]:
+    return {f"{name}.{part}": np.asarray(getattr(matrix, part)) for part in SPARSE_PARTS}
+
+
+def sparse_matrix(name: str, arrays: Mapping[str, Array]) -> Sparse:
+    from scipy.sparse import csr_array
+
+    *parts, shape = (arrays[f"{name}.{part}"] for part in SPARSE_PARTS)
+    return csr_array(tuple(parts), tuple(shape))
+
+
 def space_arrays(spaces: Mapping[str, Space]) -> dict[str, Array]:
     return {
         f"view.{name}.{part}": array
@@ -66,24 +77,18 @@ class Geometry:
         arrays |= {f"tree.{part.name}": getattr(self.tree, part.name) for part in fields(Tree)}
         for name, matrix in (("graph", self.graph), ("words", self.words)):
             if matrix is not None:
-                arrays |= {f"{name}.{p}": np.asarray(getattr(matrix, p)) for p in SPARSE_PARTS}
+                arrays |= sparse_arrays(name, matrix)
         return arrays | space_arrays(self.views)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
-        from scipy.sparse import csr_array
-
-        def matrix(name: str) -> Sparse:
-            *parts, shape = (arrays[f"{name}.{part}"] for part in SPARSE_PARTS)
-            return csr_array(tuple(parts), tuple(shape))
-
         views = sorted({key.split(".")[1] for key in arrays if key.startswith("view.")})
         return cls(
             arrays["points"],
             arrays["smoothed"],
             arrays["embedding"],
-            matrix("graph"),
+            sparse_matrix("graph", arrays),
             Tree(*(arrays[f"tree.{part.name}"] for part in fields(Tree))),
-            matrix("words") if "words.data" in arrays else None,
+            sparse_matrix("words", arrays) if "words.data" in arrays else None,
             {name: Space(*(arrays[f"view.{name}.{p}"] for p in Space._fields)) for name in views},
         )

@@ -28,12 +28,12 @@ class Labeling:
     confidence: Floats
 
     def over(self, guesses: Guesses, inferred: Bools) -> "Labeling":
-        """This labeling, with the machine's labels in its gaps."""
+        """This labeling, with the machine's labels and confidences in its gaps."""
         gaps = self.labels == UNKNOWN
         return Labeling(
             np.where(gaps, guesses.labels, self.labels).astype(np.int32),
             np.where(gaps & inferred, np.int8(Source.INFERRED), self.sources),
-            np.where(gaps, guesses.confidence, self.confidence),
+            np.where(gaps | np.isnan(self.confidence), guesses.confidence, self.confidence),
         )
 
     def updated(self, people: "Labeling") -> "Labeling":
@@ -46,14 +46,20 @@ class Labeling:
         return Labeling(
             np.where(unsaid, self.labels, people.labels),
             np.where(by_machine, self.sources, people.sources),
-            np.where(by_machine, self.confidence, people.confidence),
+            np.where(by_machine | np.isnan(people.confidence), self.confidence, people.confidence),
         )
 
     def first(self, rows: int) -> "Labeling":
         return Labeling(self.labels[:rows], self.sources[:rows], self.confidence[:rows])
 
 
-def settled(ledger: Ledger) -> Labeling:
-    """A copy of the labels that people gave. The other rows are UNKNOWN."""
+def settled(ledger: Ledger, doubting: bool | None = None) -> Labeling:
+    """A copy of the labels that people gave. The other rows are UNKNOWN.
+
+    When `doubting` imported labels, as a pool that checks them does, their confidence is NaN. It is
+    for the machine to give.
+    """
     sure = (ledger.known != UNKNOWN).astype(np.float32)
+    if ledger.checks_imported if doubting is None else doubting:
+        sure[ledger.sources == Source.IMPORTED] = np.nan
     return Labeling(ledger.known.copy(), ledger.sources.copy(), sure)

@@ -62,6 +62,8 @@ class Ledger:
         self.sources: Ints = np.empty(0, np.int8)
         # The rows that a strategy may ask: never asked, and without a known label.
         self.available: Bools = np.empty(0, np.bool_)
+        # With `checks_imported`, it may also ask these: never asked, and with an imported label.
+        self.checkable: Bools = np.empty(0, np.bool_)
 
     def apply(self, event: Event) -> None:
         match event:
@@ -78,7 +80,7 @@ class Ledger:
             case Asked(row):
                 self.draws.pop(row, None)
                 self.draws[row] = event
-                self.available[row] = False
+                self.available[row] = self.checkable[row] = False
                 self._reopen(row)
             case OpinionsChanged(row, opinions):
                 self._hear(row, tuple(Opinion(*opinion) for opinion in opinions))
@@ -123,6 +125,10 @@ class Ledger:
     def given(self) -> Ints:
         """Per row, the label that people gave it without an answer: in bulk, else in the file."""
         return standing_labels({Source.IMPORTED: self.imported, Source.BULK: self.bulk})[0]
+
+    def answered(self, rows: Ints | slice = slice(None)) -> Ints:
+        """These rows' standing answers, or UNKNOWN."""
+        return np.where(self.sources[rows] == Source.HUMAN, self.known[rows], UNKNOWN)
 
     def state_of(self, row: int) -> RowState:
         if row in self.answers:
@@ -197,6 +203,8 @@ class Ledger:
             self.skipped.discard(row)
         self._refresh(slice(row, row + 1), np.array([label], np.int32))
         self.available[row] = self.known[row] == UNKNOWN and row not in self.draws
+        is_imported = self.sources[row] == Source.IMPORTED
+        self.checkable[row] = self.checks_imported and is_imported and row not in self.draws
 
     def _configure(self, event: Configured) -> None:
         added = np.full(max(event.rows - self.rows, 0), UNKNOWN, np.int32)
@@ -249,4 +257,5 @@ class Ledger:
         self.known, self.sources = np.empty(self.rows, np.int32), np.empty(self.rows, np.int8)
         self._refresh(slice(None), answers)
         self.available = self.known == UNKNOWN
-        self.available[list(self.draws)] = False
+        self.checkable = (self.sources == Source.IMPORTED) & self.checks_imported
+        self.available[list(self.draws)] = self.checkable[list(self.draws)] = False

@@ -206,6 +206,7 @@ class Loop:
             dict(ledger.answers),
             frozenset(ledger.skipped),
             dict(ledger.draws),
+            ledger.hints,
             self.model,
             strategy.guesses() if propagator == strategy.propagator else None,
             strategy.inferred(),
@@ -303,13 +304,14 @@ class Loop:
     ) -> None:
         begun = {event.seen for event in events if isinstance(event, Refitted)}
         refits: dict[int, Refit] = {}
+        saved = None
         if begun and self.strategy.last_refit_suffices:
             begun = {last := max(begun)}
-            if (saved := saved_refit(last)) is not None:
-                begun, refits[last] = set(), partial(self.strategy.from_saved, saved)
+            saved = saved_refit(last)
         for event in events:
-            if self.history.position in begun:
-                refits[self.history.position] = self.strategy.refit()
+            if (position := self.history.position) in begun:
+                strategy = self.strategy
+                refits[position] = strategy.refit() if saved is None else strategy.from_saved(saved)
             if isinstance(event, Refitted) and event.seen in refits:
                 self.strategy.adopt(refits.pop(event.seen)())
             self.apply(event)

@@ -61,6 +61,8 @@ def simulate(
 
     answering = answering or slipping(truth, config.classes, noise, config.seed)
     people = Team(loop, run.log, answering, team, lag)
+    if 0 in checkpoints:
+        run.curve[0] = error()
     while people.work():
         if ledger.spent in checkpoints:
             run.curve[ledger.spent] = error()

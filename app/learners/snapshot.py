@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Ints
+from app.arrays import UNKNOWN, Bools, Ints
 from app.geometry.geometry import Geometry
 from app.learners.events import Asked
+from app.learners.hints import NO_HINTS, Hints
+from app.learners.knowledge import Source
 from app.learners.labeling import Guesses, Labeling
 
 if TYPE_CHECKING:
@@ -25,6 +27,7 @@ class Snapshot:
     answers: dict[int, int]
     skipped: frozenset[int]
     draws: dict[int, Asked]
+    hints: Hints = NO_HINTS
     # The model that was fitted last. It is used again if it was fitted on these same labels.
     model: "Model | None" = None
     # What the strategy has to add: its own labels for all rows, and those that it inferred.
@@ -35,6 +38,16 @@ class Snapshot:
 
     def doubting(self, rows: Collection[int]) -> "Snapshot":
         return replace(self, doubted=self.doubted.union(rows))
+
+    @property
+    def under_check(self) -> Bools:
+        """The rows whose imported label stands, in a pool that checks such labels."""
+        return np.isnan(self.people.confidence)
+
+    @property
+    def answered(self) -> Ints:
+        """Each row's standing answer, or UNKNOWN."""
+        return np.where(self.people.sources == Source.HUMAN, self.people.labels, UNKNOWN)
 
     @property
     def examples(self) -> Ints:

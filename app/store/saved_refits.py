@@ -19,7 +19,7 @@ from app.store.large_writes import erase_all, insert_all
 from app.store.schema import ArrayChunk
 
 FOLDER = "refit"
-FORMAT = 1  # Raise it with any change to what a strategy saves.
+FORMAT = 2  # Raise it with any change to what a strategy saves.
 
 
 def save(database: Database, pool_id: int, seen: int, arrays: Mapping[str, Array]) -> None:

@@ -21,7 +21,7 @@ FREE_CORRECTIONS = 10
 class Frozen:
     def __init__(self, start: AuditStarted, ledger: Ledger) -> None:
         self._ledger, self._start = ledger, start
-        self.fallible = ledger.fallible
+        self.fallible, self._doubting = ledger.fallible, ledger.checks_imported
         self.guesses = Guesses(start.labels, start.confidence)
         self.at_first = self._under_answers()
         self.labels = self.at_first.labels  # A merge renumbers these, and leaves `at_first`.
@@ -114,7 +114,7 @@ class Frozen:
         return frozen_digest(self.at_first.labels, self.weights, self._start.rules)
 
     def _under_answers(self) -> Labeling:
-        return settled(self._ledger).over(self.guesses, self._start.inferred)
+        return settled(self._ledger, self._doubting).over(self.guesses, self._start.inferred)
 
     def _doubtful(self, rejected: Set[int]) -> set[int]:
         """The answered rows that count as wrong."""

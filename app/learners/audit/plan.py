@@ -9,7 +9,7 @@ from math import exp, log
 
 import numpy as np
 
-from app.arrays import Bools, Floats, Ints
+from app.arrays import Floats, Ints
 from app.learners.audit.draws import HEAVIEST
 from app.learners.audit.sequential import MOST_CORRECTED
 from app.learners.rechecks.slips import rejection_rate
@@ -29,6 +29,11 @@ BANDS = 64
 PRECISION = 0.01  # The corrections are foreseen to this share of the target.
 # With fallible annotators, an answer that disagrees brings about this many more.
 RECHECKS = 2.5
+# What more answers do to a row's risk: nothing, lower it with that of all such rows, or end it once
+# the row's imported label is checked.
+STAY, LEARN, CHECK = range(3)
+# While there are rows to learn, imported labels are checked down to about this risk.
+WORTH_A_CHECK = 0.4
 
 
 @dataclass(frozen=True)
@@ -46,22 +51,22 @@ class Planner:
     def __init__(
         self,
         risks: Floats,
-        learnable: Bools,
+        cures: Ints,
         too_many: int,
         delta: float,
         slips: float | None = None,
     ) -> None:
         """`risks` are the rows' chances of counting as wrong. `too_many` wrong break the target.
 
-        More answers would lower the risks of the `learnable` rows only. `slips` is the rate at
-        which fallible annotators slip, or None for trusted ones.
+        `cures` has STAY, LEARN or CHECK for each. `slips` is the rate at which fallible annotators
+        slip, or None for trusted ones.
         """
         self._rows, self._too_many, self._needed = len(risks), too_many, REGRET - log(delta)
         self._slips = slips
-        band = 2 * (np.sqrt(risks) * BANDS).astype(np.intp) + learnable
+        band = 3 * (np.sqrt(risks) * BANDS).astype(np.intp) + cures
         counts = np.bincount(band)
         bands = np.flatnonzero(counts)
-        self._shares, self._learnable = counts[bands] / len(risks), bands % 2 == 1
+        self._shares, self._cures = counts[bands] / len(risks), bands % 3
         self._risks = np.bincount(band, risks)[bands] / counts[bands]
 
     def plan(self, scale: float | Floats = 1) -> Plan | None:
@@ -80,13 +85,22 @@ class Planner:
             best, floor = (self._rows, self._rows), rejection_rate(self._slips)
         learning, labels = 0, max(labels, 1)
         while learning < min(sum(best), self._rows):
-            fall = (labels / (labels + learning)) ** decay * (1 - learning / self._rows)
-            risks = np.where(self._learnable, floor + fall * (self._risks - floor), self._risks)
-            plan = self._plan(risks)
+            plan = self._plan(floor + self._falls(labels, learning, decay) * (self._risks - floor))
             if plan is not None and learning + plan.answers <= sum(best):
                 best = learning, round(plan.answers)
             learning += 1 + min(labels + learning, 50 + 2 * learning) // 12
         return best
+
+    def _falls(self, labels: int, answers: int, decay: float) -> Floats:
+        """The share of each band's risk that is left after so many more answers."""
+        is_learned, is_checked = self._cures == LEARN, self._cures == CHECK
+        is_checked &= self._risks > (WORTH_A_CHECK if is_learned.any() else 0)
+        waiting = is_checked * self._shares * self._rows
+        before = waiting[::-1].cumsum()[::-1] - waiting  # The riskiest are checked first.
+        checks = np.clip(answers - before, 0, waiting)
+        learning = answers - checks.sum()
+        fall = (labels / (labels + learning)) ** decay * (1 - learning / self._rows)
+        return np.where(is_learned, fall, 1 - checks / (self._shares * self._rows))
 
     def _plan(self, risks: Floats) -> Plan | None:
         if self._too_many > self._rows:

@@ -9,10 +9,10 @@ import numpy as np
 from app.arrays import UNKNOWN, Bools, Floats, Ints
 from app.learners.audit.draws import HEAVIEST
 from app.learners.audit.frozen import Frozen
-from app.learners.audit.plan import LIGHTEST, Plan, Planner
+from app.learners.audit.plan import CHECK, LEARN, LIGHTEST, STAY, Plan, Planner
 from app.learners.audit.timing import just_cancelled
 from app.learners.claims import GOAL
-from app.learners.estimate.evidence import Evidence, Risk, stack_of
+from app.learners.estimate.evidence import Evidence, Risk, recent_stack, stack_of
 from app.learners.estimate.trend import USUAL_DECAY, decay
 from app.learners.events import AuditStarted, Estimate, Rechecked
 from app.learners.history import History
@@ -101,7 +101,7 @@ class Review:
         """Carry out the review. It is slow, and can run in any thread."""
         pool = self._pool
         if (suspects := self._suspects) is not None:
-            suspects.judge(model := stack_of(pool))
+            suspects.judge(model := recent_stack(pool) or stack_of(pool), pool.geometry)
             self._doubts = [] if self._certified else suspects.rechecks(self._budget_left)
             pool = replace(pool, model=model).doubting([doubt.row for doubt in self._doubts])
         if (sketch := Evidence.sketch(pool)) is not None:
@@ -153,13 +153,14 @@ class Review:
         pool, drawable = evidence.pool, evidence.unasked()
         # Imported labels are assumed good enough until audited.
         given = risk.given if risk.given_audited else min(risk.given, too_many / 3 / evidence.rows)
-        risks = np.where(pool.given == UNKNOWN, risk.machine, given)
-        learnable, slips = drawable & (pool.given == UNKNOWN), None
+        risks = np.where((pool.given == UNKNOWN) | pool.under_check, risk.machine, given)
+        cures, slips = np.select([pool.given == UNKNOWN, pool.under_check], [LEARN, CHECK]), None
+        cures[~drawable] = STAY
         if self._suspects is not None:
             risks, slips = self._suspects.rejections(risks), self._suspects.rate
             drawable = np.ones(evidence.rows, np.bool_)
             drawable[self._suspects.exempt] = False
-        planner = Planner(risks[drawable], learnable[drawable], too_many, self._delta, slips)
+        planner = Planner(risks[drawable], cures[drawable], too_many, self._delta, slips)
         return drawable, risks[drawable], planner
 
     def _last_rechecks(self, planner: Planner, rows: int) -> list[Rechecked]:

@@ -16,12 +16,14 @@ if TYPE_CHECKING:
 
 # In a pool with more rows than this, the stack's error is estimated from a sample.
 SKETCH_ABOVE = 25_000
+STALE_SHARE = 0.05
 
 
 @dataclass(frozen=True)
 class Risk:
-    machine: Floats  # Each row's chance that the machine's label is wrong.
-    given: float  # The chance that an imported or bulk label is wrong.
+    # Each row's chance that the machine's label is wrong, or its imported one if that is checked.
+    machine: Floats
+    given: float  # The chance that any other imported or bulk label is wrong.
     given_audited: bool
     # This is the estimated share of wrong labels in the pool, followed by the ends of its range.
     error: float
@@ -35,6 +37,7 @@ class Evidence:
     guesses: Guesses  # The machine's labels, including those that the strategy inferred.
     inferred: Bools
     model: "Model | None" = None  # The stack, if it made the guesses.
+    is_sketch: bool = False
 
     @classmethod
     def of(cls, pool: Snapshot) -> Self:
@@ -58,11 +61,13 @@ class Evidence:
         The cost hardly grows with the pool. The result is good for an estimate and a forecast only,
         because the sample's labels are repeated to fill the pool and do not belong to their rows.
         """
-        rows = pool.geometry.rows
-        if pool.propagator != "stack" or pool.inferred is not None or rows <= SKETCH_ABOVE:
+        rows, recent = pool.geometry.rows, recent_stack(pool)
+        if pool.propagator != "stack" or pool.inferred is not None:
             return None
-        model, guesses = _by_the_stack(pool, "sampled_guesses")
-        return cls(pool, guesses, np.zeros(rows, np.bool_), model)
+        if rows <= SKETCH_ABOVE and recent is None:
+            return None
+        model, guesses = _by_the_stack(pool, "sampled_guesses", recent)
+        return cls(pool, guesses, np.zeros(rows, np.bool_), model, is_sketch=True)
 
     @property
     def rows(self) -> int:
@@ -90,10 +95,26 @@ class Evidence:
 def stack_of(pool: Snapshot) -> "Model | None":
     """The stack's modules are imported only now, so that the server starts without scipy."""
     model_for = load("app.learners.models.fitting:model_for")
-    model: Model | None = model_for(pool.geometry, pool.examples, pool.seed, pool.model)
+    model: Model | None = model_for(pool.geometry, pool.examples, pool.seed, pool.model, pool.hints)
     return model
 
 
-def _by_the_stack(pool: Snapshot, guesser: str) -> tuple["Model | None", Guesses]:
-    guess, model = load(f"app.learners.propagators.stack:{guesser}"), stack_of(pool)
+def recent_stack(pool: Snapshot) -> "Model | None":
+    """The last stack, if imported labels are being checked and too few have changed to matter."""
+    model, known = pool.model, pool.people.labels
+    if (
+        model is None
+        or not pool.under_check.any()
+        or not model.fitted_on.endswith(pool.hints.digest)
+    ):
+        return None
+    changed = np.count_nonzero(known[model.rows] != model.classes[model.columns])
+    is_few = len(pool.answers) < np.count_nonzero(pool.under_check)
+    return model if is_few and changed < STALE_SHARE * len(model.rows) else None
+
+
+def _by_the_stack(
+    pool: Snapshot, guesser: str, model: "Model | None" = None
+) -> tuple["Model | None", Guesses]:
+    guess, model = load(f"app.learners.propagators.stack:{guesser}"), model or stack_of(pool)
     return model, guess(pool.geometry, pool.examples, pool.seed, model)

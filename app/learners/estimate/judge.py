@@ -28,7 +28,8 @@ EASY_POOL, SHRINKAGE = 0.13, 0.6
 def judge(evidence: Evidence) -> Floats:
     known, doubt = evidence.pool.examples, 1 - evidence.guesses.confidence.astype(np.float64)
     unlabeled = known == UNKNOWN
-    if not unlabeled.any() or np.count_nonzero(np.bincount(known[~unlabeled])) < 2:
+    is_judged = evidence.model or np.count_nonzero(np.bincount(known[~unlabeled])) > 1
+    if not unlabeled.any() or not is_judged:
         return doubt
     if evidence.pool.propagator == "stack" and not evidence.inferred.any():
         return _tempered(doubt, doubt[unlabeled].mean())

@@ -137,7 +137,8 @@ def _stuck(history: History) -> str | None:
         return None
     return (
         "The audit found too many wrong labels, and the strategy has nothing more to ask. Correct "
-        "the imported or bulk labels, choose another strategy, or raise the target."
+        "the imported or bulk labels, set check_imported to have the doubtful ones asked, choose "
+        "another strategy, or raise the target."
     )
 
 

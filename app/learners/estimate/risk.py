@@ -3,11 +3,14 @@
 import numpy as np
 from scipy.special import betaincinv, expit, logit
 
-from app.arrays import UNKNOWN, Floats
+from app.arrays import UNKNOWN, Floats, Ints
+from app.geometry.matrices import sample_rows
 from app.learners.audit.sample import AUDIT
-from app.learners.estimate.evidence import Evidence, Risk
+from app.learners.estimate.evidence import Evidence, Risk, stack_of
 from app.learners.estimate.judge import judge
 from app.learners.events import Asked
+from app.learners.models.doubts import judge_given
+from app.learners.propagators.stack import SKETCH_ROWS
 
 # These say how far the risks from `judge` are usually off, as a standard deviation of the log odds.
 # The first holds when the strategy picks hard rows. The second remains however many random rows are
@@ -31,8 +34,26 @@ def assess(evidence: Evidence) -> Risk:
     checks = _audited_given(evidence)
     given = _given_range(sum(checks), len(checks))
     given_count = evidence.rows - len(evidence.pool.answers) - guessed_count
-    wrong = guessed_count * _guessed_range(evidence, mean, found) + given_count * given
+    wrong = guessed_count * _guessed_range(evidence, mean, found)
+    if len(doubted := np.flatnonzero(evidence.pool.under_check)):
+        machine[doubted] = _doubts(evidence, doubted, given[0])
+        found = sum(checks)
+        wrong += len(doubted) * _guessed_range(evidence, machine[doubted].mean(), found)
+    wrong += (given_count - len(doubted)) * given
     return Risk(machine, float(given[0]), bool(checks), *(wrong / evidence.rows).tolist())
+
+
+def _doubts(evidence: Evidence, rows: Ints, usual: float) -> Floats:
+    """Return the chance that each of these imported labels is wrong."""
+    pool, answers = evidence.pool, evidence.pool.answered
+    if (model := evidence.model or stack_of(pool)) is None:
+        return np.full(len(rows), usual)
+    some = np.flatnonzero(pool.given != UNKNOWN)
+    if evidence.is_sketch:
+        some = some[sample_rows(len(some), SKETCH_ROWS, pool.seed)]
+    judged, offset = judge_given(model, pool.geometry, pool.given, answers, some)
+    chances = judged.chances(offset, answers[judged.rows])
+    return np.resize(chances[np.isin(judged.rows, rows)], len(rows))
 
 
 def _guessed_range(evidence: Evidence, mean: float, found: float) -> Floats:

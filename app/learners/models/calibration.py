@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, softmax
 
-from app.arrays import Floats, Ints
+from app.arrays import Bools, Floats, Ints
 
 # The offset and the slope have a Gaussian prior with these means and standard deviations.
 PRIOR = np.array([0.3, 5.5])
@@ -24,6 +24,20 @@ def margins(scores: Floats) -> Floats:
     return gaps
 
 
+def falling_line(
+    values: Floats, wrong: Bools, prior: Floats, spread: Floats
+) -> tuple[float, float]:
+    """Fit log-odds of offset - slope × value, under a Gaussian prior on those two numbers."""
+    inputs = np.column_stack([np.ones(len(values)), -values])
+    line, precision = prior.astype(np.float64), np.diag(spread**-2.0)
+    for _ in range(NEWTON_STEPS):
+        risk = expit(inputs @ line)
+        gradient = inputs.T @ (wrong - risk) - precision @ (line - prior)
+        curvature = inputs.T * (risk * (1 - risk)) @ inputs + precision
+        line += np.linalg.solve(curvature, gradient) / 2  # A whole step can overshoot.
+    return float(line[0]), float(max(line[1], LEAST_SLOPE))
+
+
 @dataclass(frozen=True)
 class Calibration:
     """The log-odds of a wrong label are `offset` - `slope` × margin."""
@@ -35,14 +49,7 @@ class Calibration:
     def fit(cls, held_out: Floats, labels: Ints) -> Self:
         """Fit a logistic regression of the leave-one-out mistakes on their margins."""
         wrong = held_out.argmax(axis=1) != labels
-        inputs = np.column_stack([np.ones(len(labels)), -margins(held_out)])
-        line, precision = PRIOR.copy(), np.diag(PRIOR_SPREAD**-2)
-        for _ in range(NEWTON_STEPS):
-            risk = expit(inputs @ line)
-            gradient = inputs.T @ (wrong - risk) - precision @ (line - PRIOR)
-            curvature = inputs.T * (risk * (1 - risk)) @ inputs + precision
-            line += np.linalg.solve(curvature, gradient) / 2  # A whole step can overshoot.
-        return cls(float(line[0]), float(max(line[1], LEAST_SLOPE)))
+        return cls(*falling_line(margins(held_out), wrong, PRIOR, PRIOR_SPREAD))
 
     def risk(self, scores: Floats) -> Floats:
         risk: Floats = expit(self.offset - self.slope * margins(scores))

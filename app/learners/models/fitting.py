@@ -7,12 +7,15 @@ import numpy as np
 from app.arrays import UNKNOWN, Floats, Ints
 from app.geometry.geometry import Geometry
 from app.geometry.tree import Tree
+from app.learners.hints import NO_HINTS, Hints
 from app.learners.models.calibration import Calibration
 from app.learners.models.kernel import Basis
 from app.learners.models.members import MAIN, kernel_of, weigh_members
 from app.learners.models.model import Model
+from app.learners.models.prior import Prior
 from app.learners.models.ridge import fit_exactly, fit_low_rank, one_hot
-from app.learners.models.views import View, discriminant_views, unsupervised_views
+from app.learners.models.spread import Spread
+from app.learners.models.views import discriminant_views, unsupervised_views
 from app.learners.propagators.samples import rank_in_class
 
 # The fit is exact for up to this many labels. With more, this many are the centers of a low-rank
@@ -26,43 +29,74 @@ PILOT_RIDGE = 0.1
 
 
 def model_for(
-    geometry: Geometry, known: Ints, seed: int, latest: Model | None = None
+    geometry: Geometry, known: Ints, seed: int, latest: Model | None = None, hints: Hints = NO_HINTS
 ) -> Model | None:
-    """Return the stack for these labels, or None if they hold fewer than two classes.
+    """Return the stack for these labels, or None if there are no hints and fewer than two classes.
 
     `known` has a label or UNKNOWN for each row. The result depends on nothing but the pool, the
-    labels and the seed, so the pool's `latest` model is given back if it was fitted on the same.
+    labels, the hints and the seed, so the pool's `latest` model is given back if it was fitted on
+    the same.
     """
-    if latest is not None and latest.fitted_on == digest(known, seed):
+    fitted_on = digest(known, seed) + hints.digest
+    if latest is not None and latest.fitted_on == fitted_on:
         return latest
     rows = np.flatnonzero(known != UNKNOWN)
-    classes, labels = np.unique(known[rows], return_inverse=True)
-    if len(classes) < 2:
+    seen, labels = np.unique(known[rows], return_inverse=True)
+    if len(seen) < 2 and not hints:
         return None
     rng = np.random.default_rng(seed)
-    kept = _by_priority(geometry.tree, rows, labels, rng)[:MAX_LABELS]
-    rows, labels = rows[kept], labels[kept]
+    kept = _by_priority(geometry.tree, rows, labels, rng)[:MAX_LABELS] if len(rows) else rows
+    classes = np.arange(hints.classes) if hints else seen
+    rows, labels = rows[kept], np.searchsorted(classes, known[rows[kept]])
     centers, center_labels = rows[:MAX_CENTERS], labels[:MAX_CENTERS]
     targets = one_hot(center_labels, len(classes))
-    views = _views(geometry, centers, targets, rng)
-    trial = _trial(labels, rng)
-    members, ridge = weigh_members(geometry, views, rows[trial], labels[trial])
-    basis = Basis.around(geometry, centers, views, kernel_of(members))
-    if len(rows) <= MAX_CENTERS:
+    sample = rng.choice(geometry.rows, min(SAMPLE_ROWS, geometry.rows), replace=False)
+    views = unsupervised_views(geometry, sample)
+    pilot, prior = Basis.around(geometry, centers, views, MAIN), None
+    if hints:
+        earlier = latest.prior.spread if latest and latest.prior else None
+        prior = Prior.before_answers(Spread.of(geometry, hints, seed, earlier), hints)
+        prior = prior.weighed(geometry, centers, center_labels, pilot.gram(), PILOT_RIDGE)
+
+    def expected(some: Ints) -> Floats:
+        return prior.scores(geometry, some) if prior else np.zeros((1, 1), np.float32)
+
+    # Two classes differ in one direction only, which the wide member finds. Stretching that
+    # direction as well would let each left-out label help to predict itself.
+    if len(seen) > 2:
+        guide = fit_exactly(pilot.gram(), targets - expected(centers), PILOT_RIDGE).coefficients
+        scores = pilot.at(geometry, sample) @ guide + expected(sample)
+        views |= discriminant_views(geometry, sample, scores.argmax(axis=1), len(centers))
+    trial = _trial(labels, rng) if len(rows) else rows
+    tried = rows[trial], labels[trial], prior and expected(rows[trial])
+    members, ridge = weigh_members(geometry, views, *tried)
+    basis, fit = Basis.around(geometry, centers, views, kernel_of(members)), None
+    if prior:
+        prior = prior.weighed(geometry, centers, center_labels, gram := basis.gram(), ridge)
+        residuals = targets - expected(centers)
+        prior, fit = prior.shifted(centers, residuals, gram, ridge)
+    if len(rows) > MAX_CENTERS:
+
+        def left(span: slice) -> Floats:
+            return one_hot(labels[span], len(classes)) - expected(rows[span])
+
+        fit, residuals = fit_low_rank(basis, geometry, rows, left, ridge), left(slice(MAX_CENTERS))
+    elif fit is None:
         fit = fit_exactly(basis.gram(), targets, ridge)
-    else:
-        fit = fit_low_rank(basis, geometry, rows, labels, len(classes), ridge)
-    calibration = Calibration.fit(fit.held_out, center_labels)
+    held_out = fit.held_out + (targets - residuals) if prior else fit.held_out
+    calibration = Calibration.fit(held_out, center_labels)
     return Model(
-        digest(known, seed),
+        fitted_on,
         classes,
         members,
         ridge,
         basis,
         fit.coefficients,
+        prior,
         calibration,
-        centers,
-        fit.held_out,
+        rows,
+        labels,
+        fit.slack,
     )
 
 
@@ -89,21 +123,6 @@ def _by_priority(tree: Tree, rows: Ints, labels: Ints, rng: np.random.Generator)
     turn = rng.random(len(rows)) / np.maximum(share, 1 / len(rows))
     turn[rank_in_class(labels, rng) == 0] = 0
     return np.argsort(turn, kind="stable")
-
-
-def _views(
-    geometry: Geometry, centers: Ints, targets: Floats, rng: np.random.Generator
-) -> dict[str, View]:
-    sample = rng.choice(geometry.rows, min(SAMPLE_ROWS, geometry.rows), replace=False)
-    views = unsupervised_views(geometry, sample)
-    # Two classes differ in one direction only, which the wide member finds. Stretching that
-    # direction as well would let each left-out label help to predict itself.
-    if targets.shape[1] == 2:
-        return views
-    pilot = Basis.around(geometry, centers, views, MAIN)
-    coefficients = fit_exactly(pilot.gram(), targets, PILOT_RIDGE).coefficients
-    scores = pilot.at(geometry, sample) @ coefficients
-    return views | discriminant_views(geometry, sample, scores.argmax(axis=1), len(centers))
 
 
 def _trial(labels: Ints, rng: np.random.Generator) -> Ints:

@@ -89,7 +89,7 @@ class Basis:
         return total
 
     def _spans(self, rows: int) -> Iterable[slice]:
-        return spans(rows, max(CHUNK_CELLS // self.size, 256))
+        return spans(rows, max(CHUNK_CELLS // (self.size or 1), 256))
 
     def _add(self, total: Floats, view: str, places: Any) -> None:
         """Add the terms of one view to `total`, for rows with these coordinates in it."""

@@ -57,14 +57,19 @@ def _member(name: str) -> Kernel:
 
 
 def weigh_members(
-    pool: Features, views: Mapping[str, View], rows: Ints, labels: Ints
+    pool: Features, views: Mapping[str, View], rows: Ints, labels: Ints, prior: Floats | None = None
 ) -> tuple[dict[str, float], float]:
     """Return the members' weights, which sum to 1, and the ridge that suits them.
 
-    The weights mix the members' leave-one-out scores by non-negative least squares.
+    The weights mix the members' leave-one-out scores by non-negative least squares. With the
+    rows' `prior` scores, the members predict what those leave of the labels.
     """
-    seen, labels = np.unique(labels, return_inverse=True)
-    targets = one_hot(labels, len(seen)) - 1 / len(seen)
+    seen, numbers = np.unique(labels, return_inverse=True)
+    if len(seen) < 2:
+        return {"main": 1.0}, RIDGES[1]
+    targets = one_hot(numbers, len(seen)) - 1 / len(seen)
+    if prior is not None:
+        targets = one_hot(labels, prior.shape[1]) - 1 / prior.shape[1] - prior
     names = [name for name, kernel in MEMBERS.items() if all(term.view in views for term in kernel)]
     names += [name.removesuffix("/points") for name in views if name.endswith("/points")]
     grams = (Basis.around(pool, rows, views, _member(name)).gram() for name in names)

@@ -1,39 +1,66 @@
 """The fitted stack, which is kernel ridge regression on the weighted sum of its members."""
 
 import os
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
 
 from app.arrays import Floats, Ints
 from app.geometry.matrices import spans
+from app.learners.hints import Predictions
 from app.learners.labeling import Guesses
 from app.learners.models.calibration import Calibration
 from app.learners.models.kernel import Basis
-from app.learners.models.ridge import whitener
+from app.learners.models.prior import Prior
+from app.learners.models.ridge import one_hot, whitener
 from app.learners.models.views import Features
 
 CHUNK_ROWS = 1_024
 ROWS_PER_THREAD = 25_000
+LEAST_BELIEF = 0.3
 
 
 @dataclass(frozen=True)
 class Model:
     """It holds only arrays, numbers and names, and nothing changes it once it is fitted."""
 
-    # A digest of the labels and the seed. The same digest on the same pool gives the same model.
+    # A digest of the labels, hints and seed. On the same pool, it stands for the same model.
     fitted_on: str
     classes: Ints  # The label that each column of scores and probabilities stands for.
     members: dict[str, float]  # The members' weights, which sum to 1.
     ridge: float
     basis: Basis
     coefficients: Floats
+    prior: Prior | None  # What the hints add to the scores.
     calibration: Calibration
-    # The labeled rows that are its centers, and the scores of each if its own label is left out.
+    # The rows that it was fitted to, the centers first, with their columns and their `Fit.slack`.
     rows: Ints
-    held_out: Floats
+    columns: Ints
+    slack: Floats
+
+    @property
+    def follows_hints(self) -> bool:
+        """Whether it has hints that the answers have not discredited."""
+        return self.prior is not None and self.prior.belief.sum() >= LEAST_BELIEF
 
     def scores(self, features: Features, rows: Ints) -> Floats:
-        return self.basis.at(features, rows) @ self.coefficients
+        scores = self.basis.at(features, rows) @ self.coefficients
+        return scores + self.prior.scores(features, rows) if self.prior else scores
+
+    def left_out_scores(self, features: Features, rows: Ints) -> Floats:
+        """Return the scores that these rows would have if the fit had not seen their labels."""
+        scores = self.scores(features, rows)
+        _, among, fitted = np.intersect1d(rows, self.rows, assume_unique=True, return_indices=True)
+        targets = one_hot(self.columns[fitted], len(self.classes))
+        scores[among] = targets - (targets - scores[among]) / self.slack[fitted, None]
+        return scores
+
+    def given(self, predictions: Mapping[str, Predictions]) -> Self:
+        """The same model, for other rows of which other models have predicted this."""
+        return replace(self, prior=self.prior and replace(self.prior, predictions=predictions))
 
     def probabilities(self, features: Features, rows: Ints) -> Floats:
         """Return each row's probability of each of `classes`."""

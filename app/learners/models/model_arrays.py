@@ -9,62 +9,77 @@ import numpy as np
 from scipy import sparse
 
 from app.arrays import Array
-from app.geometry.geometry import SPARSE_PARTS
+from app.geometry.geometry import sparse_arrays, sparse_matrix
 from app.learners.models.calibration import Calibration
 from app.learners.models.kernel import Basis, Term
 from app.learners.models.model import Model
+from app.learners.models.prior import Prior
+from app.learners.models.spread import Spread
 from app.learners.models.views import LinearView, StepView, WordView
 
 VIEW_KINDS: dict[str, Any] = {"linear": LinearView, "steps": StepView, "words": WordView}
+MODEL_ARRAYS = ("classes", "coefficients", "rows", "columns", "slack")
+PRIOR_ARRAYS = ("standards", "weights", "shifts")
 
 
 def to_arrays(model: Model) -> dict[str, Array]:
-    """The names and numbers go as JSON into the array `description`."""
-    arrays: dict[str, Array] = {"classes": model.classes, "coefficients": model.coefficients}
-    arrays |= {"center_rows": model.rows, "held_out": model.held_out}
-    views = {}
-    for name, view in model.basis.views.items():
-        values = {field.name: getattr(view, field.name) for field in fields(view)}
-        large = [key for key, value in values.items() if isinstance(value, np.ndarray)]
-        arrays |= {f"view.{name}.{key}": values.pop(key) for key in large}
-        kind = next(key for key, kind in VIEW_KINDS.items() if isinstance(view, kind))
-        views[name] = {"kind": kind, "values": values, "arrays": large}
-        centers = model.basis.centers[name]
-        if sparse.issparse(centers):
-            arrays |= {f"centers.{name}.{p}": np.asarray(getattr(centers, p)) for p in SPARSE_PARTS}
-        else:
-            arrays[f"centers.{name}"] = centers
+    """The names and numbers go as JSON into the array `description`.
+
+    Other models' predictions for the pool's rows are left out. `Model.given` adds them again.
+    """
+    arrays: dict[str, Array] = {name: getattr(model, name) for name in MODEL_ARRAYS}
     description = {
         "fitted_on": model.fitted_on,
         "members": model.members,
         "ridge": model.ridge,
         "calibration": asdict(model.calibration),
-        "kernel": list(model.basis.kernel.items()),
-        "views": views,
+        "basis": _described(model.basis, "", arrays),
     }
+    if (prior := model.prior) is not None:
+        arrays |= {f"prior.{name}": getattr(prior, name) for name in PRIOR_ARRAYS}
+        arrays["prior.coefficients"] = prior.spread.coefficients
+        basis = _described(prior.spread.basis, "prior.", arrays)
+        description["prior"] = [prior.sources, prior.spread.made_of, basis]
     return arrays | {"description": np.array(json.dumps(description))}
 
 
 def from_arrays(arrays: Mapping[str, Array]) -> Model:
-    described = json.loads(arrays["description"].item())
+    described, prior = json.loads(arrays["description"].item()), None
+    if "prior" in described:
+        sources, made_of, basis = described["prior"]
+        spread = Spread(made_of, _basis(basis, "prior.", arrays), arrays["prior.coefficients"])
+        own = {name: arrays[f"prior.{name}"] for name in PRIOR_ARRAYS}
+        prior = Prior(spread, sources, predictions={}, **own)
+    return Model(
+        fitted_on=described["fitted_on"],
+        members=described["members"],
+        ridge=described["ridge"],
+        basis=_basis(described["basis"], "", arrays),
+        prior=prior,
+        calibration=Calibration(**described["calibration"]),
+        **{name: arrays[name] for name in MODEL_ARRAYS},
+    )
+
+
+def _described(basis: Basis, prefix: str, arrays: dict[str, Array]) -> dict[str, Any]:
+    """Return what JSON can hold of a basis, and add the rest to `arrays`."""
+    views = {}
+    for name, view in basis.views.items():
+        values = {field.name: getattr(view, field.name) for field in fields(view)}
+        large = [key for key, value in values.items() if isinstance(value, np.ndarray)]
+        arrays |= {f"{prefix}view.{name}.{key}": values.pop(key) for key in large}
+        kind = next(key for key, kind in VIEW_KINDS.items() if isinstance(view, kind))
+        views[name] = {"kind": kind, "values": values, "arrays": large}
+        centers, key = basis.centers[name], f"{prefix}centers.{name}"
+        arrays |= sparse_arrays(key, centers) if sparse.issparse(centers) else {key: centers}
+    return {"kernel": list(basis.kernel.items()), "views": views}
+
+
+def _basis(described: dict[str, Any], prefix: str, arrays: Mapping[str, Array]) -> Basis:
     views, centers = {}, {}
     for name, view in described["views"].items():
-        large = {key: arrays[f"view.{name}.{key}"] for key in view["arrays"]}
+        large = {key: arrays[f"{prefix}view.{name}.{key}"] for key in view["arrays"]}
         views[name] = VIEW_KINDS[view["kind"]](**view["values"], **large)
-        if f"centers.{name}" in arrays:
-            centers[name] = arrays[f"centers.{name}"]
-        else:
-            *parts, shape = (arrays[f"centers.{name}.{part}"] for part in SPARSE_PARTS)
-            centers[name] = sparse.csr_array(tuple(parts), tuple(shape))
-    kernel = {Term(*term): weight for term, weight in described["kernel"]}
-    return Model(
-        described["fitted_on"],
-        arrays["classes"],
-        described["members"],
-        described["ridge"],
-        Basis(kernel, views, centers),
-        arrays["coefficients"],
-        Calibration(**described["calibration"]),
-        arrays["center_rows"],
-        arrays["held_out"],
-    )
+        key = f"{prefix}centers.{name}"
+        centers[name] = arrays[key] if key in arrays else sparse_matrix(key, arrays)
+    return Basis({Term(*term): weight for term, weight in described["kernel"]}, views, centers)

@@ -1,6 +1,8 @@
 """Kernel ridge regression on one-hot labels, whose leave-one-out scores come free with the fit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -19,6 +21,8 @@ JITTER = 0.003
 class Fit:
     coefficients: Floats  # Its shape is [centers, classes].
     held_out: Floats  # The scores that each center would get if its own label were left out.
+    # For each labeled row, by how much its residual shrinks when its own label is not left out.
+    slack: Floats
 
 
 def one_hot(labels: Ints, classes: int) -> Floats:
@@ -50,23 +54,25 @@ def fit_exactly(gram: Floats, targets: Floats, ridge: float) -> Fit:
     white = whitener(gram, ridge)
     coefficients = white.T @ (white @ targets)
     precision = np.einsum("ij,ij->j", white, white)
-    return Fit(coefficients, targets - coefficients / precision[:, None])
+    return Fit(coefficients, targets - coefficients / precision[:, None], ridge * precision)
 
 
 def fit_low_rank(
-    basis: Basis, pool: Features, rows: Ints, labels: Ints, classes: int, ridge: float
+    basis: Basis, pool: Features, rows: Ints, targets_of: Callable[[slice], Floats], ridge: float
 ) -> Fit:
     """Fit by Nyström's method, in time linear in the rows. The first of them are the centers."""
     gram, count = basis.gram(), basis.size
-    to_features = whitener(gram, JITTER).T
-    scatter, moments = np.zeros((count, count)), np.zeros((count, classes), np.float32)
+    to_features, targets = whitener(gram, JITTER).T, targets_of(slice(count))
+    scatter, moments = np.zeros((count, count)), np.zeros_like(targets)
     for span in spans(len(rows), CHUNK_ROWS):
         features = basis.at(pool, rows[span]) @ to_features
         scatter += features.T @ features
-        moments += features.T @ one_hot(labels[span], classes)
+        moments += features.T @ targets_of(span)
     white = whitener(scatter, ridge).astype(np.float32)
-    coefficients = to_features @ (white.T @ (white @ moments))
-    leverage = np.square(gram @ to_features @ white.T).sum(axis=1, keepdims=True)
-    targets = one_hot(labels[:count], classes)
-    misses = (targets - gram @ coefficients) / np.maximum(1 - leverage, ridge / (1 + ridge))
-    return Fit(coefficients, targets - misses)
+    to_white = to_features @ white.T
+    coefficients = to_white @ (white @ moments)
+    others = (basis.at(pool, rows[count:][span]) for span in spans(len(rows) - count, CHUNK_ROWS))
+    leverage = np.concatenate([np.square(k @ to_white).sum(axis=1) for k in chain([gram], others)])
+    slack = np.maximum(1 - leverage, ridge / (1 + ridge))
+    misses = (targets - gram @ coefficients) / slack[:count, None]
+    return Fit(coefficients, targets - misses, slack)

@@ -4,6 +4,7 @@ import numpy as np
 
 from app.arrays import UNKNOWN, Ints
 from app.geometry.geometry import Geometry
+from app.learners.hints import Hints
 from app.learners.labeling import Guesses
 from app.learners.models.fitting import model_for
 from app.learners.models.model import Model
@@ -35,16 +36,16 @@ def stack_guesses(geometry: Geometry, known: Ints, seed: int, model: Model | Non
 
 
 def labeling_model(
-    geometry: Geometry, known: Ints, seed: int, latest: Model | None
+    geometry: Geometry, known: Ints, seed: int, latest: Model | None, hints: Hints
 ) -> Model | None:
     """The model whose guesses the stack gives for these labels, if it gives a model's."""
-    model = model_for(geometry, known, seed, latest)
+    model = model_for(geometry, known, seed, latest, hints)
     return None if model is None or _goes_by_graph(known, model) else model
 
 
 def _goes_by_graph(known: Ints, model: Model) -> bool:
     few = np.count_nonzero(known != UNKNOWN) <= min(FEW_IN_CLASS * len(model.classes), FEW)
-    return bool(few) and len(known) <= GRAPH_ROWS
+    return bool(few) and len(known) <= GRAPH_ROWS and not model.follows_hints
 
 
 def sampled_guesses(geometry: Geometry, known: Ints, seed: int, model: Model | None) -> Guesses:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from app.arrays import Floats, Ints
+from app.geometry.geometry import Geometry
 from app.learners.events import Rechecked
 from app.learners.history import History
 from app.learners.rechecks.slips import rejection_rate
@@ -18,6 +19,9 @@ RATE_SPREAD = 0.8  # How far the fitted rate may be from the true one, as a devi
 # recheck is worth more than a new row from about this chance of a slip.
 WORTH_A_RECHECK = 0.2
 MOST_AT_ONCE = 20
+AGREEING_FILE = (
+    10  # An imported label that agrees with an answer divides the odds of a slip by this.
+)
 
 
 class Suspects:
@@ -33,6 +37,7 @@ class Suspects:
             for row, checks in history.slips.checks.items()
             if len(checks) == 1 and row in ledger.answers and row not in ledger.ruled
         }
+        self._as_imported = [ledger.imported[row] == label for row, label in self._lone.items()]
         self._asked_again = set(book.of_row)
         doubts = [
             (asked[0].odds, checks[0].wrong)
@@ -49,17 +54,18 @@ class Suspects:
             book.of_row[row][-1].odds for row in self._lone if row in doubted
         ]
 
-    def judge(self, model: "Model | None") -> None:
+    def judge(self, model: "Model | None", pool: Geometry) -> None:
         """Weigh each answer that nobody has confirmed against its row's leave-one-out scores."""
-        if model is None:
+        if model is None or not self._lone:
             return
-        places = {row: place for place, row in enumerate(model.rows.tolist())}
-        columns = {label: column for column, label in enumerate(model.classes.tolist())}
-        chances = model.calibration.probabilities(model.held_out).clip(1e-4, 1 - 1e-4)
-        for at, (row, answer) in enumerate(self._lone.items()):
-            if row in places and answer in columns:
-                right = chances[places[row], columns[answer]]
-                self._odds[at] = (1 - right) / (right * (self._classes - 1))
+        rows, answers = np.array(list(self._lone.items())).T
+        chances = model.calibration.probabilities(model.left_out_scores(pool, rows))
+        is_answer = model.classes == answers[:, None]
+        right = (chances * is_answer).sum(axis=1).clip(1e-4, 1 - 1e-4)
+        odds = (1 - right) / (right * (self._classes - 1))
+        odds[self._as_imported] /= AGREEING_FILE
+        # An answer that the model did not learn from keeps the odds for which it was doubted.
+        np.copyto(self._odds, odds, where=is_answer.any(axis=1) & np.isin(rows, model.rows))
 
     @property
     def expected_slips(self) -> float:

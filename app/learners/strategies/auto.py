@@ -4,7 +4,7 @@ A share of its queries always goes to exploring. docs/auto.md describes it.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
 
@@ -12,13 +12,25 @@ import numpy as np
 
 from app.arrays import UNKNOWN, Array, Bools, Ints
 from app.geometry.geometry import Geometry
-from app.learners.events import Answered, Asked, BulkLabeled, Event, Imported, Skipped
+from app.learners.events import (
+    Answered,
+    Asked,
+    BulkLabeled,
+    Event,
+    Imported,
+    Named,
+    Predicted,
+    Skipped,
+)
+from app.learners.hints import Hints
 from app.learners.knowledge import Source
 from app.learners.ledger import Ledger
+from app.learners.models.doubts import Judged
 from app.learners.models.fitting import model_for
 from app.learners.models.model import Model
 from app.learners.models.model_arrays import from_arrays, to_arrays
 from app.learners.models.shortlist import Candidates, Shortlist
+from app.learners.strategies.checks import Checks
 from app.learners.strategies.frontier import Frontier
 from app.learners.strategies.sampling import draw, sample
 from app.learners.strategies.strategy import Pause, Refit, Strategy
@@ -26,6 +38,8 @@ from app.learners.strategies.strategy import Pause, Refit, Strategy
 # The first queries all come from clusters. There are this many, or one for each class if that is
 # more.
 FIRST_CLUSTERS = 20
+# So many suffice as long as the answers bear the hints out.
+FIRST_WITH_HINTS = 10
 # Of the later queries, these shares are drawn uniformly and from clusters in which nothing was
 # asked.
 UNIFORM_SHARE = 0.06
@@ -51,12 +65,14 @@ SAVED_FROM = 200
 
 @dataclass(frozen=True)
 class Fitted:
-    """The result of a refit, with the labels and the count of skips that it began from."""
+    """The result of a refit, with the labels, count of skips and hints that it began from."""
 
     known: Ints
     skips: int
+    hints: Hints
     model: Model | None = None  # It is None if there are fewer than two classes, or no rows to ask.
-    candidates: Candidates | None = None
+    candidates: Candidates | None = None  # It is None if all rows have a label.
+    checks: Checks | None = None
 
 
 class Auto(Strategy):
@@ -70,18 +86,22 @@ class Auto(Strategy):
         self._frontier = Frontier(geometry, ledger.available, self._first)
         self._skips = 0
         self._shortlist: Shortlist | None = None
+        self._last = Fitted(ledger.known[:0], 0, ledger.hints)
         self._fitted = 0  # the labels that the last refit saw
         self._take_stock()
 
     def propose(self, rng: np.random.Generator) -> Asked | Pause:
-        row = self._choose(rng)
+        ledger, row = self.ledger, self._choose(rng)
         uniform = row is None
-        if row is None and (row := draw(self.ledger.available, rng)) is None:
-            return Pause.EXHAUSTED
-        if self._shortlist is None:
-            return Asked(row, "auto", uniform=uniform)
-        (label,), confidence = self._shortlist.opinion(row, 1)
-        return Asked(row, "auto", uniform=uniform, prediction=label, confidence=confidence)
+        if row is None:
+            row = draw(ledger.available, rng)
+        asked = None if row is None else Asked(row, "auto", uniform=uniform)
+        if asked is not None and self._shortlist is not None:
+            (label,), confidence = self._shortlist.opinion(asked.row, 1)
+            asked = replace(asked, prediction=label, confidence=confidence)
+        if not ledger.checks_imported or (asked is not None and uniform):
+            return asked or Pause.EXHAUSTED
+        return self._check(asked, rng)
 
     def observe(self, event: Event, previous: int) -> None:
         match event:
@@ -97,6 +117,8 @@ class Auto(Strategy):
             case Imported() | BulkLabeled():
                 self._frontier.start_over(self.ledger.available)
                 self._take_stock()
+            case Predicted() | Named():
+                self._news = self._size
 
     def wants_refit(self) -> bool:
         return self._news >= min(LEAST_NEWS + GROWTH * self._fitted, self._size / 2)
@@ -106,14 +128,21 @@ class Auto(Strategy):
         held = np.array(sorted(self.ledger.open)[:HELD_ROWS], np.int64)
         labels = int(np.count_nonzero(known != UNKNOWN))
         rng = np.random.default_rng([self.seed, len(self.ledger.draws), labels])
-        return partial(self._fit, known, available, held[known[held] == UNKNOWN], self._skips, rng)
+        begun = Fitted(known, self._skips, self.ledger.hints)
+        checked = None
+        if self.ledger.checkable.any():
+            checked = self.ledger.imported.copy(), self.ledger.answered()
+        held = held[known[held] == UNKNOWN]
+        return partial(self._fit, begun, self.model(), available, held, checked, rng)
 
     def adopt(self, result: Fitted) -> None:
         """Switch to a new shortlist, and tell it what was asked and answered while it was made."""
-        ledger = self.ledger
+        ledger, self._last = self.ledger, result
         self._fitted = int(np.count_nonzero(result.known != UNKNOWN))
         changed = np.flatnonzero(result.known != ledger.known)
         self._news = len(changed) + self._skips - result.skips
+        if result.hints is not ledger.hints:
+            self._news = self._size
         if result.model is None or result.candidates is None:
             self._shortlist = None
             return
@@ -124,7 +153,9 @@ class Auto(Strategy):
             elif row in ledger.draws:
                 shortlist.hold(row)
         unlisted = changed[~np.isin(changed, shortlist.rows)]
-        corrected = result.known[unlisted] != UNKNOWN
+        # Checks overturn imported labels all the time, and each is only one label of many.
+        is_check = ledger.checks_imported & (result.known[unlisted] == ledger.imported[unlisted])
+        corrected = (result.known[unlisted] != UNKNOWN) & ~is_check
         new_class = ~np.isin(ledger.known[unlisted], shortlist.model.classes)
         self._news += (MISSED_CHANGE - 1) * int(np.count_nonzero(corrected | new_class))
         if np.any((ledger.sources[changed] != Source.HUMAN) & (ledger.known[changed] != UNKNOWN)):
@@ -139,33 +170,63 @@ class Auto(Strategy):
             "labels": result.known[labeled],
             "skips": np.array(result.skips),
         }
-        return begun | vars(result.candidates) | to_arrays(result.model)
+        if result.candidates is not None:
+            begun |= {f"listed.{name}": part for name, part in vars(result.candidates).items()}
+        if result.checks is not None:
+            begun |= {f"judged.{name}": part for name, part in vars(result.checks.judged).items()}
+            begun["first_offset"] = np.array(result.checks.first_offset)
+        return begun | to_arrays(result.model)
 
-    def from_saved(self, arrays: Mapping[str, Array]) -> Fitted:
-        known = np.full(self.geometry.rows, UNKNOWN, np.int32)
+    def from_saved(self, arrays: Mapping[str, Array]) -> Refit:
+        known, hints = np.full(self.geometry.rows, UNKNOWN, np.int32), self.ledger.hints
         known[arrays["labeled"]] = arrays["labels"]
-        candidates = Candidates(*(arrays[field.name] for field in fields(Candidates)))
-        return Fitted(known, int(arrays["skips"]), from_arrays(arrays), candidates)
+        model = from_arrays(arrays).given(hints.predictions)
+        candidates = checks = None
+        if "listed.rows" in arrays:
+            candidates = Candidates(*(arrays[f"listed.{f.name}"] for f in fields(Candidates)))
+        if "judged.rows" in arrays:
+            judged = Judged(*(arrays[f"judged.{field.name}"] for field in fields(Judged)))
+            checks = Checks(judged, float(arrays["first_offset"]))
+        return partial(Fitted, known, int(arrays["skips"]), hints, model, candidates, checks)
 
     def model(self) -> Model | None:
-        return self._shortlist.model if self._shortlist else None
+        return self._last.model
 
     def likely(self, row: int) -> list[int]:
-        return self._shortlist.opinion(row, LIKELY)[0] if self._shortlist else []
+        """A row with an imported label is asked blind, and the stack has learned that label."""
+        if self._shortlist is None or self.ledger.imported[row] != UNKNOWN:
+            return []
+        return self._shortlist.opinion(row, LIKELY)[0]
 
     def describe(self) -> dict[str, Any]:
-        if self._shortlist is None:
+        if (model := self.model()) is None:
             return {"members": {}, "ridge": None}
-        return {"members": self._shortlist.model.members, "ridge": self._shortlist.model.ridge}
+        return {"members": model.members, "ridge": model.ridge}
+
+    def _check(self, other: Asked | None, rng: np.random.Generator) -> Asked | Pause:
+        """Ask about an imported label, if it is likelier wrong than the guess for the other row."""
+        found = self._last.checks and self._last.checks.most_doubtful(self.ledger)
+        if other is not None and not (found and found[1] > 1 - (other.confidence or 0)):
+            return other
+        if found:
+            return Asked(found[0], "auto")
+        if (row := draw(self.ledger.checkable, rng)) is None:
+            return Pause.EXHAUSTED
+        return (
+            Pause.COMPUTING
+            if self._last.checks is None and self.wants_refit()
+            else Asked(row, "auto")
+        )
 
     def _choose(self, rng: np.random.Generator) -> int | None:
         """Choose a row to ask, or return None if it should be drawn uniformly."""
         available, asked = self.ledger.available, len(self.ledger.draws)
         coin, clusters = rng.random(), CLUSTER_SHARE
-        if len(self._seen) < self.ledger.classes:
+        is_guided = self._shortlist is not None and self._shortlist.model.follows_hints
+        if len(self._seen) < self.ledger.classes and not is_guided:
             patience = SEARCH_QUERIES + self._first
             clusters = max(clusters, SEARCH_SHARE * min(1, patience / (1 + asked)) ** 2)
-        starting = max(asked, self._fitted) < self._first
+        starting = max(asked, self._fitted) < (FIRST_WITH_HINTS if is_guided else self._first)
         if coin < UNIFORM_SHARE and not starting:
             return None
         if starting or self._shortlist is None or coin < UNIFORM_SHARE + clusters:
@@ -186,16 +247,29 @@ class Auto(Strategy):
         """Start over from the ledger's labels: a refit is due, unless there are none to fit."""
         counts = np.bincount(self.ledger.known - UNKNOWN)[1:]
         self._seen = set(np.flatnonzero(counts).tolist())
-        self._news = self._size if self._seen or self._fitted else 0
+        self._news = self._size if self._seen or self._fitted or self.ledger.hints else 0
 
     def _fit(
-        self, known: Ints, available: Bools, held: Ints, skips: int, rng: np.random.Generator
+        self,
+        begun: Fitted,
+        last: Model | None,
+        available: Bools,
+        held: Ints,
+        checked: tuple[Ints, Ints] | None,
+        rng: np.random.Generator,
     ) -> Fitted:
-        """This runs in another thread, so it reads nothing of the strategy that can change."""
-        candidates = sample(available, SAMPLE_ROWS, rng)
-        model = model_for(self.geometry, known, self.seed) if len(candidates) else None
-        if model is None:
-            return Fitted(known, skips)
-        scale = np.count_nonzero(available) / len(candidates)
-        drawn = Candidates.draw(model, self.geometry, candidates, scale, self._size, held, rng)
-        return Fitted(known, skips, model, drawn)
+        """This runs in another thread, so it reads nothing of the strategy that can change.
+
+        `checked` has each row's imported label and its answer, if there are labels left to check.
+        """
+        pool, candidates = self.geometry, sample(available, SAMPLE_ROWS, rng)
+        if not len(candidates) and checked is None:
+            return begun
+        if (model := model_for(pool, begun.known, self.seed, last, begun.hints)) is None:
+            return begun
+        drawn = None
+        if len(candidates):
+            scale = np.count_nonzero(available) / len(candidates)
+            drawn = Candidates.draw(model, pool, candidates, scale, self._size, held, rng)
+        checks = checked and Checks.of(model, pool, *checked, rng)
+        return replace(begun, model=model, candidates=drawn, checks=checks)

@@ -95,8 +95,8 @@ class Strategy(ABC):
         """
         return None
 
-    def from_saved(self, arrays: Mapping[str, Array]) -> Any:
-        """The result that `to_save` was given."""
+    def from_saved(self, arrays: Mapping[str, Array]) -> Refit:
+        """In place of `refit`: work that gives back the result that `to_save` was given."""
         raise NotImplementedError
 
     def model(self) -> "Model | None":

@@ -78,7 +78,7 @@ def _model_of(pool: PoolOwner) -> dict[str, Array] | None:
     if now.propagator != "stack":
         return None
     labeling_model = load("app.learners.propagators.stack:labeling_model")
-    model = labeling_model(now.geometry, now.examples, now.seed, now.model)
+    model = labeling_model(now.geometry, now.examples, now.seed, now.model, now.hints)
     arrays: dict[str, Array] | None = model and load("app.learners.models.model_arrays:to_arrays")(
         model
     )
