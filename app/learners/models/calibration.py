@@ -8,11 +8,12 @@ from scipy.special import expit, softmax
 
 from app.arrays import Bools, Floats, Ints
 
-# The offset and the slope have a Gaussian prior with these means and standard deviations.
-PRIOR = np.array([0.3, 5.5])
-PRIOR_SPREAD = np.array([0.3, 1.0])
+# The offset and the slope have a Gaussian prior with these means and standard deviations. The means
+# are for two classes, and rise with the log of their number, since a margin then beats more rivals.
+PRIOR, PRIOR_RISE, MANY_CLASSES = np.array([0.1, 2.9]), np.array([0.25, 1.1]), 16
+PRIOR_SPREAD = np.array([0.15, 0.7])
 LEAST_SLOPE = 0.5
-NEWTON_STEPS = 20
+NEWTON_STEPS, PRECISION = 30, 1e-4
 
 
 def margins(scores: Floats) -> Floats:
@@ -34,7 +35,10 @@ def falling_line(
         risk = expit(inputs @ line)
         gradient = inputs.T @ (wrong - risk) - precision @ (line - prior)
         curvature = inputs.T * (risk * (1 - risk)) @ inputs + precision
-        line += np.linalg.solve(curvature, gradient) / 2  # A whole step can overshoot.
+        step = np.linalg.solve(curvature, gradient)
+        line += step / max(1, np.abs(step).max())  # A long step can overshoot.
+        if np.abs(step).max() < PRECISION:
+            break
     return float(line[0]), float(max(line[1], LEAST_SLOPE))
 
 
@@ -49,7 +53,8 @@ class Calibration:
     def fit(cls, held_out: Floats, labels: Ints) -> Self:
         """Fit a logistic regression of the leave-one-out mistakes on their margins."""
         wrong = held_out.argmax(axis=1) != labels
-        return cls(*falling_line(margins(held_out), wrong, PRIOR, PRIOR_SPREAD))
+        prior = PRIOR + PRIOR_RISE * np.log(min(held_out.shape[1], MANY_CLASSES) / 2)
+        return cls(*falling_line(margins(held_out), wrong, prior, PRIOR_SPREAD))
 
     def risk(self, scores: Floats) -> Floats:
         risk: Floats = expit(self.offset - self.slope * margins(scores))

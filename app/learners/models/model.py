@@ -58,9 +58,12 @@ class Model:
         scores[among] = targets - (targets - scores[among]) / self.slack[fitted, None]
         return scores
 
-    def given(self, predictions: Mapping[str, Predictions]) -> Self:
-        """The same model, for other rows of which other models have predicted this."""
-        return replace(self, prior=self.prior and replace(self.prior, predictions=predictions))
+    def for_new_rows(self, predictions: Mapping[str, Predictions]) -> Self:
+        """The same model, for rows outside the pool, of which other models have predicted this."""
+        if self.prior is None:
+            return self
+        spread = replace(self.prior.spread, kept=None)
+        return replace(self, prior=replace(self.prior, spread=spread, predictions=predictions))
 
     def probabilities(self, features: Features, rows: Ints) -> Floats:
         """Return each row's probability of each of `classes`."""

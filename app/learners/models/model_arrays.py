@@ -10,6 +10,7 @@ from scipy import sparse
 
 from app.arrays import Array
 from app.geometry.geometry import sparse_arrays, sparse_matrix
+from app.learners.hints import NO_HINTS, Hints
 from app.learners.models.calibration import Calibration
 from app.learners.models.kernel import Basis, Term
 from app.learners.models.model import Model
@@ -25,7 +26,7 @@ PRIOR_ARRAYS = ("standards", "weights", "shifts")
 def to_arrays(model: Model) -> dict[str, Array]:
     """The names and numbers go as JSON into the array `description`.
 
-    Other models' predictions for the pool's rows are left out. `Model.given` adds them again.
+    Other models' predictions for the pool's rows are left out.
     """
     arrays: dict[str, Array] = {name: getattr(model, name) for name in MODEL_ARRAYS}
     description = {
@@ -38,18 +39,21 @@ def to_arrays(model: Model) -> dict[str, Array]:
     if (prior := model.prior) is not None:
         arrays |= {f"prior.{name}": getattr(prior, name) for name in PRIOR_ARRAYS}
         arrays["prior.coefficients"] = prior.spread.coefficients
+        if prior.spread.kept is not None:
+            arrays["prior.kept"] = prior.spread.kept
         basis = _described(prior.spread.basis, "prior.", arrays)
         description["prior"] = [prior.sources, prior.spread.made_of, basis]
     return arrays | {"description": np.array(json.dumps(description))}
 
 
-def from_arrays(arrays: Mapping[str, Array]) -> Model:
+def from_arrays(arrays: Mapping[str, Array], hints: Hints = NO_HINTS) -> Model:
     described, prior = json.loads(arrays["description"].item()), None
     if "prior" in described:
         sources, made_of, basis = described["prior"]
-        spread = Spread(made_of, _basis(basis, "prior.", arrays), arrays["prior.coefficients"])
+        scores = arrays["prior.coefficients"], arrays.get("prior.kept")
+        spread = Spread(made_of, _basis(basis, "prior.", arrays), *scores)
         own = {name: arrays[f"prior.{name}"] for name in PRIOR_ARRAYS}
-        prior = Prior(spread, sources, predictions={}, **own)
+        prior = Prior(spread, sources, predictions=hints.predictions, **own)
     return Model(
         fitted_on=described["fitted_on"],
         members=described["members"],

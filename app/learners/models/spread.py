@@ -4,7 +4,7 @@ This fills the gaps of a model that has labeled only some rows, and evens out th
 of a single text to a name. No answer plays a part in it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,11 +12,11 @@ from scipy.special import softmax
 
 from app.arrays import UNKNOWN, Floats, Ints
 from app.geometry.geometry import Geometry
-from app.geometry.matrices import sample_rows, unit_rows
+from app.geometry.matrices import sample_rows, spans, unit_rows
 from app.learners.hints import Hints
 from app.learners.models.kernel import Basis
 from app.learners.models.members import MAIN
-from app.learners.models.ridge import JITTER, one_hot, whitener
+from app.learners.models.ridge import CHUNK_ROWS, JITTER, one_hot, whitener
 from app.learners.models.views import Features, unsupervised_views
 
 FITTED_ROWS = 6_000
@@ -24,10 +24,12 @@ FITTED_ROWS = 6_000
 # limits. A model's labels have more to tell than names do.
 LANDMARKS_PER_CLASS, LANDMARKS = 10, (200, 1_000)
 RIDGE = 0.5
-# The labels that the names give are fitted, and replaced by the fit's own, this many times.
-ROUNDS, NAME_RIDGE = 4, 3.0
-SHARPNESS = 3.0
+# The labels that the names give are fitted, and replaced by the fit's own, this many times. The
+# ridge is this multiple of the root of the rows that a label has on average.
+ROUNDS, NAME_RIDGE = 6, 0.3
+SHARPNESS = 7.0  # The log-odds of a row's likeliest name against an average one.
 EVENING_STEPS = 3
+KEPT_SCORES = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Spread:
     basis: Basis
     # Its shape is [landmarks, hints, classes]. The names come last. The scores have a mean of 0.
     coefficients: Floats
+    # The scores of the pool's rows, unless they are too many or other rows are to be scored.
+    kept: Floats | None = None
 
     @classmethod
     def of(cls, geometry: Geometry, hints: Hints, seed: int, latest: Self | None = None) -> Self:
@@ -58,10 +62,17 @@ class Spread:
         if hints.names is not None:
             features = basis.at(geometry, sample) @ to_features
             fits.append(_fit_to_names(features, geometry.points[sample], hints.names))
-        return cls(made_of, basis, np.stack([to_features @ fit for fit in fits], axis=1))
+        spread = cls(made_of, basis, np.stack([to_features @ fit for fit in fits], axis=1))
+        if geometry.rows * len(fits) * hints.classes > KEPT_SCORES:
+            return spread
+        rows = np.arange(geometry.rows)
+        chunks = (spread.at(geometry, rows[span]) for span in spans(len(rows), CHUNK_ROWS))
+        return replace(spread, kept=np.concatenate(list(chunks)).astype(np.float16))
 
     def at(self, features: Features, rows: Ints) -> Floats:
         """Return the scores, with the shape [rows, hints, classes]."""
+        if self.kept is not None:
+            return self.kept[rows].astype(np.float32)
         return np.tensordot(self.basis.at(features, rows), self.coefficients, 1)
 
 
@@ -78,7 +89,7 @@ def _smoother(features: Floats, ridge: float) -> Floats:
 def _fit_to_names(features: Floats, points: Floats, names: Floats) -> Floats:
     """Fit each row's likeliest name. A label whose name says nothing scores 0 everywhere."""
     named = np.flatnonzero(~np.isnan(names[:, 0]))
-    smoother = _smoother(features, NAME_RIDGE)
+    smoother = _smoother(features, NAME_RIDGE * (len(features) / len(named)) ** 0.5)
     scores = unit_rows(points[:, : names.shape[1]]) @ unit_rows(names[named]).T
     fit = np.zeros((features.shape[1], len(names)), np.float32)
     for _ in range(ROUNDS):
@@ -91,7 +102,7 @@ def _evened(scores: Floats) -> Floats:
     """Turn scores into shares, so that no label takes the rows merely for having a common word."""
     scores = scores - scores.mean(axis=0)
     scores -= scores.mean(axis=1, keepdims=True)
-    shares: Floats = softmax(SHARPNESS * scores / (scores.std() + 1e-9), axis=1)
+    shares: Floats = softmax(SHARPNESS * scores / (scores.max(axis=1).mean() + 1e-9), axis=1)
     for _ in range(EVENING_STEPS):
         shares /= shares.mean(axis=0) + 1e-9
         shares /= shares.sum(axis=1, keepdims=True)

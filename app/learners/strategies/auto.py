@@ -180,7 +180,7 @@ class Auto(Strategy):
     def from_saved(self, arrays: Mapping[str, Array]) -> Refit:
         known, hints = np.full(self.geometry.rows, UNKNOWN, np.int32), self.ledger.hints
         known[arrays["labeled"]] = arrays["labels"]
-        model = from_arrays(arrays).given(hints.predictions)
+        model = from_arrays(arrays, hints)
         candidates = checks = None
         if "listed.rows" in arrays:
             candidates = Candidates(*(arrays[f"listed.{f.name}"] for f in fields(Candidates)))
