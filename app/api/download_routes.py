@@ -18,7 +18,7 @@ from app.definition.fields import Strict
 from app.definition.options import FileOptions
 from app.errors import Problem
 from app.services.context import Context
-from app.services.results import audit_evidence, audits, exports, predictions
+from app.services.results import audit_evidence, audits, exports, given_labels, predictions
 from app.services.results.exports import Format
 
 logger = logging.getLogger(__name__)
@@ -88,6 +88,13 @@ def export_answers(context: Service, pool_id: Id) -> StreamingResponse:
     """The answer log."""
     name = context.pools[pool_id].definition.options.name
     return _download(exports.answer_log(context, pool_id), name, "answers", "csv")
+
+
+@router.get("/pools/{pool_id}/changes.csv")
+def export_changes(context: Service, pool_id: Id) -> StreamingResponse:
+    """The rows whose imported label people have changed."""
+    name = context.pools[pool_id].definition.options.name
+    return _download(given_labels.list_of_changes(context, pool_id), name, "changes", "csv")
 
 
 @router.get("/audits/{audit_id}/evidence.zip")

@@ -77,6 +77,9 @@ class LabelSet(BaseModel):
     def at(self, number: int | None) -> Label | None:
         return None if number is None or number < 0 else self.labels[number]
 
+    def id_at(self, number: int | None) -> int | None:
+        return label.id if (label := self.at(number)) else None
+
     def of(self, label_id: int | None) -> Label | None:
         """The label that an answer with this id stands for today."""
         return None if label_id is None else self.labels[self.by_id[label_id]]

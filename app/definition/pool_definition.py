@@ -13,7 +13,8 @@ from app.definition.options import PoolOptions, validated
 from app.definition.predictors import Predictor
 from app.errors import Invalid
 from app.geometry.inputs import Recipe, check_recipe
-from app.learners.events import Configured, Event, Imported, Predicted
+from app.geometry.label_points import wording
+from app.learners.events import Configured, Event, Imported, Named, Predicted
 from app.learners.propagators import propagator_named
 from app.learners.shape import Shape
 from app.learners.strategies import strategy_named
@@ -105,6 +106,13 @@ class PoolDefinition(BaseModel):
     @property
     def text_columns(self) -> list[str]:
         return [column.name for column in self.layout.features if column.kind == "text"]
+
+    @property
+    def label_wordings(self) -> list[str]:
+        """What the learner reads of each label. The list is empty if that would tell it nothing."""
+        wordings = [wording(label.name, label.description) for label in self.labels.labels]
+        is_read = self.options.use_label_names and self.layout.has_text
+        return wordings if is_read and sum(map(bool, wordings)) > 1 else []
 
     @property
     def model_choices(self) -> dict[str, object]:
@@ -229,12 +237,12 @@ def first_definition(
 
 
 def opening(
-    definition: PoolDefinition, known: Ints, predicted: Sequence[Predicted] = ()
+    definition: PoolDefinition, known: Ints, hints: Sequence[Predicted | Named] = ()
 ) -> list[Event]:
     """The start of a new pool's log."""
     rows = np.flatnonzero(known != UNKNOWN).astype(np.int32)
     imported = [Imported(rows, known[rows])] if len(rows) else []
-    return [definition.configured(), *imported, *predicted]
+    return [definition.configured(), *imported, *hints]
 
 
 def known_labels(definition: PoolDefinition, table: Table, blocks: Blocks, limits: Limits) -> Ints:

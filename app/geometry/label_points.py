@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from app.arrays import Floats
-from app.geometry.featurizer import Featurizer
 from app.geometry.inputs import Inputs
 from app.geometry.parallel import HERE
+
+if TYPE_CHECKING:
+    from app.geometry.featurizer import Featurizer
 
 # Words that only say that this is a label, or that it is none of the others.
 EMPTY_WORDS = frozenset(
     ("class", "label", "category", "cluster", "group", "type", "topic", "option", "code")
 ) | frozenset(("other", "others", "none", "misc", "unknown", "yes", "no", "true", "false"))
+NO_POINTS = np.empty((0, 0), np.float32)
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 
 
@@ -26,14 +30,14 @@ def wording(name: str, description: str) -> str:
     return ": ".join(filter(None, [spaced if says else "", " ".join(description.split())]))
 
 
-def label_points(featurizer: Featurizer, wordings: Sequence[str]) -> Floats:
+def label_points(featurizer: "Featurizer", wordings: Sequence[str]) -> Floats:
     """The points of these wordings, as far as a pool's points come from its texts.
 
     A label that says nothing gets NaN. There are no points at all if fewer than two say something.
     """
     said = [at for at, text in enumerate(wordings) if text]
     if len(said) < 2:
-        return np.empty((0, 0), np.float32)
+        return NO_POINTS
     inputs = Inputs(len(said), texts=[wordings[at] for at in said])
     found = featurizer.encode("text", inputs, HERE)[0]
     points = np.full((len(wordings), found.shape[1]), np.nan, np.float32)

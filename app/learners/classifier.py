@@ -9,6 +9,7 @@ from app.arrays import UNKNOWN, Floats, Sparse
 from app.geometry.geometry import Geometry, Space
 from app.geometry.matrices import spans, unit_rows
 from app.geometry.neighbor_graph import OWN_SHARE
+from app.learners.hints import Predictions
 from app.learners.labeling import Guesses, Labeling
 from app.learners.models.model import Model
 from app.learners.propagators.nearest import votes
@@ -37,10 +38,12 @@ def predict(
     new_points: Floats,
     seed: int,
     new_views: Mapping[str, Floats] | None = None,
+    predictions: Mapping[str, Predictions] | None = None,
 ) -> Guesses:
     """The guesses of the pool's model. A copy of a pool row gets its label and confidence.
 
-    `new_views` has the new rows' points in each of the pool's extra views.
+    `new_views` has the new rows' points in each of the pool's extra views, and `predictions` has what
+    other models say of them.
     """
     rng, guesses = np.random.default_rng(seed), Guesses.unknown(len(new_points))
     own = _Placing(geometry, new_points, rng)
@@ -51,7 +54,8 @@ def predict(
         nearest = own.neighbors[span, 0]
         words = None if geometry.words is None else geometry.words[nearest]
         rows = NewRows(*own.space(span), words, {name: v.space(span) for name, v in extra.items()})
-        found = model.guesses(rows, np.arange(len(rows.points)))
+        said = {source: each.of_rows(span) for source, each in (predictions or {}).items()}
+        found = model.for_new_rows(said).guesses(rows, np.arange(len(rows.points)))
         is_copy = np.square(rows.points - geometry.points[nearest]).sum(axis=1) < SAME_ROW
         guesses.labels[span] = np.where(is_copy, labeling.labels[nearest], found.labels)
         guesses.confidence[span] = np.where(is_copy, labeling.confidence[nearest], found.confidence)

@@ -32,6 +32,9 @@ class Predictions(NamedTuple):
     def best(self) -> Ints:
         return self.labels[:, 0]
 
+    def of_rows(self, rows: slice) -> "Predictions":
+        return Predictions(self.labels[rows], self.confidence[rows])
+
     def resized(self, rows: int, ranked: int = 1) -> "Predictions":
         """A copy for so many rows, with room for at least so many labels in each."""
         kept, width = min(rows, len(self.labels)), self.labels.shape[1]

@@ -84,6 +84,14 @@ class History:
             self._change_audits(was_running, self.running_audit)
 
     @property
+    def hints_alone(self) -> list[str]:
+        """What the machine's labels come from while no row has one: "names" or "predictions"."""
+        hints = self.ledger.hints
+        if not hints or self.config.propagator not in ("stack", None) or self.ledger.has_labels:
+            return []
+        return ["names"] * (hints.names is not None) + ["predictions"] * bool(hints.predictions)
+
+    @property
     def estimate(self) -> Estimate | None:
         return self.estimates[-1] if self.estimates else None
 

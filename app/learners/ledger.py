@@ -113,6 +113,11 @@ class Ledger:
         return len(self.answers) + len(self.rechecks.answered)
 
     @property
+    def has_labels(self) -> bool:
+        """Whether any row has an answer, a bulk label or an imported one."""
+        return bool(self.answers) or bool(self.known.max(initial=UNKNOWN) != UNKNOWN)
+
+    @property
     def is_waiting(self) -> bool:
         """Whether a row or a recheck is open."""
         return bool(self.open or self.rechecks.open)

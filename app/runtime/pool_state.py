@@ -98,5 +98,6 @@ def summarize(history: History, notices: list[str]) -> dict[str, Any]:
         "estimate": history.estimate and asdict(history.estimate),
         "certificate": history.certificate and asdict(history.certificate),
         "notices": notices,
+        "hints_alone": history.hints_alone,
         "resolved": {"propagator": config.propagator, "strategy_options": config.strategy_options},
     }

@@ -100,7 +100,7 @@ class Planner:
         checks = np.clip(answers - before, 0, waiting)
         learning = answers - checks.sum()
         fall = (labels / (labels + learning)) ** decay * (1 - learning / self._rows)
-        return np.where(is_learned, fall, 1 - checks / (self._shares * self._rows))
+        return np.asarray(np.where(is_learned, fall, 1 - checks / (self._shares * self._rows)))
 
     def _plan(self, risks: Floats) -> Plan | None:
         if self._too_many > self._rows:

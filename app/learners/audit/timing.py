@@ -1,8 +1,5 @@
 """Decide when the labeling is reviewed, and whether an audit may start."""
 
-import numpy as np
-
-from app.arrays import UNKNOWN
 from app.errors import Conflict, Invalid
 from app.learners.history import History
 
@@ -57,7 +54,7 @@ def check_order(history: History, size: int, ordered: bool) -> None:
         raise Invalid(f"An audit cannot have {size} rows. Give a size of at least 1.")
     if ordered or history.running_audit is not None:
         raise Conflict("An audit is already running. Wait for its end, or cancel it.")
-    if not np.any(history.ledger.known != UNKNOWN):
+    if not history.ledger.has_labels and not history.hints_alone:
         raise Conflict("No row has a label yet, so there is nothing to audit. Answer some first.")
     ledger, left = history.ledger, history.budget_left
     needed = min(size, ledger.rows - len(ledger.ruled) if ledger.fallible else ledger.unasked)

@@ -1,6 +1,9 @@
 """Fit the stack to a pool's labels. Whoever needs a model gets it from `model_for`."""
 
+from dataclasses import replace
+from functools import partial
 from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,9 +16,9 @@ from app.learners.models.kernel import Basis
 from app.learners.models.members import MAIN, kernel_of, weigh_members
 from app.learners.models.model import Model
 from app.learners.models.prior import Prior
-from app.learners.models.ridge import fit_exactly, fit_low_rank, one_hot
+from app.learners.models.ridge import Fit, fit_exactly, fit_low_rank, one_hot
 from app.learners.models.spread import Spread
-from app.learners.models.views import discriminant_views, unsupervised_views
+from app.learners.models.views import View, discriminant_views, unsupervised_views
 from app.learners.propagators.samples import rank_in_class
 
 # The fit is exact for up to this many labels. With more, this many are the centers of a low-rank
@@ -26,6 +29,24 @@ MAX_LABELS = 30_000
 TRIAL_ROWS = (400, 1_500)
 SAMPLE_ROWS = 2_000
 PILOT_RIDGE = 0.1
+
+
+class _Examples(NamedTuple):
+    """The labeled rows that are fitted, with the centers first."""
+
+    geometry: Geometry
+    rows: Ints
+    labels: Ints
+    classes: int
+
+    @property
+    def centers(self) -> tuple[Ints, Ints]:
+        return self.rows[:MAX_CENTERS], self.labels[:MAX_CENTERS]
+
+    def targets(self, prior: Prior | None, span: slice) -> Floats:
+        """What the kernel has to explain: the one-hot labels, less what the hints say."""
+        targets = one_hot(self.labels[span], self.classes)
+        return targets if prior is None else targets - prior.scores(self.geometry, self.rows[span])
 
 
 def model_for(
@@ -48,43 +69,18 @@ def model_for(
     kept = _by_priority(geometry.tree, rows, labels, rng)[:MAX_LABELS] if len(rows) else rows
     classes = np.arange(hints.classes) if hints else seen
     rows, labels = rows[kept], np.searchsorted(classes, known[rows[kept]])
-    centers, center_labels = rows[:MAX_CENTERS], labels[:MAX_CENTERS]
-    targets = one_hot(center_labels, len(classes))
-    sample = rng.choice(geometry.rows, min(SAMPLE_ROWS, geometry.rows), replace=False)
-    views = unsupervised_views(geometry, sample)
-    pilot, prior = Basis.around(geometry, centers, views, MAIN), None
+    prior = None
     if hints:
         earlier = latest.prior.spread if latest and latest.prior else None
         prior = Prior.before_answers(Spread.of(geometry, hints, seed, earlier), hints)
-        prior = prior.weighed(geometry, centers, center_labels, pilot.gram(), PILOT_RIDGE)
-
-    def expected(some: Ints) -> Floats:
-        return prior.scores(geometry, some) if prior else np.zeros((1, 1), np.float32)
-
-    # Two classes differ in one direction only, which the wide member finds. Stretching that
-    # direction as well would let each left-out label help to predict itself.
-    if len(seen) > 2:
-        guide = fit_exactly(pilot.gram(), targets - expected(centers), PILOT_RIDGE).coefficients
-        scores = pilot.at(geometry, sample) @ guide + expected(sample)
-        views |= discriminant_views(geometry, sample, scores.argmax(axis=1), len(centers))
+    examples = _Examples(geometry, rows, labels, len(classes))
+    views, prior = _views(examples, prior, rng)
     trial = _trial(labels, rng) if len(rows) else rows
-    tried = rows[trial], labels[trial], prior and expected(rows[trial])
-    members, ridge = weigh_members(geometry, views, *tried)
-    basis, fit = Basis.around(geometry, centers, views, kernel_of(members)), None
-    if prior:
-        prior = prior.weighed(geometry, centers, center_labels, gram := basis.gram(), ridge)
-        residuals = targets - expected(centers)
-        prior, fit = prior.shifted(centers, residuals, gram, ridge)
-    if len(rows) > MAX_CENTERS:
-
-        def left(span: slice) -> Floats:
-            return one_hot(labels[span], len(classes)) - expected(rows[span])
-
-        fit, residuals = fit_low_rank(basis, geometry, rows, left, ridge), left(slice(MAX_CENTERS))
-    elif fit is None:
-        fit = fit_exactly(basis.gram(), targets, ridge)
-    held_out = fit.held_out + (targets - residuals) if prior else fit.held_out
-    calibration = Calibration.fit(held_out, center_labels)
+    expected = None if prior is None else prior.scores(geometry, rows[trial])
+    members, ridge = weigh_members(geometry, views, rows[trial], labels[trial], expected)
+    basis = Basis.around(geometry, rows[:MAX_CENTERS], views, kernel_of(members))
+    fit, prior = _fit(examples, basis, ridge, prior)
+    calibration = Calibration.fit(fit.held_out, labels[:MAX_CENTERS])
     return Model(
         fitted_on,
         classes,
@@ -123,6 +119,46 @@ def _by_priority(tree: Tree, rows: Ints, labels: Ints, rng: np.random.Generator)
     turn = rng.random(len(rows)) / np.maximum(share, 1 / len(rows))
     turn[rank_in_class(labels, rng) == 0] = 0
     return np.argsort(turn, kind="stable")
+
+
+def _views(
+    examples: _Examples, prior: Prior | None, rng: np.random.Generator
+) -> tuple[dict[str, View], Prior | None]:
+    """Fit the views, and weigh the hints for a first time, by the main member."""
+    geometry, centers, labels = examples.geometry, *examples.centers
+    sample = rng.choice(geometry.rows, min(SAMPLE_ROWS, geometry.rows), replace=False)
+    views = unsupervised_views(geometry, sample)
+    pilot = Basis.around(geometry, centers, views, MAIN)
+    if prior is not None:
+        prior = prior.weighed(geometry, centers, labels, pilot.gram(), PILOT_RIDGE)
+    # Two classes differ in one direction only, which the wide member finds. Stretching that
+    # direction as well would let each left-out label help to predict itself.
+    if len(np.unique(labels)) <= 2:
+        return views, prior
+    fit = fit_exactly(pilot.gram(), examples.targets(prior, slice(MAX_CENTERS)), PILOT_RIDGE)
+    scores = pilot.at(geometry, sample) @ fit.coefficients
+    scores += 0 if prior is None else prior.scores(geometry, sample)
+    return views | discriminant_views(geometry, sample, scores.argmax(axis=1), len(centers)), prior
+
+
+def _fit(
+    examples: _Examples, basis: Basis, ridge: float, prior: Prior | None
+) -> tuple[Fit, Prior | None]:
+    """Weigh the hints, and fit what they leave. The left-out scores include the hints' part."""
+    geometry, centers, labels = examples.geometry, *examples.centers
+    fit = None
+    if prior is not None:
+        prior = prior.weighed(geometry, centers, labels, gram := basis.gram(), ridge)
+    targets = examples.targets(prior, slice(MAX_CENTERS))
+    if prior is not None:
+        prior, fit = prior.shifted(centers, targets, gram, ridge)
+    if len(examples.rows) > MAX_CENTERS:
+        targets_of = partial(examples.targets, prior)
+        fit = fit_low_rank(basis, geometry, examples.rows, targets_of, ridge)
+        targets = targets_of(slice(MAX_CENTERS))
+    fit = fit or fit_exactly(basis.gram(), targets, ridge)
+    expected = examples.targets(None, slice(MAX_CENTERS)) - targets
+    return replace(fit, held_out=fit.held_out + expected), prior
 
 
 def _trial(labels: Ints, rng: np.random.Generator) -> Ints:

@@ -107,7 +107,8 @@ class Prior:
         for at, (source, said) in enumerate(zip(self.sources, self._said(rows), strict=True)):
             if not len(present := np.flatnonzero(said != UNKNOWN)):
                 continue
-            ranked, confidence = (part[rows[present]] for part in self.predictions[source])
+            given = self.predictions[source]
+            ranked, confidence = given.labels[rows[present]], given.confidence[rows[present]]
             own, (middle, deviation) = centered(ranked[:, 0], classes), self.standards[at]
             parts[:, at, SPREAD], parts[present, at, LABEL] = spread[:, at], own
             sureness = np.nan_to_num((confidence[:, :1] - middle) / deviation).clip(-3, 3)

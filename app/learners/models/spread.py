@@ -53,7 +53,7 @@ class Spread:
         views = unsupervised_views(geometry, sample[:: 1 + len(sample) // 2_000])
         basis = Basis.around(geometry, landmarks, views, MAIN)
         to_features = whitener(basis.gram(), JITTER).T
-        fits = []
+        fits: list[Floats] = []
         for predictions in hints.predictions.values():
             rows = np.flatnonzero(predictions.best != UNKNOWN)
             rows = rows[sample_rows(len(rows), FITTED_ROWS, seed)]

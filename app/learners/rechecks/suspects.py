@@ -83,13 +83,18 @@ class Suspects:
             for at in chosen[:MOST_AT_ONCE][:most]
         ]
 
+    def wrong(self, risks: Floats) -> Floats:
+        """Each row's chance of a wrong label, given the unanswered rows' risks."""
+        wrong = risks.astype(np.float64)
+        wrong[self._answered] = rejection_rate(self.rate) / (self._classes - 1 or 1)
+        wrong[list(self._lone)], wrong[self._tied] = self._chances(), 0.5
+        return wrong
+
     def rejections(self, risks: Floats) -> Floats:
-        """Each row's chance that a verdict rejects its label, given the unanswered rows' risks."""
-        wrong, floor = risks.astype(np.float64), rejection_rate(self.rate)
-        wrong[self._answered] = floor / (self._classes - 1 or 1)
-        wrong[list(self._lone)] = self._chances()
-        wrong[self._tied], wrong[self._skipped] = 0.5, 1
-        return wrong + (1 - wrong) * floor
+        """Each row's chance that a verdict rejects its label."""
+        wrong = self.wrong(risks)
+        wrong[self._skipped] = 1
+        return wrong + (1 - wrong) * rejection_rate(self.rate)
 
     def _chances(self) -> Floats:
         return _chance(self._fitted_rate, self._odds)

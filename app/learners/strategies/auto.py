@@ -88,6 +88,7 @@ class Auto(Strategy):
         self._shortlist: Shortlist | None = None
         self._last = Fitted(ledger.known[:0], 0, ledger.hints)
         self._fitted = 0  # the labels that the last refit saw
+        self._news = 0  # how much has changed since, in answers
         self._take_stock()
 
     def propose(self, rng: np.random.Generator) -> Asked | Pause:

@@ -18,7 +18,7 @@ from app.definition.pool_definition import PoolDefinition, checked_labels, known
 from app.definition.predictors import PROBABILITIES
 from app.definition.prepared import Superseded
 from app.errors import Invalid
-from app.learners.events import Imported, Predicted
+from app.learners.events import Imported, Named, Predicted
 from app.limits import Limits
 from app.runtime.change import Change
 from app.runtime.owner import PoolOwner
@@ -27,6 +27,7 @@ from app.services.llm.llm_checks import check_llm
 from app.services.llm.llm_work import start_llm
 from app.services.pools import stored_rows
 from app.services.pools.model_checks import check_models
+from app.services.pools.named_labels import named
 from app.services.pools.preparation import start_preparation
 from app.services.pools.stored_predictions import rematched
 from app.services.pools.view_building import start_views
@@ -85,7 +86,11 @@ def adopt(
     """Make `definition` the pool's, and have the learner and the geometry follow."""
     definition.configured()  # The first call imports the method, which is too slow for a command.
     other_views = definition.options.extra_views != pool.definition.options.extra_views
-    if pool.call(lambda change: redefine(change, definition, imported, predicted, relabel)):
+    hints: list[Predicted | Named] = [*predicted]
+    is_reworded = definition.label_wordings != pool.definition.label_wordings
+    if is_reworded and definition.features == pool.definition.features:
+        hints += named(context, pool, definition.label_wordings)
+    if pool.call(lambda change: redefine(change, definition, imported, hints, relabel)):
         start_preparation(context, pool)
     elif other_views:
         start_views(context, pool)
@@ -96,7 +101,7 @@ def redefine(
     change: Change,
     definition: PoolDefinition,
     imported: Imported | None = None,
-    predicted: Sequence[Predicted] = (),
+    hints: Sequence[Predicted | Named] = (),
     relabel: list[int] | None = None,
 ) -> bool:
     """The command behind every edit. It returns whether the pool has to be prepared anew."""
@@ -116,10 +121,8 @@ def redefine(
         change.apply(wanted)
     if imported is not None:
         change.apply(imported)
-    if predicted:
-        state.rebuild_learner()
-    for said in predicted:
-        change.apply(said)
+    for hint in hints:
+        change.apply(hint)
     if relabel is not None or wanted.annotators != config.annotators:
         ledger = state.history.ledger
         for row in sorted(row for row, said in ledger.opinions.items() if len(said) > 1):

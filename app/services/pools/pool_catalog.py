@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from app.arrays import UNKNOWN, Ints
+from app.arrays import Ints
 from app.definition.label_set import Label
 from app.definition.options import PoolOptions
 from app.definition.pool_definition import PoolDefinition, first_definition, opening
@@ -89,6 +89,7 @@ class PoolView(BaseModel):
     detected: dict[str, str | int]
     columns: list[ColumnView]
     predictors: list[PredictorView]  # the other models whose predictions came with the rows
+    hints_alone: list[str]  # "names" or "predictions", while all labels come from those
     extra_views: ExtraViews
     llm: LlmProgress | None
     last_append: Append | None  # if it can still be undone
@@ -163,7 +164,7 @@ def listing(context: Context, caller: Caller, window: Window) -> Page[PoolView]:
 
 def has_labels(context: Context, pool_id: int) -> bool:
     """Whether any row has an answer, a bulk label or an imported one, for the machine to go by."""
-    return context.pools[pool_id].read(lambda s: bool(s.history.ledger.known.max() != UNKNOWN))
+    return context.pools[pool_id].read(lambda state: state.history.ledger.has_labels)
 
 
 def counts(context: Context) -> dict[str, int]:
@@ -233,6 +234,7 @@ def _view(context: Context, session: Session, record: Pool, admin: bool) -> Pool
         detected=detected if admin else {},
         columns=columns_of(definition.layout) if admin else [],
         predictors=list(definition.predictors) if admin else [],
+        hints_alone=summary.get("hints_alone", []) if admin else [],
         extra_views=ExtraViews(
             names=prepared.views.names,
             progress=context.view_maker.stage(record.id) if is_due else None,

@@ -9,14 +9,16 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
-from app.arrays import Ints
+from app.arrays import Floats, Ints
 from app.definition.pool_definition import PoolDefinition
 from app.definition.prepared import VECTORS, PreparationRecord, ViewsRecord
 from app.errors import NotFound, StorageFull, Unavailable
 from app.geometry.encoders import Kind
 from app.geometry.inputs import Progress
+from app.geometry.label_points import label_points
+from app.learners.events import Named
 from app.runtime.change import Change
 from app.runtime.owner import PoolOwner
 from app.runtime.pool_state import PoolState
@@ -25,6 +27,7 @@ from app.services.context import Context
 from app.services.llm.llm_work import start_llm
 from app.services.pools import geometry_building, stored_rows
 from app.services.pools.background_work import ArrayWork, patiently, write_arrays
+from app.services.pools.named_labels import catch_up
 from app.services.pools.view_building import start_views
 from app.settings import Settings
 from app.store import array_files
@@ -51,6 +54,11 @@ class _Order:
         return cls(pool_id, number, state.definition, known, state.prepared)
 
 
+class _Made(NamedTuple):
+    record: PreparationRecord
+    names: Floats  # as in `Named`
+
+
 def start_preparation(context: Context, pool: PoolOwner) -> None:
     """Call this once the pool's status is `preparing`."""
     context.view_maker.cancel(pool.id)
@@ -73,13 +81,12 @@ def _run(context: Context, pool: PoolOwner, run: PreparationRun) -> None:
             logger.info("Pool %d %s", pool.id, "failed" if isinstance(outcome, str) else "is ready")
             with suppress(StorageFull, Unavailable):  # or else before the next preparation
                 pool.edits.run(_erase_unused, context, pool)
+                pool.edits.run(catch_up, context, pool, order.definition.label_wordings)
             start_views(context, pool)
             start_llm(context, pool)
 
 
-def _conclude(
-    settings: Settings, order: _Order, outcome: PreparationRecord | str, change: Change
-) -> bool:
+def _conclude(settings: Settings, order: _Order, outcome: _Made | str, change: Change) -> bool:
     """Record the outcome, unless an edit has called for another preparation meanwhile."""
     state = change.state
     if state.status != "preparing" or state.history.config.preparation != order.number:
@@ -88,10 +95,13 @@ def _conclude(
         change.set_status("failed", outcome)
     else:
         wanted = geometry_building.views_wanted(state.definition, settings) != "none"
-        due = wanted and "text_model" in outcome.resolved
+        record, names = outcome
+        due = wanted and "text_model" in record.resolved
         change.set_status("ready")
-        change.set_prepared(outcome.with_views_due() if due else outcome)
+        change.set_prepared(record.with_views_due() if due else record)
         state.rebuild_learner()
+        if len(names) and state.definition.label_wordings == order.definition.label_wordings:
+            change.apply(Named(names))
     return True
 
 
@@ -100,9 +110,7 @@ def _erase_unused(context: Context, pool: PoolOwner) -> None:
     array_files.erase_all_but(context.database, pool.id, kept)
 
 
-def _prepare(
-    settings: Settings, order: _Order, scratch: Path, progress: Progress
-) -> PreparationRecord:
+def _prepare(settings: Settings, order: _Order, scratch: Path, progress: Progress) -> _Made:
     with closing(Database(settings.database)) as database:
         kept = _kept_choices(database, order)
         contents = stored_rows.contents(database, order.pool_id, order.definition)
@@ -118,7 +126,7 @@ def _prepare(
     )
     write_arrays(scratch / record.geometry_folder, result.geometry.to_arrays())
     write_arrays(scratch / record.featurizer_folder, result.featurizer.to_arrays())
-    return record
+    return _Made(record, label_points(result.featurizer, order.definition.label_wordings))
 
 
 def _kept_choices(database: Database, order: _Order) -> dict[Kind, dict[str, str]]:

@@ -14,7 +14,8 @@ from app.definition.predictors import warnings_of
 from app.errors import Invalid
 from app.geometry.geometry import Geometry
 from app.geometry.inputs import Progress
-from app.learners.events import Predicted
+from app.geometry.label_points import label_points
+from app.learners.events import Named, Predicted
 from app.learners.simulated_people import voting
 from app.learners.simulation import Run, simulate
 from app.services.llm.chat_endpoint import ChatEndpoint
@@ -35,7 +36,7 @@ class SimulatedProject:
     definition: PoolDefinition
     geometry: Geometry
     known: Ints
-    predicted: list[Predicted]
+    hints: list[Predicted | Named]
     truth: Ints
     warnings: list[str]
     votes: Floats | None  # What real people said of each row, if the answers are drawn from that.
@@ -91,11 +92,13 @@ class SimulatedProject:
         if views is not None:
             geometry = replace(geometry, views={**geometry.views, **views.spaces})
             warnings += views.plan.warnings
+        names = Named(label_points(result.featurizer, definition.label_wordings))
+        hints: list[Predicted | Named] = [*predicted, names]
         if options.llm_rows and endpoint is not None:
-            log = opening(definition, known, predicted)
+            log = opening(definition, known, hints)
             more, notes = llm_opening(endpoint, definition, parsed.blocks, geometry, log, progress)
-            predicted, warnings = predicted + more, warnings + notes
-        return cls(definition, geometry, known, predicted, truth, warnings, votes)
+            hints, warnings = [*hints, *more], warnings + notes
+        return cls(definition, geometry, known, hints, truth, warnings, votes)
 
     def run(
         self,
@@ -111,7 +114,7 @@ class SimulatedProject:
         )
         return simulate(
             self.geometry,
-            opening(definition, self.known, self.predicted),
+            opening(definition, self.known, self.hints),
             self.truth,
             checkpoints=checkpoints,
             noise=noise,

@@ -11,6 +11,7 @@ from app.definition.label_set import LabelSet
 from app.definition.pool_definition import PoolDefinition
 from app.geometry.geometry import column_view
 from app.learners.clusters import outline
+from app.learners.estimate.model_accuracy import Accuracy, accuracy_of
 from app.learners.events import Estimate
 from app.learners.knowledge import RowState
 from app.learners.loop import Loop
@@ -18,8 +19,9 @@ from app.learners.registry import load
 from app.runtime.owner import PoolOwner
 from app.runtime.pool_state import PoolState
 from app.services.context import Context
-from app.services.results import current_labels
+from app.services.results import current_labels, given_labels
 from app.services.results.current_labels import SOURCE_NAMES, LabeledPool
+from app.services.results.given_labels import ImportedLabels
 
 if TYPE_CHECKING:
     from app.learners.models.model import Model
@@ -33,12 +35,21 @@ class ClassCount(BaseModel):
     sources: dict[str, int]
 
 
+class OtherModel(BaseModel):
+    source: str
+    name: str
+    predicted: int
+    estimate: Accuracy | None  # of the share that it has right, once there are some answers
+
+
 class Overview(BaseModel):
     classes: list[ClassCount]
     estimates: list[Estimate]
     open: int
     skipped: int
     conflicts: int
+    models: list[OtherModel]
+    imported: ImportedLabels | None
 
 
 class Cluster(BaseModel):
@@ -95,13 +106,14 @@ def overview(context: Context, pool_id: int) -> Overview:
     counts = np.bincount(cells, minlength=(len(labels) + 1) * kinds).reshape(-1, kinds).tolist()
     classes = [
         ClassCount(
-            label_id=_id(labels, number),
+            label_id=labels.id_at(number),
             rows=sum(by_source),
             sources=dict(zip(SOURCE_NAMES, by_source, strict=True)),
         )
         for number, by_source in enumerate(counts, start=UNKNOWN)
         if number != UNKNOWN or any(by_source)
     ]
+    models, imported = _other_models(pool, snapshot), given_labels.counts(pool, snapshot)
 
     def with_counts(state: PoolState) -> Overview:
         ledger = state.history.ledger
@@ -111,9 +123,26 @@ def overview(context: Context, pool_id: int) -> Overview:
             open=len(ledger.rows_in(RowState.OPEN)),
             skipped=len(ledger.rows_in(RowState.SKIPPED)),
             conflicts=len(state.history.waiting_for_admin(RowState.DISPUTED)),
+            models=models,
+            imported=imported,
         )
 
     return pool.read(with_counts)
+
+
+def _other_models(pool: PoolOwner, now: LabeledPool) -> list[OtherModel]:
+    hints, is_early = pool.read(lambda s: (s.history.ledger.hints, s.history.estimate is None))
+    names = {predictor.source: predictor.name for predictor in now.definition.predictors}
+    is_unknown = is_early or hints.rows != now.geometry.rows
+    return [
+        OtherModel(
+            source=source,
+            name=names.get(source, "LLM"),
+            predicted=int(np.count_nonzero(said.best != UNKNOWN)),
+            estimate=None if is_unknown else accuracy_of(said.best, now.counted, hints.classes),
+        )
+        for source, said in hints.predictions.items()
+    ]
 
 
 def tree(context: Context, pool_id: int) -> ClusterTree:
@@ -126,7 +155,7 @@ def tree(context: Context, pool_id: int) -> ClusterTree:
     def cluster(node: dict[str, Any]) -> Cluster:
         confidence = snapshot.counted.confidence[snapshot.geometry.tree.rows_under(node["node"])]
         expected = None if node["label"] is None else 1 - float(confidence.mean(dtype=np.float64))
-        return Cluster(**node, label_id=_id(labels, node["label"]), expected_error=expected)
+        return Cluster(**node, label_id=labels.id_at(node["label"]), expected_error=expected)
 
     return ClusterTree(nodes=[cluster(node) for node in nodes])
 
@@ -137,7 +166,7 @@ def flat(context: Context, pool_id: int) -> Map:
     rows, places = pool.maps.run(_places, pool, snapshot)
     x, y = places.astype(np.float64).round(3).T.tolist()
     shown = np.where(np.isin(rows, snapshot.withheld), UNKNOWN, snapshot.labeling.labels[rows])
-    ids = [_id(snapshot.definition.labels, number) for number in shown.tolist()]
+    ids = [snapshot.definition.labels.id_at(number) for number in shown.tolist()]
     return Map(rows=rows.tolist(), x=x, y=y, label_ids=ids)
 
 
@@ -154,10 +183,6 @@ def _places(pool: PoolOwner, snapshot: LabeledPool) -> tuple[Ints, Floats]:
 
     seed = snapshot.definition.options.seed or 0
     return pool.kept(snapshot.learner, "map", lambda: flat_map(snapshot.geometry, MAP_ROWS, seed))
-
-
-def _id(labels: LabelSet, number: int | None) -> int | None:
-    return label.id if (label := labels.at(number)) else None
 
 
 def _named(cluster: dict[str, Any], labels: LabelSet) -> dict[str, Any]:

@@ -13,11 +13,13 @@ from app.definition.pool_definition import PoolDefinition
 from app.definition.prepared import PreparationRecord
 from app.errors import Conflict
 from app.geometry.inputs import Inputs, Progress
+from app.learners.hints import Predictions
 from app.learners.knowledge import Source
 from app.learners.labeling import Guesses, Labeling
 from app.learners.registry import load
 from app.runtime.owner import PoolOwner, read_geometry
 from app.services.context import Context
+from app.services.pools.file_predictions import predictions_for_new_rows
 from app.services.pools.geometry_building import Contents, inputs_of
 from app.services.pools.uploaded_file import Parsed, Upload, parse
 from app.services.results import current_labels
@@ -64,7 +66,7 @@ def _predicted(
     context: Context, pool: PoolOwner, upload: Upload, options: FileOptions
 ) -> tuple[PoolDefinition, Parsed, Labeling]:
     found = current_labels.exact(pool)
-    if found.labeling.labels.max() < 0:
+    if not pool.read(lambda state: state.history.ledger.has_labels):
         raise Conflict("The pool has no labels to learn from yet. Answer some rows first.")
     prepared = pool.read(lambda state: state.prepared)
     learned = _Learned(pool.id, found.definition, prepared, found.labeling, _model_of(pool))
@@ -110,7 +112,8 @@ def _predict(
             array_files.read_folder(database, learned.pool_id, folder)
         )
         points = featurizer.transform(inputs)
-        guesses = _guess(database, learned, inputs, points, featurizer.views_within(points))
+        said = predictions_for_new_rows(definition, parsed, settings.limits)
+        guesses = _guess(database, learned, inputs, points, featurizer.views_within(points), said)
     sources = np.full(inputs.rows, Source.PROPAGATED, np.int8)
     return parsed, Labeling(guesses.labels, sources, guesses.confidence)
 
@@ -121,6 +124,7 @@ def _guess(
     inputs: Inputs,
     new_points: Floats,
     views: dict[str, Floats],
+    said: dict[str, Predictions],
 ) -> Guesses:
     from app.geometry.extra_views import ViewMaker
     from app.learners.classifier import classify, predict
@@ -138,4 +142,5 @@ def _guess(
         maker = ViewMaker(array_files.read_folder(database, learned.pool_id, folder))
         views = views | maker.transform(inputs, new_points)
     geometry = read_geometry(database, learned.pool_id, prepared)
-    return predict(geometry, learned.labeling, from_arrays(learned.model), new_points, seed, views)
+    model = from_arrays(learned.model)
+    return predict(geometry, learned.labeling, model, new_points, seed, views, said)

@@ -11,13 +11,14 @@ from app.arrays import Bools, Ints
 from app.definition.fields import Strict, Whole
 from app.definition.pool_definition import PoolDefinition
 from app.errors import Conflict, Invalid
+from app.learners.knowledge import Source
 from app.runtime.change import Change
 from app.runtime.owner import PoolOwner
 from app.services.context import Context
 from app.services.labeling.row_content import Content, check_row, content_of
 from app.services.paging import Page, Window, by_position
 from app.services.pools import stored_rows
-from app.services.results import current_labels
+from app.services.results import current_labels, given_labels
 from app.services.results.current_labels import SOURCE_NAMES, LabeledPool
 
 KEPT_SELECTIONS = 32
@@ -33,10 +34,13 @@ class RowFilter(Strict):
     min_confidence: Share = 0
     max_confidence: Share = 1
     cluster: Whole | None = None  # a node of the tree
+    changed: bool = False  # only the rows whose imported label people have changed
 
 
 class RowSearch(RowFilter, Window):
-    order: Literal["row", "confidence"] = "row"  # "confidence" puts the least sure first.
+    # "confidence" puts the least sure first. "doubt" keeps only the labels that people gave, and
+    # puts the likeliest wrong ones first.
+    order: Literal["row", "confidence", "doubt"] = "row"
     like: Whole | None = None  # The rows most like this one come first, whatever the order.
 
 
@@ -47,6 +51,11 @@ class RowView(Content):
     # An audit asked this row and has no answer yet, so the machine's label is withheld.
     withheld: bool
     ruled: bool  # An admin gave it this label, which can be taken back.
+    imported_label_id: int | None  # the label that it came with
+    # With order=doubt: the chance that its label is wrong, and what the machine would say.
+    doubt: float | None = None
+    machine_label: str | None = None
+    machine_label_id: int | None = None
 
 
 class Rows(Page[RowView]):
@@ -59,6 +68,11 @@ def search(context: Context, pool_id: int, wanted: RowSearch) -> Rows:
     snapshot = current_labels.recent(pool)
     definition, labeling = snapshot.definition, snapshot.labeling
     matches, withheld = _matching(context, pool, snapshot, wanted), set(snapshot.withheld)
+    from_file, doubts = given_labels.imported(pool, snapshot), None
+    if wanted.order == "doubt" and wanted.like is None:
+        doubts, machine = given_labels.doubts(pool, snapshot)
+        matches &= (labeling.sources >= Source.IMPORTED) & ~np.isnan(doubts)
+        matches[snapshot.withheld] = False
     rows, selection = np.flatnonzero(matches), _remember(pool, snapshot, matches)
     if wanted.like is not None:
         check_row(definition, wanted.like)
@@ -68,6 +82,8 @@ def search(context: Context, pool_id: int, wanted: RowSearch) -> Rows:
         rows = rows[np.argsort(distances[rows], kind="stable")]
     elif wanted.order == "confidence":
         rows = rows[np.argsort(labeling.confidence[rows], kind="stable")]
+    elif doubts is not None:
+        rows = rows[np.argsort(-doubts[rows], kind="stable")]
     part, cursor = by_position(wanted, len(rows))
     items, shown = [], rows[part].tolist()
     said = pool.read(lambda state: {row: state.queries.of_row(row) for row in shown})
@@ -82,8 +98,13 @@ def search(context: Context, pool_id: int, wanted: RowSearch) -> Rows:
                     confidence=round(labeling.confidence.item(row), 4) if label else None,
                     withheld=row in withheld,
                     ruled=any(q.kind == "ruling" and q.state == "answered" for q in said[row]),
+                    imported_label_id=definition.labels.id_at(from_file.item(row)),
                 )
             )
+            if doubts is not None and (guess := definition.labels.at(machine.item(row))):
+                view = items[-1]
+                view.doubt = round(doubts.item(row), 4)
+                view.machine_label, view.machine_label_id = guess.name, guess.id
     return Rows(items=items, next_cursor=cursor, total=len(rows), selection=selection)
 
 
@@ -133,6 +154,8 @@ def _matching(context: Context, pool: PoolOwner, snapshot: LabeledPool, wanted: 
         keep[snapshot.withheld] = False
     if wanted.source is not None:
         keep &= labeling.sources == SOURCE_NAMES.index(wanted.source)
+    if wanted.changed:
+        keep &= given_labels.changed(given_labels.imported(pool, snapshot), snapshot)
     if wanted.cluster is not None:
         if wanted.cluster > tree.root:
             raise Invalid(f"There is no cluster {wanted.cluster}. Read the pool's tree again.")

@@ -7,6 +7,8 @@ import { poolPath, root } from "../lib/page.js";
 import { answersExpected, currentEstimate, meetsTarget } from "../lib/progress.js";
 import { reportLink } from "./audits.js";
 
+const HINTS = { names: "the labels' names", predictions: "other models' predictions" };
+
 function claimOf({ confidence, annotators, on_trust }) {
   const start = `With ${exactly(confidence)} confidence, no more labels than that`;
   if (annotators === "fallible") return `${start} would be rejected by two of three answers from the annotators.`;
@@ -87,6 +89,8 @@ export function drawSummary(pool, { conflicts, skipped }, audits) {
   fill(
     byId("warnings"),
     pool.certificate?.stale && h("li", `The certificate is stale. ${pool.certificate.reason}`),
+    pool.hints_alone.length > 0 &&
+      h("li", `Nobody has answered yet, so the labels come from ${pool.hints_alone.map((hint) => HINTS[hint]).join(" and ")} alone. Many may be wrong.`),
     noteItems(pool.notices),
     queue(conflicts, "conflicts", "conflict"),
     queue(skipped, "skips", "skipped row"),

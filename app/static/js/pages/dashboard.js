@@ -3,6 +3,7 @@
 import { drawAudits } from "../dashboard/audits.js";
 import { drawEstimates, drawMap, drawStream, drawTree } from "../dashboard/charts.js";
 import { drawClasses } from "../dashboard/classes.js";
+import { drawImported, drawModels } from "../dashboard/known.js";
 import { drawSummary } from "../dashboard/summary.js";
 import { drawViewProgress, drawViews } from "../dashboard/views.js";
 import { call, get, getAll } from "../lib/api.js";
@@ -34,11 +35,13 @@ async function refresh() {
   };
   // The overview needs a label for every row, which takes a while in a large pool.
   await drawTop();
-  const { classes, estimates, conflicts, skipped } = await get(`${poolPath}/overview`);
+  const { classes, estimates, conflicts, skipped, models, imported } = await get(`${poolPath}/overview`);
   const target = pool.options.target_error;
   queues = { conflicts, skipped };
   await drawTop();
   whenChanged(byId("classes"), [classes, pool.labels], () => drawClasses(classes));
+  whenChanged(byId("imported"), [imported], () => drawImported(imported));
+  whenChanged(byId("models"), models, () => drawModels(models));
   whenChanged(byId("estimates"), [estimates, target, dark.matches], () => drawEstimates(estimates, target));
 
   // The progress of the extra views moves all the time, and changes none of the pictures.

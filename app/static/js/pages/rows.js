@@ -13,7 +13,7 @@ import { scrollToTop } from "../lib/pointer.js";
 import { rule } from "../lib/rulings.js";
 
 const TYPING_MILLISECONDS = 300;
-const SCOPES = { cluster: "In cluster", like: "Most like row" };
+const SCOPES = { cluster: (node) => `In cluster ${node}`, like: (row) => `Most like row ${row}`, changed: () => "Changed labels" };
 
 const form = byId("filters");
 const selected = new Set();
@@ -42,7 +42,7 @@ function showRows(cursors) {
   selected.clear();
   byId("order").disabled = "like" in wanted;
   const scopes = Object.entries(SCOPES).filter(([name]) => name in wanted);
-  fill(byId("scopes"), scopes.map(([name, words]) => button("", `${words} ${wanted[name]} ✕`, () => narrow(name, ""))));
+  fill(byId("scopes"), scopes.map(([name, words]) => button("", `${words(wanted[name])} ✕`, () => narrow(name, ""))));
   return list.open(wanted, cursors);
 }
 
@@ -106,12 +106,15 @@ async function labelOne(row) {
   if (label) await setRuling(row, label.id);
 }
 
-function side({ row, label_id, source, confidence, withheld, ruled }) {
+function side({ row, label_id, source, confidence, withheld, ruled, imported_label_id, doubt, machine_label_id }) {
   const isGuess = ["propagated", "inferred"].includes(source);
   const facts = [`Row ${row}`, label_id !== null && (ruled ? "human, set by an admin" : source), isGuess && confidence !== null && `${confidence > 0.99 ? "over 99%" : percent(confidence, 0)} sure`];
   return [
     withheld ? h("p.muted", "Hidden, since an audit drew this row") : labelName(label_id),
     h("p.hint", facts.filter(Boolean).join(" · ")),
+    ![null, label_id].includes(imported_label_id) && h("p.hint", "The file said ", labelName(imported_label_id)),
+    doubt !== null &&
+      h("p.hint", `${doubt > 0.99 ? "Over 99%" : percent(doubt, 0)} likely wrong`, machine_label_id !== label_id && [". The machine says ", labelName(machine_label_id)]),
     h(
       "p.actions",
       button("", "Label", () => labelOne(row), { id: `label-${row}`, disabled: withheld }),

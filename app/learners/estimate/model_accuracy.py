@@ -1,0 +1,34 @@
+"""Estimate how often another model is right, from the pool's labels and their confidences."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.arrays import UNKNOWN, Ints
+from app.learners.labeling import Labeling
+
+# The range allows for the pool's labels being wrong so many times as often as they seem.
+LEAST, MOST = 0.5, 2.0
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    accuracy: float
+    low: float
+    high: float
+
+
+def accuracy_of(predicted: Ints, labeling: Labeling, classes: int) -> Accuracy:
+    """The share of right labels among the rows for which the model predicted one."""
+    rows = np.flatnonzero(predicted != UNKNOWN)
+    agrees, doubt = predicted[rows] == labeling.labels[rows], 1 - labeling.confidence[rows]
+    # Where it differs from a wrong label, a model is right about as often as it is elsewhere.
+    instead = max(float(agrees.mean()), 1 / max(classes - 1, 1))
+
+    def accuracy(factor: float) -> float:
+        odds = factor * doubt.astype(np.float64)
+        wrong = odds / (odds + 1 - doubt)
+        return float(np.where(agrees, 1 - wrong, wrong * instead).mean())
+
+    found = [accuracy(factor) for factor in (1, LEAST, MOST)]
+    return Accuracy(found[0], min(found), max(found))

@@ -1,0 +1,89 @@
+"""What became of the labels that people gave: which look wrong, and which were changed."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from pydantic import BaseModel
+
+from app.arrays import UNKNOWN, Bools, Floats, Ints
+from app.learners.knowledge import Source
+from app.learners.rechecks.suspects import Suspects
+from app.learners.registry import load
+from app.runtime.owner import PoolOwner
+from app.services.context import Context
+from app.services.pools import stored_rows
+from app.services.results import current_labels
+from app.services.results.current_labels import SOURCE_NAMES, LabeledPool
+from app.tables.export_formats import csv_lines, file_rows, guarded
+
+
+class ImportedLabels(BaseModel):
+    rows: int  # that came with a label
+    checked: int  # those of them that have an answer
+    changed: int  # those whose label is now another
+
+
+def imported(pool: PoolOwner, now: LabeledPool) -> Ints:
+    """Each row's label from the file, or UNKNOWN. It is withheld where the row's own label is."""
+    labels = pool.read(lambda state: state.history.ledger.imported.copy())
+    labels = np.resize(labels, len(now.labeling.labels))
+    labels[now.withheld] = UNKNOWN
+    return labels
+
+
+def changed(from_file: Ints, now: LabeledPool) -> Bools:
+    return np.asarray((from_file != UNKNOWN) & (from_file != now.labeling.labels))
+
+
+def counts(pool: PoolOwner, now: LabeledPool) -> ImportedLabels | None:
+    from_file = imported(pool, now)
+    rows = pool.read(lambda state: np.count_nonzero(state.history.ledger.imported != UNKNOWN))
+    checked = np.count_nonzero(now.labeling.sources[from_file != UNKNOWN] == Source.HUMAN)
+    changes = np.count_nonzero(changed(from_file, now))
+    return (
+        ImportedLabels(rows=int(rows), checked=int(checked), changed=int(changes)) if rows else None
+    )
+
+
+def doubts(pool: PoolOwner, now: LabeledPool) -> tuple[Floats, Ints]:
+    """Each given label's chance of being wrong, and the machine's label in its place.
+
+    They stay as they are while an audit runs, or else they would tell whether its answers agree.
+    """
+    snapshot, suspects, version = pool.read_with_loop(
+        lambda state, loop: (
+            loop.snapshot(),
+            Suspects(history := state.history),
+            (len(history.audits), history.running_audit is None and history.position),
+        )
+    )
+    rank = partial(load("app.learners.estimate.doubt_ranking:doubts_of"), snapshot, suspects)
+    found: tuple[Floats, Ints] = pool.labelings.run(pool.kept, now.learner, "doubts", rank, version)
+    return found
+
+
+def list_of_changes(context: Context, pool_id: int) -> Iterator[bytes]:
+    """The rows whose imported label people have changed, as CSV for a spreadsheet."""
+    pool = context.pools[pool_id]
+    now = current_labels.recent(pool)
+    from_file, (labels, sources) = imported(pool, now), (now.labeling.labels, now.labeling.sources)
+    is_changed, table, names = (
+        changed(from_file, now),
+        now.definition.table,
+        now.definition.labels.names,
+    )
+
+    def chunks() -> Iterator[bytes]:
+        header = ["row", "imported_label", "final_label", "label_source"]
+        yield csv_lines([map(guarded, header + [table.headers[at] for at in table.file_columns])])
+        first = 0
+        for block in stored_rows.blocks(context.database, pool_id, now.definition):
+            rows = first + np.flatnonzero(is_changed[first : first + block.count])
+            cells = file_rows(table, block)[0] if len(rows) else []
+            for row in rows.tolist():
+                said = names[from_file[row]], names[labels[row]], SOURCE_NAMES[sources[row]]
+                yield csv_lines([[row, *map(guarded, [*said, *cells[row - first]])]])
+            first += block.count
+
+    return chunks()
