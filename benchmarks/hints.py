@@ -1,6 +1,6 @@
 """Measure the figures of docs/hints.md, with simulated annotators.
 
-python -m benchmarks.hints DATA_FOLDER [--parts names model spread check] [--seeds 3]
+python -m benchmarks.hints DATA_FOLDER [--parts names model check] [--seeds 3]
 
 Cleanlab needs `pip install -r benchmarks/requirements.txt`. Finished runs are kept in
 `.cache/accuracy`: delete it after a change to the product.
@@ -8,7 +8,7 @@ Cleanlab needs `pip install -r benchmarks/requirements.txt`. Finished runs are k
 
 import argparse
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,15 +16,18 @@ from typing import Any
 import numpy as np
 
 from app.arrays import Floats, Ints
+from app.learners.estimate.evidence import Evidence
+from app.learners.estimate.model_accuracy import accuracy_of
 from app.learners.events import Configured, Event, Imported, Named, Predicted
-from app.learners.simulation import Run, simulate
+from app.learners.loop import Loop
+from app.learners.simulation import Run, Team, simulate
 from benchmarks import datasets
 from benchmarks.accuracy import cell, measured
 from benchmarks.datasets import Dataset
 from benchmarks.runs import print_table
 
 ANSWERS = (0, 20, 100, 400)
-NAMED_SETS = ("agnews", "banking77", "sst2", "sms-spam")
+NAMED_SETS = ("agnews", "banking77", "sst2")
 CHECKED_SETS = ("banking77", "pendigits")
 CHANGED_SHARE = 0.1
 
@@ -65,11 +68,12 @@ def gpt_labels(data: Path, pool: Dataset, seed: int) -> list[Event]:
     return predicted(np.array([known.index(label) for label in said]), confidence)
 
 
+def _config(pool: Dataset, seed: int, **own: Any) -> Configured:
+    return Configured(rows=len(pool.truth), classes=pool.classes, seed=seed, strategy="auto", **own)
+
+
 def run(pool: Dataset, seed: int, given: list[Event], at: tuple[int, ...] = (), **own: Any) -> Run:
-    config = Configured(
-        rows=len(pool.truth), classes=pool.classes, seed=seed, strategy="auto", **own
-    )
-    return simulate(pool.geometry, [config, *given], pool.truth, checkpoints=at)
+    return simulate(pool.geometry, [_config(pool, seed, **own), *given], pool.truth, checkpoints=at)
 
 
 def errors(hinting: Hinting, pool: Dataset, seed: int) -> list[float]:
@@ -81,6 +85,13 @@ def certified(hinting: Hinting, target: float, pool: Dataset, seed: int) -> list
     done = run(pool, seed, hinting(pool, seed), target_error=target)
     assert done.loop.history.certified
     return [done.answers, done.error, len(done.loop.history.audits) - 1]
+
+
+def estimated_accuracy(hinting: Hinting, pool: Dataset, seed: int) -> list[float]:
+    """What the dashboard says of a model after 400 answers, with the ends of its range."""
+    loop = run(pool, seed, given := hinting(pool, seed), budget=ANSWERS[-1]).loop
+    evidence = Evidence.of(loop.snapshot())
+    return list(astuple(accuracy_of(given[0].labels[:, 0], evidence.labeling(), pool.classes)))
 
 
 def changed_labels(pool: Dataset, seed: int, to_nearest: bool) -> Ints:
@@ -103,9 +114,12 @@ def found_by_checks(to_nearest: bool, pool: Dataset, seed: int) -> list[float]:
 
     given = changed_labels(pool, seed, to_nearest)
     wrong = given != pool.truth
-    opening = [Imported(np.arange(len(given)), given)]
-    ours = run(pool, seed, opening, budget=int(wrong.sum()), check_imported=True)
-    found = [wrong[list(ours.loop.history.ledger.answers)].sum() / wrong.sum()]
+    config = _config(pool, seed, budget=int(wrong.sum()), check_imported=True)
+    loop = Loop(pool.geometry, [config, Imported(np.arange(len(given)), given)], estimates=False)
+    team = Team(loop, [], lambda person, row, recheck: int(pool.truth[row]))
+    while team.work():
+        pass
+    found = [wrong[list(loop.history.ledger.answers)].sum() / wrong.sum()]
     views = pool.geometry.views
     points = views["together"].points if "together" in views else pool.geometry.points
     classifier = LogisticRegression(C=10, max_iter=200)
@@ -147,6 +161,8 @@ class Benchmark:
             [h.__name__, self._errors("stance", h), "", ""] for h in (no_hints, random_predictions)
         ]
         print_table(["stance", "Error % at 0 / 20 / 100 / 400", "To 10%", "To 5%"], rows)
+        runs = self._measure("gpt-accuracy", "stance", partial(estimated_accuracy, gpt))
+        print(f"Its estimated accuracy, and the range: {cell(runs)}\n")
 
     def check(self) -> None:
         rows = []

@@ -42,8 +42,8 @@ def predict(
 ) -> Guesses:
     """The guesses of the pool's model. A copy of a pool row gets its label and confidence.
 
-    `new_views` has the new rows' points in each of the pool's extra views, and `predictions` has what
-    other models say of them.
+    `new_views` has the new rows' points in each of the pool's extra views, and `predictions` has
+    what other models say of them.
     """
     rng, guesses = np.random.default_rng(seed), Guesses.unknown(len(new_points))
     own = _Placing(geometry, new_points, rng)

@@ -22,7 +22,7 @@ BANDS = 30
 # The stack's doubt is calibrated mostly on the hard rows that were asked, so it overstates the risk
 # in a pool with few such rows. If the mean doubt is below EASY_POOL, the odds of a wrong label are
 # multiplied by the ratio of the two, raised to the power SHRINKAGE.
-EASY_POOL, SHRINKAGE = 0.115, 1.3
+EASY_POOL, SHRINKAGE = 0.09, 1.0
 
 
 def judge(evidence: Evidence) -> Floats:

@@ -10,8 +10,8 @@ from app.arrays import Bools, Floats, Ints
 
 # The offset and the slope have a Gaussian prior with these means and standard deviations. The means
 # are for two classes, and rise with the log of their number, since a margin then beats more rivals.
-PRIOR, PRIOR_RISE, MANY_CLASSES = np.array([0.1, 2.9]), np.array([0.25, 1.1]), 16
-PRIOR_SPREAD = np.array([0.15, 0.7])
+PRIOR, PRIOR_RISE, MANY_CLASSES = np.array([0.15, 3.4]), np.array([0.25, 1.0]), 16
+PRIOR_SPREAD = np.array([0.15, 0.55])
 LEAST_SLOPE = 0.5
 NEWTON_STEPS, PRECISION = 30, 1e-4
 
@@ -25,21 +25,18 @@ def margins(scores: Floats) -> Floats:
     return gaps
 
 
-def falling_line(
-    values: Floats, wrong: Bools, prior: Floats, spread: Floats
-) -> tuple[float, float]:
-    """Fit log-odds of offset - slope × value, under a Gaussian prior on those two numbers."""
-    inputs = np.column_stack([np.ones(len(values)), -values])
-    line, precision = prior.astype(np.float64), np.diag(spread**-2.0)
+def logistic_fit(inputs: Floats, wrong: Bools, prior: Floats, spread: Floats) -> Floats:
+    """Fit the weights of the inputs in the log-odds of `wrong`, under a Gaussian prior on each."""
+    weights, precision = prior.astype(np.float64), np.diag(spread**-2.0)
     for _ in range(NEWTON_STEPS):
-        risk = expit(inputs @ line)
-        gradient = inputs.T @ (wrong - risk) - precision @ (line - prior)
+        risk = expit(inputs @ weights)
+        gradient = inputs.T @ (wrong - risk) - precision @ (weights - prior)
         curvature = inputs.T * (risk * (1 - risk)) @ inputs + precision
         step = np.linalg.solve(curvature, gradient)
-        line += step / max(1, np.abs(step).max())  # A long step can overshoot.
+        weights += step / max(1, np.abs(step).max())  # A long step can overshoot.
         if np.abs(step).max() < PRECISION:
             break
-    return float(line[0]), float(max(line[1], LEAST_SLOPE))
+    return weights
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,9 @@ class Calibration:
         """Fit a logistic regression of the leave-one-out mistakes on their margins."""
         wrong = held_out.argmax(axis=1) != labels
         prior = PRIOR + PRIOR_RISE * np.log(min(held_out.shape[1], MANY_CLASSES) / 2)
-        return cls(*falling_line(margins(held_out), wrong, prior, PRIOR_SPREAD))
+        inputs = np.column_stack([np.ones(len(labels)), -margins(held_out)])
+        offset, slope = logistic_fit(inputs, wrong, prior, PRIOR_SPREAD).tolist()
+        return cls(offset, max(slope, LEAST_SLOPE))
 
     def risk(self, scores: Floats) -> Floats:
         risk: Floats = expit(self.offset - self.slope * margins(scores))

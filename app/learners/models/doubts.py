@@ -1,7 +1,7 @@
 """The chance that a label which a row came with is wrong, judged by all the other labels.
 
-A label's support is its leave-one-out score less the best other score. The answers to rows that
-were checked tell how the chance falls with the support, and which labels are wrong more often.
+Three signs speak against a label. The answers to rows that were checked tell what each is worth in
+this pool, and which labels are wrong more often than the signs say.
 """
 
 from dataclasses import dataclass
@@ -12,16 +12,21 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from app.arrays import UNKNOWN, Array, Bools, Floats, Ints
-from app.geometry.matrices import spans
-from app.learners.models.calibration import falling_line, margins
+from app.geometry.matrices import distance_columns, distance_rows, spans
+from app.learners.models.calibration import logistic_fit, margins
 from app.learners.models.model import CHUNK_ROWS, Model
-from app.learners.models.views import Features
+from app.learners.models.ridge import one_hot
+from app.learners.models.views import Features, main_points
 
-# Before any check, the log-odds of a wrong label fall this fast with its support. The two numbers
-# after it are the deviations of the offset and of that slope.
-USUAL_SLOPE, DEVIATIONS = 7.0, np.array([1.0, 2.0])
+# The signs: by how much another label's leave-one-out score beats the label's own, how low its own
+# is, and how much nearer the row lies to another label's mean. The first finds labels that were
+# confused with a similar one, and the others find those that have nothing to do with their row.
+# These are their weights in the log-odds of a wrong label before any check.
+USUAL_WEIGHTS = np.array([5.0, 3.0, 2.0])
+DEVIATIONS = np.array([1.5, 2.0, 5.0, 3.0])  # of the offset, and of those weights
 LABEL_DEVIATION = 0.5  # That of one label's log-odds from the others'.
 LEAST_RATE = 0.003
+FARTHEST = 2
 
 
 @dataclass(frozen=True)
@@ -30,21 +35,25 @@ class Judged:
 
     rows: Ints
     labels: Ints
-    support: Floats
+    signs: Floats  # Its shape is [rows, signs].
     best: Ints  # The label that the model would give each row, had it not seen the given one.
     sureness: Floats  # and by what margin
 
     @classmethod
     def of(cls, model: Model, pool: Features, rows: Ints, labels: Ints) -> Self:
-        support, sureness = np.empty((2, len(rows)), np.float32)
-        best = np.empty(len(rows), np.int32)
+        signs, sureness = np.empty((len(rows), 3), np.float32), np.empty(len(rows), np.float32)
+        best, points = np.empty(len(rows), np.int32), main_points(pool)
+        counts = np.bincount(model.columns, minlength=len(model.classes))[:, None]
+        means = one_hot(model.columns, len(counts)).T @ points[model.rows] / np.maximum(counts, 1)
         for span in spans(len(rows), CHUNK_ROWS):
             scores = model.left_out_scores(pool, rows[span])
             is_given = model.classes == labels[span, None]
-            others = np.where(is_given, -np.inf, scores).max(axis=1)
-            support[span] = (scores * is_given).sum(axis=1) - others
+            own, rival = (scores * is_given).sum(axis=1), np.where(is_given, -1, scores).max(axis=1)
+            distances = distance_rows(points[rows[span]]) @ distance_columns(means)
+            beyond = ((distances - distances.min(axis=1)[:, None]) * is_given).sum(axis=1)
+            signs[span] = np.column_stack([rival - own, -own, beyond]).clip(-FARTHEST, FARTHEST)
             best[span], sureness[span] = model.classes[scores.argmax(axis=1)], margins(scores)
-        return cls(rows, labels, support, best, sureness)
+        return cls(rows, labels, signs, best, sureness)
 
     def part(self, chosen: Array) -> Self:
         return type(self)(*(values[chosen] for values in vars(self).values()))
@@ -58,17 +67,17 @@ class Judged:
         if not len(self.rows):
             return 0.0
         sure = self.sureness >= np.median(self.sureness)
-        rate = np.clip(np.mean(self.support[sure] < 0), LEAST_RATE, 0.5)
-        steps = USUAL_SLOPE * self.support.clip(-2, 2).astype(np.float64)
-        return float(brentq(lambda offset: expit(offset - steps).mean() - rate, -30, 30))
+        rate = np.clip(np.mean((self.best != self.labels)[sure]), LEAST_RATE, 0.5)
+        odds = self.signs @ USUAL_WEIGHTS
+        return float(brentq(lambda offset: expit(offset + odds).mean() - rate, -50, 50))
 
     def chances(self, first_offset: float, answers: Ints) -> Floats:
         """Return each label's chance of being wrong. `answers` has UNKNOWN for an unchecked row."""
         checked: Bools = answers != UNKNOWN
         wrong, labels = answers[checked] != self.labels[checked], self.labels[checked]
-        prior = np.array([first_offset, USUAL_SLOPE])
-        offset, slope = falling_line(self.support[checked], wrong, prior, DEVIATIONS)
-        odds = offset - slope * self.support
+        inputs = np.column_stack([np.ones(len(self.rows)), self.signs])
+        prior = np.append(first_offset, USUAL_WEIGHTS)
+        odds = inputs @ logistic_fit(inputs[checked], wrong, prior, DEVIATIONS)
         expected, size = expit(odds[checked]), self.labels.max(initial=0) + 1
         surplus = np.bincount(labels, wrong - expected, size)
         evidence = np.bincount(labels, expected * (1 - expected), size) + LABEL_DEVIATION**-2

@@ -99,7 +99,7 @@ View: TypeAlias = LinearView | StepView | WordView
 def unsupervised_views(geometry: Features, sample: Ints) -> dict[str, View]:
     """Fit the views that need no labels, on a sample of the pool's rows."""
     main = _main(geometry)
-    variances, axes = _axes(_values(geometry, f"{main}points")[sample])
+    variances, axes = _axes(main_points(geometry)[sample])
     matrices = {
         "whitened": axes / _floored(variances, 0.01) ** 0.5,
         **{f"top {count}": axes[:, :count] for count in COMPONENTS},
@@ -127,7 +127,7 @@ def discriminant_views(
     The sample's classes were `guessed` by a fit to `labeled` rows.
     """
     main = _main(geometry)
-    points = _values(geometry, f"{main}points")[sample]
+    points = main_points(geometry)[sample]
     shares = (1 / np.bincount(guessed)[guessed]).astype(np.float32)
     means = (sparse.coo_array((shares, (guessed, np.arange(len(sample))))) @ points)[guessed]
     within, axes = _axes(points - means)
@@ -147,6 +147,10 @@ def read_by(view: View) -> str:
     if isinstance(view, WordView):
         return "words"
     return (view.source.rpartition("/")[0] if isinstance(view, LinearView) else "") or FIRST
+
+
+def main_points(features: Features) -> Floats:
+    return _values(features, f"{_main(features)}points")
 
 
 def _main(geometry: Features) -> str:

@@ -1,5 +1,6 @@
 """Each answer's chance of being a slip, judged by what the other answers say of its row."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,6 +20,9 @@ RATE_SPREAD = 0.8  # How far the fitted rate may be from the true one, as a devi
 # recheck is worth more than a new row from about this chance of a slip.
 WORTH_A_RECHECK = 0.2
 MOST_AT_ONCE = 20
+# Slips flatten the calibration, which is fitted to the answers. The true labels follow the scores
+# at least this closely.
+LEAST_SLOPE = 4.5
 AGREEING_FILE = (
     10  # An imported label that agrees with an answer divides the odds of a slip by this.
 )
@@ -59,7 +63,8 @@ class Suspects:
         if model is None or not self._lone:
             return
         rows, answers = np.array(list(self._lone.items())).T
-        chances = model.calibration.probabilities(model.left_out_scores(pool, rows))
+        calibration = replace(model.calibration, slope=max(model.calibration.slope, LEAST_SLOPE))
+        chances = calibration.probabilities(model.left_out_scores(pool, rows))
         is_answer = model.classes == answers[:, None]
         right = (chances * is_answer).sum(axis=1).clip(1e-4, 1 - 1e-4)
         odds = (1 - right) / (right * (self._classes - 1))

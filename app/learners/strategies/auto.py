@@ -30,7 +30,7 @@ from app.learners.models.fitting import model_for
 from app.learners.models.model import Model
 from app.learners.models.model_arrays import from_arrays, to_arrays
 from app.learners.models.shortlist import Candidates, Shortlist
-from app.learners.strategies.checks import Checks
+from app.learners.strategies.checks import LISTED_ROWS, Checks
 from app.learners.strategies.frontier import Frontier
 from app.learners.strategies.sampling import draw, sample
 from app.learners.strategies.strategy import Pause, Refit, Strategy
@@ -53,6 +53,7 @@ GROWTH = 0.25
 LEAST_NEWS = 5
 # A change that the shortlist cannot follow brings the refit nearer by as many answers as this.
 MISSED_CHANGE = 25
+DUE = 10**6  # This much news calls for a refit at once.
 # Each refit scores a fresh sample of the pool, and shortlists some of it.
 SAMPLE_ROWS = 12_000
 SHORTLIST_ROWS = 800
@@ -119,10 +120,12 @@ class Auto(Strategy):
                 self._frontier.start_over(self.ledger.available)
                 self._take_stock()
             case Predicted() | Named():
-                self._news = self._size
+                self._news = DUE
 
     def wants_refit(self) -> bool:
-        return self._news >= min(LEAST_NEWS + GROWTH * self._fitted, self._size / 2)
+        only_checks = self._last.checks is not None and self._shortlist is None
+        listed = LISTED_ROWS if only_checks else self._size
+        return self._news >= min(LEAST_NEWS + GROWTH * self._fitted, listed / 2)
 
     def refit(self) -> Refit:
         known, available = self.ledger.known.copy(), self.ledger.available.copy()
@@ -143,7 +146,7 @@ class Auto(Strategy):
         changed = np.flatnonzero(result.known != ledger.known)
         self._news = len(changed) + self._skips - result.skips
         if result.hints is not ledger.hints:
-            self._news = self._size
+            self._news = DUE
         if result.model is None or result.candidates is None:
             self._shortlist = None
             return
@@ -160,7 +163,7 @@ class Auto(Strategy):
         new_class = ~np.isin(ledger.known[unlisted], shortlist.model.classes)
         self._news += (MISSED_CHANGE - 1) * int(np.count_nonzero(corrected | new_class))
         if np.any((ledger.sources[changed] != Source.HUMAN) & (ledger.known[changed] != UNKNOWN)):
-            self._news = max(self._news, self._size)  # It cannot follow bulk or imported labels.
+            self._news = DUE  # It cannot follow bulk or imported labels.
 
     def to_save(self, result: Fitted) -> dict[str, Array] | None:
         labeled = np.flatnonzero(result.known != UNKNOWN)
@@ -248,7 +251,7 @@ class Auto(Strategy):
         """Start over from the ledger's labels: a refit is due, unless there are none to fit."""
         counts = np.bincount(self.ledger.known - UNKNOWN)[1:]
         self._seen = set(np.flatnonzero(counts).tolist())
-        self._news = self._size if self._seen or self._fitted or self.ledger.hints else 0
+        self._news = DUE if self._seen or self._fitted or self.ledger.hints else 0
 
     def _fit(
         self,

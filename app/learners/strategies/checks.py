@@ -12,7 +12,7 @@ from app.learners.models.model import Model
 from app.learners.models.views import Features
 from app.learners.strategies.sampling import sample
 
-# Each refit judges a fresh sample of the imported labels, and lists those with the least support.
+# Each refit judges a fresh sample of the imported labels, and lists the most doubtful.
 JUDGED_ROWS = 30_000
 LISTED_ROWS = 3_000
 
@@ -29,7 +29,8 @@ class Checks:
         some = sample(imported != UNKNOWN, JUDGED_ROWS, rng)
         judged, offset = judge_given(model, pool, imported, answers, some)
         is_checked = answers[judged.rows] != UNKNOWN
-        order = np.argsort(np.where(is_checked, -np.inf, judged.support), kind="stable")
+        chances = judged.chances(offset, answers[judged.rows])
+        order = np.argsort(-np.where(is_checked, np.inf, chances), kind="stable")
         return cls(judged.part(order[: np.count_nonzero(is_checked) + LISTED_ROWS]), offset)
 
     def most_doubtful(self, ledger: Ledger) -> tuple[int, float] | None:

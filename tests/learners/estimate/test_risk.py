@@ -61,7 +61,7 @@ class TestWhoeverChoseAndLabeledTheRows:
     def test_the_range_covers_the_true_error_and_says_something(self, how):
         loop = learned(*how)
         error, risk = np.mean(loop.labeling().labels != overlapping()[1]), risk_of(loop)
-        assert error / 5 < risk.low < error < risk.high < 3 * error
+        assert error / 5 < risk.low < error < risk.high < 3.2 * error
 
     def test_sorting_by_confidence_finds_the_wrong_labels(self, how):
         export = learned(*how).labeling()

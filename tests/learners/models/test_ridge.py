@@ -48,9 +48,11 @@ def test_the_low_rank_fit_and_its_held_out_scores_solve_the_normal_equations(mon
         seen = likeness[rows]
         return np.linalg.solve(seen.T @ seen + penalty, seen.T @ TARGETS[rows])
 
-    fit = fit_low_rank(few, POOL, np.arange(150), LABELS, 3, 0.1)
+    fit = fit_low_rank(few, POOL, np.arange(150), TARGETS.__getitem__, 0.1)
     expected = likeness @ solved(np.arange(150))
     np.testing.assert_allclose(likeness @ fit.coefficients, expected, atol=2e-3)
     np.testing.assert_allclose(
         fit.held_out[7], likeness[7] @ solved(np.arange(150) != 7), atol=2e-3
     )
+    left_out = TARGETS[90] - (TARGETS[90] - expected[90]) / fit.slack[90]
+    np.testing.assert_allclose(left_out, likeness[90] @ solved(np.arange(150) != 90), atol=2e-3)
