@@ -32,6 +32,11 @@ class Configured(Event):
     propagator: str | None = None  # None: the strategy's own
     budget: int | None = None
     target_error: float | None = None
+    scope: str = "all"  # "confident": the target is for as many rows as the budget allows.
+    find: int | None = None  # The label to look for, which the next two targets are about.
+    target_recall: float | None = None
+    target_precision: float | None = None
+    count_labels: bool = False  # Whether most of the budget goes to an audit of the labels' shares.
     confidence: float = 0.95
     # "trusted" takes one answer as the truth. "fallible" rechecks answers, and audits them too.
     annotators: str = "trusted"
@@ -46,7 +51,8 @@ class Configured(Event):
         """Whether the strategy begins again from the standing answers."""
         names = ("rows", "classes", "seed", "strategy", "strategy_options", "preparation")
         return self.relabel is not None or any(
-            getattr(self, name) != getattr(before, name) for name in (*names, "check_imported")
+            getattr(self, name) != getattr(before, name)
+            for name in (*names, "check_imported", "find")
         )
 
 
@@ -201,6 +207,10 @@ class Estimate(Event):
     forecast: int | None = None
     # How many of those go to learning, before the audit.
     learning: int | None = None
+    # The labels that are so rare that the target error could be met with most of their rows wrong.
+    rare: list[int] = field(default_factory=list)
+    # With `find`: how many rows have that label and no person's word, and the ends of its range.
+    remaining: list[float] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -224,6 +234,11 @@ class AuditStarted(Event):
     # Under rules 1, numpy's generator makes the draws, and an answer that is undone is forgotten.
     # Under rules 2, SHA-256 makes them, and an answer that disagreed counts even if it is undone.
     rules: int = 2
+    # A claim with several parts has terms for each, as in `PartTerms`.
+    parts: list[dict[str, Any]] = field(default_factory=list)
+    find: int | None = None  # For a claim about one label.
+    # For a claim about nested sets of rows: the first set that each row is in.
+    tiers: Ints | None = None
 
 
 @dataclass(frozen=True)

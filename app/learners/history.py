@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
+from app.arrays import Bools
 from app.errors import Conflict, NotFound
 from app.learners.audit.audit import Audit, Certificate
 from app.learners.audit.bounds import allowed_wrong
@@ -125,6 +128,13 @@ class History:
         return (
             None if certificate is None or certificate.stale else self.audits[certificate.audit - 1]
         )
+
+    def certified_rows(self) -> Bools:
+        """The rows that the standing certificate is about, which are none without one."""
+        certificate, audit = self.certificate, self.certifying_audit
+        if audit is None or certificate is None or audit.start.tiers is None:
+            return np.full(self.ledger.rows, audit is not None)
+        return audit.start.tiers <= (certificate.tier or 0)
 
     def certified_labeling(self) -> Labeling | None:
         return audit.frozen.labeling() if (audit := self.certifying_audit) else None

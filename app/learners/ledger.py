@@ -36,6 +36,7 @@ class Ledger:
         self.task = task_named(DEFAULT_TASK)
         self.fallible = False  # Whether answers are rechecked, and the majority of them stands.
         self.checks_imported = False
+        self.find: int | None = None  # the label that the pool looks for
         self.hints = NO_HINTS
         self._preparation = 0
         # What each person says of a row, oldest first.
@@ -217,6 +218,7 @@ class Ledger:
         self.bulk = np.concatenate([self.bulk[: event.rows], added])
         self.task = task_named(event.task)
         self.fallible = event.annotators == "fallible"
+        self.find = event.find
         self.checks_imported, self.hints = event.check_imported, self.hints.after(event)
         if not self.fallible:
             for row in list(self.rechecks.open):

@@ -211,6 +211,7 @@ class Loop:
             strategy.guesses() if propagator == strategy.propagator else None,
             strategy.inferred(),
             ledger.doubted(),
+            config.find,
         )
 
     def labeling(self, latest: bool = False) -> Labeling:

@@ -35,6 +35,7 @@ class Snapshot:
     inferred: Callable[[], Ints] | None = None
     # The rows whose answer stands, but is in doubt until a recheck has settled it.
     doubted: frozenset[int] = frozenset()
+    find: int | None = None  # the label that the pool looks for
 
     def doubting(self, rows: Collection[int]) -> "Snapshot":
         return replace(self, doubted=self.doubted.union(rows))

@@ -46,10 +46,15 @@ UPGRADES: dict[str, list[Callable[[Fields], Fields]]] = {
     "configured": [
         lambda old: old | {"task": "single_label"},
         lambda old: old | {"annotators": "trusted", "meanings": 0} | _with_old_dimension(old),
-        lambda old: old | {"check_imported": False},
+        lambda old: old | {"check_imported": False, "scope": "all", "count_labels": False},
     ],
     "opinions_changed": [lambda old: old | {"opinions": [[*said, 0] for said in old["opinions"]]}],
-    "audit_started": [lambda old: old | {"claim": "pool_error"}, lambda old: old | {"rules": 1}],
+    "audit_started": [
+        lambda old: old | {"claim": "pool_error"},
+        lambda old: old | {"rules": 1},
+        lambda old: old | {"parts": []},
+    ],
+    "estimated": [lambda old: old | {"rare": []}],
 }
 
 _CLASSES = {name: kind for kind, name in STORED_NAMES.items()}

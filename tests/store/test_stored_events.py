@@ -13,7 +13,8 @@ from app.store.stored_events import STORED_NAMES, decoded, encoded
 # To change an event's fields, add an upgrade step, and then its new version here.
 STORED = {
     ("configured", 4): "rows classes seed task strategy strategy_options propagator budget "
-    "target_error confidence annotators check_imported meanings preparation relabel",
+    "target_error scope find target_recall target_precision count_labels confidence annotators "
+    "check_imported meanings preparation relabel",
     ("imported", 1): "rows labels",
     ("predicted", 1): "source rows labels confidence",
     ("named", 1): "points",
@@ -29,9 +30,9 @@ STORED = {
     ("noted", 1): "data",
     ("views_changed", 1): "names",
     ("refitted", 1): "seen",
-    ("estimated", 1): "error low high answers forecast learning",
-    ("audit_started", 3): "claim labels inferred confidence weights seed delta size stakes "
-    "expected rules",
+    ("estimated", 2): "error low high answers forecast learning rare remaining",
+    ("audit_started", 4): "claim labels inferred confidence weights seed delta size stakes "
+    "expected rules parts find tiers",
     ("forfeited", 1): "row",
     ("audit_ended", 1): "number status",
     ("evidence_issued", 1): "number digest",

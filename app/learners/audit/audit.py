@@ -43,6 +43,15 @@ class Certificate:
     annotators: str = "trusted"  # Whether one answer was taken as the truth, or else "fallible".
     on_trust: int = 0  # So many rows count as right because a person gave their label.
     corrections: int = 0  # So many labels have been corrected since the freeze, outside the audit.
+    # "confident" if it is about only `rows` of the rows, which are those of `tier` and lower tiers.
+    scope: str = "all"
+    tier: int | None = None
+    # For a pool that looks for one label: its place among the labels, the least share of its rows
+    # that have it in the export, and the least share of those with it that are right.
+    find: int | None = None
+    recall_bound: float | None = None
+    precision_bound: float | None = None
+    missed_at_most: int | None = None
 
 
 class Audit:
