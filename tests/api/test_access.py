@@ -67,6 +67,7 @@ TABLE = {
     f"GET {POOL}/export.jsonl": admins(200),
     f"GET {POOL}/export.xlsx": admins(200),
     f"GET {POOL}/answers.csv": admins(200),
+    f"GET {POOL}/changes.csv": admins(200),
     f"POST {POOL}/predictions": admins(200, **FILE),
     f"POST {POOL}/previews": admins(200, **FILE),
     f"GET {POOL}/llm-preview": admins(422),
