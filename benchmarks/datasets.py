@@ -19,7 +19,7 @@ from filelock import FileLock
 from app.arrays import Array, Floats, Ints
 from app.geometry.extra_views import extra_views, first_model
 from app.geometry.geometry import Geometry
-from app.geometry.inputs import Inputs, Recipe
+from app.geometry.inputs import COLUMN_BREAK, Inputs, Recipe
 from app.geometry.label_points import label_points, wording
 from app.geometry.prepare import Prepared, prepare
 
@@ -38,6 +38,10 @@ NAMES = (
     "cifar10",
     "mnist70k",
 )
+# These sets have a rare label, and its class number is 1.
+SCREENING = ("adhd", "proton-pump", "beta-blockers", "nudging")
+RARE = (*SCREENING, "mnist70k-rare")
+RARE_DIGIT, RARE_SHARE = 8, 0.02
 FIRST_ROWS = {"letter": 10_000, "adult": 10_000, "sst2": 2_500}
 CACHE = Path(__file__).parent.parent / ".cache"
 
@@ -98,6 +102,9 @@ def read(name: str, data: Path) -> tuple[Inputs, Ints]:
     truth = np.unique(labels, return_inverse=True)[1]
     if "text" in header:
         return Inputs(len(rows), texts=columns[header.index("text") - 1]), truth
+    if name in SCREENING:
+        texts = [COLUMN_BREAK.join(cells) for cells in zip(*columns, strict=True)]
+        return Inputs(len(rows), texts=texts, text_columns=header[1:-1]), truth
     numeric = [column for column in columns if column[0].isdigit()]
     categories = [column for column in columns if not column[0].isdigit()]
     return Inputs(len(rows), np.array(numeric, np.float32).T, categories=categories), truth
@@ -122,6 +129,11 @@ def _mnist(name: str, data: Path) -> tuple[Array, Array]:
         pixels, digits = file["X"], file["y"]
     if name == "mnist70k":
         return pixels, digits
+    if name == "mnist70k-rare":
+        others, rare = np.flatnonzero(digits != RARE_DIGIT), np.flatnonzero(digits == RARE_DIGIT)
+        count = round(len(others) * RARE_SHARE / (1 - RARE_SHARE))
+        rows = np.union1d(others, np.random.default_rng(0).choice(rare, count, replace=False))
+        return pixels[rows], (digits[rows] == RARE_DIGIT).astype(digits.dtype)
     rows = np.sort(np.concatenate([np.flatnonzero(digits == digit)[:1000] for digit in range(10)]))
     return pixels[rows], digits[rows]
 
@@ -138,7 +150,8 @@ def _photos(data: Path) -> tuple[Inputs, Ints]:
 
 def _table(name: str, data: Path) -> list[list[str]]:
     csv.field_size_limit(10**6)
-    path = data / f"{name.removesuffix('-tfidf')}.csv.gz"
+    folder = data / "screening" if name in SCREENING else data
+    path = folder / f"{name.removesuffix('-tfidf')}.csv.gz"
     with gzip.open(path, "rt", newline="", encoding="utf-8") as file:
         header, *rows = csv.reader(file)
     return [header, *rows[: FIRST_ROWS.get(name)]]
@@ -156,5 +169,5 @@ def _cached(key: str, compute: Callable[[], dict[str, Array]]) -> dict[str, Arra
 
 
 if __name__ == "__main__":
-    for wanted in sys.argv[2:] or NAMES:
+    for wanted in sys.argv[2:] or (*NAMES, *RARE):
         print(wanted, load(wanted, Path(sys.argv[1])).geometry.points.shape, flush=True)
