@@ -38,8 +38,10 @@ def label_points(featurizer: "Featurizer", wordings: Sequence[str]) -> Floats:
     said = [at for at, text in enumerate(wordings) if text]
     if len(said) < 2:
         return NO_POINTS
-    inputs = Inputs(len(said), texts=[wordings[at] for at in said])
+    inputs = Inputs(len(said) + 1, texts=[*(wordings[at] for at in said), ""])
     found = featurizer.encode("text", inputs, HERE)[0]
     points = np.full((len(wordings), found.shape[1]), np.nan, np.float32)
-    points[said] = found
-    return points
+    points[said] = found[:-1]
+    # To tf-idf, a wording that shares nothing with the texts is an empty one.
+    points[np.isclose(points, found[-1]).all(axis=1)] = np.nan
+    return points if np.count_nonzero(~np.isnan(points[:, 0])) > 1 else NO_POINTS

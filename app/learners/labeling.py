@@ -39,14 +39,16 @@ class Labeling:
     def updated(self, people: "Labeling") -> "Labeling":
         """This labeling under people's labels as they stand now, without asking the machine again.
 
-        A label that people have taken back stays as a guess without any confidence.
+        A label that people have taken back stays as a guess without any confidence. Nor has an
+        imported label under check any, if it stands again and the machine has yet to judge it.
         """
         unsaid = people.labels == UNKNOWN
         by_machine = unsaid & (self.sources <= Source.INFERRED)
+        judged = np.isnan(people.confidence) & (self.sources == Source.IMPORTED)
         return Labeling(
             np.where(unsaid, self.labels, people.labels),
             np.where(by_machine, self.sources, people.sources),
-            np.where(by_machine | np.isnan(people.confidence), self.confidence, people.confidence),
+            np.where(by_machine | judged, self.confidence, np.nan_to_num(people.confidence)),
         )
 
     def first(self, rows: int) -> "Labeling":

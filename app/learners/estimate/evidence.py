@@ -102,11 +102,7 @@ def stack_of(pool: Snapshot) -> "Model | None":
 def recent_stack(pool: Snapshot) -> "Model | None":
     """The last stack, if imported labels are being checked and too few have changed to matter."""
     model, known = pool.model, pool.people.labels
-    if (
-        model is None
-        or not pool.under_check.any()
-        or not model.fitted_on.endswith(pool.hints.digest)
-    ):
+    if model is None or not pool.under_check.any() or model.hints_digest != pool.hints.digest:
         return None
     changed = np.count_nonzero(known[model.rows] != model.classes[model.columns])
     is_few = len(pool.answers) < np.count_nonzero(pool.under_check)

@@ -42,6 +42,11 @@ class Model:
     slack: Floats
 
     @property
+    def hints_digest(self) -> str:
+        """The digest of the hints that it was fitted with."""
+        return self.prior.spread.made_of.split()[0] if self.prior else ""
+
+    @property
     def follows_hints(self) -> bool:
         """Whether it has hints that the answers have not discredited."""
         return self.prior is not None and self.prior.belief.sum() >= LEAST_BELIEF

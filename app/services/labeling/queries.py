@@ -116,12 +116,13 @@ def _take(user_id: int, count: int, lease_seconds: float, change: Change) -> _Ta
 
 
 def _rows_left(history: History) -> int:
-    """Only an audit asks a row that has a label already."""
+    """Only an audit or a check of imported labels asks a row that has a label already."""
     ledger = history.ledger
     may_audit = history.config.target_error is not None or history.running_audit is not None
     if may_audit and ledger.fallible:
         return ledger.rows - len(ledger.ruled)
-    new = ledger.unasked if may_audit else int(np.count_nonzero(ledger.available))
+    askable = ledger.available | ledger.checkable
+    new = ledger.unasked if may_audit else int(np.count_nonzero(askable))
     return new + len(ledger.open) + len(ledger.rechecks.open)
 
 

@@ -27,7 +27,7 @@ from app.services.llm.llm_checks import check_llm
 from app.services.llm.llm_work import start_llm
 from app.services.pools import stored_rows
 from app.services.pools.model_checks import check_models
-from app.services.pools.named_labels import named
+from app.services.pools.named_labels import renamed
 from app.services.pools.preparation import start_preparation
 from app.services.pools.stored_predictions import rematched
 from app.services.pools.view_building import start_views
@@ -86,10 +86,7 @@ def adopt(
     """Make `definition` the pool's, and have the learner and the geometry follow."""
     definition.configured()  # The first call imports the method, which is too slow for a command.
     other_views = definition.options.extra_views != pool.definition.options.extra_views
-    hints: list[Predicted | Named] = [*predicted]
-    is_reworded = definition.label_wordings != pool.definition.label_wordings
-    if is_reworded and definition.features == pool.definition.features:
-        hints += named(context, pool, definition.label_wordings)
+    hints: list[Predicted | Named] = [*predicted, *renamed(context, pool, definition)]
     if pool.call(lambda change: redefine(change, definition, imported, hints, relabel)):
         start_preparation(context, pool)
     elif other_views:

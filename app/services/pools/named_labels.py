@@ -5,6 +5,7 @@ from contextlib import closing
 from functools import partial
 
 from app.arrays import Floats
+from app.definition.pool_definition import PoolDefinition
 from app.errors import Problem
 from app.geometry.inputs import Progress
 from app.geometry.label_points import NO_POINTS, label_points
@@ -19,7 +20,21 @@ from app.store.database import Database
 logger = logging.getLogger(__name__)
 
 
-def named(context: Context, pool: PoolOwner, wordings: list[str]) -> list[Named]:
+def renamed(context: Context, pool: PoolOwner, definition: PoolDefinition) -> list[Named]:
+    """The event that the change to this definition calls for, if any. See `_named`."""
+    before, wordings = pool.definition, definition.label_wordings
+    is_due = wordings != before.label_wordings and definition.features == before.features
+    return _named(context, pool, wordings) if is_due else []
+
+
+def catch_up(context: Context, pool: PoolOwner, read: list[str]) -> None:
+    """Follow any change of the labels since a preparation `read` their wordings."""
+    if (wordings := pool.definition.label_wordings) != read:
+        for event in _named(context, pool, wordings):
+            pool.call(partial(Change.apply, event=event))
+
+
+def _named(context: Context, pool: PoolOwner, wordings: list[str]) -> list[Named]:
     """The event for these wordings. A pool that is not ready gets one when it is prepared.
 
     Call it within a turn of the pool's edits. If the model fails, the pool does without the names.
@@ -33,13 +48,6 @@ def named(context: Context, pool: PoolOwner, wordings: list[str]) -> list[Named]
     except Problem as problem:
         logger.warning("Pool %d does without its labels' names: %s", pool.id, problem)
         return [Named(NO_POINTS)]
-
-
-def catch_up(context: Context, pool: PoolOwner, read: list[str]) -> None:
-    """Follow any change of the labels since a preparation `read` their wordings."""
-    if (wordings := pool.definition.label_wordings) != read:
-        for event in named(context, pool, wordings):
-            pool.call(partial(Change.apply, event=event))
 
 
 def _points(

@@ -15,7 +15,7 @@ from app.arrays import UNKNOWN, Ints
 from app.definition.label_set import LabelSet
 from app.definition.pool_definition import PoolDefinition
 from app.learners.audit.audit import Certificate
-from app.learners.events import BulkLabeled, Configured, Event, Imported, Predicted
+from app.learners.events import BulkLabeled, Configured, Event, Imported, Named, Predicted
 from app.learners.knowledge import RowState, Source
 from app.learners.labeling import Labeling
 from app.learners.loop import Loop
@@ -28,6 +28,7 @@ from app.services.labeling import bulk_labels, rulings
 from app.services.labeling.row_content import check_row
 from app.services.people.accounts import Caller
 from app.services.pools import editing
+from app.services.pools.named_labels import renamed
 from app.services.results import current_labels
 from app.services.results.row_search import RowFilter
 from app.store.stored_events import read_log
@@ -57,7 +58,8 @@ class Cost(BaseModel):
 def of_options(context: Context, pool_id: int, given: Mapping[str, Any]) -> Cost:
     pool = context.pools[pool_id]
     definition, imported, predicted = editing.with_options(context, pool, given)
-    cost, copy = _of_definition(context, pool, definition, imported, predicted)
+    names = pool.edits.run(renamed, context, pool, definition)
+    cost, copy = _of_definition(context, pool, definition, imported, [*predicted, *names])
     before = pool.read(lambda state: state.history.config)
     if any(_relabels(event, before) for event in copy.events):
         _add_machine_changes(cost, context, pool, copy)
@@ -146,11 +148,11 @@ def _of_definition(
     pool: PoolOwner,
     definition: PoolDefinition,
     imported: Imported | None = None,
-    predicted: Sequence[Predicted] = (),
+    hints: Sequence[Predicted | Named] = (),
     relabel: list[int] | None = None,
 ) -> tuple[Cost, Rehearsal]:
     return _rehearsed(
-        context, pool, lambda copy: editing.redefine(copy, definition, imported, predicted, relabel)
+        context, pool, lambda copy: editing.redefine(copy, definition, imported, hints, relabel)
     )
 
 
@@ -181,7 +183,7 @@ def _relabels(event: Event, before: Configured) -> bool:
     """Whether the machine labels the rows anew after this event."""
     if isinstance(event, Configured):
         return event.restarts_strategy(before) or event.propagator != before.propagator
-    return isinstance(event, Imported | Predicted)
+    return isinstance(event, Imported | Predicted | Named)
 
 
 def _add_machine_changes(cost: Cost, context: Context, pool: PoolOwner, copy: Rehearsal) -> None:

@@ -8,9 +8,11 @@ from pydantic import BaseModel
 
 from app.arrays import UNKNOWN, Bools, Floats, Ints
 from app.learners.knowledge import Source
+from app.learners.labeling import Labeling
 from app.learners.rechecks.suspects import Suspects
 from app.learners.registry import load
 from app.runtime.owner import PoolOwner
+from app.runtime.pool_state import PoolState
 from app.services.context import Context
 from app.services.pools import stored_rows
 from app.services.results import current_labels
@@ -24,25 +26,35 @@ class ImportedLabels(BaseModel):
     changed: int  # those whose label is now another
 
 
+def kept_secret(pool: PoolOwner, now: LabeledPool) -> list[int]:
+    """The rows that are withheld or that the running audit has drawn.
+
+    Such a row's imported label, or the machine's, would tell whether its answer agreed.
+    """
+    drawn = pool.read(_drawn)
+    return [row for row in (*now.withheld, *drawn) if row < now.geometry.rows]
+
+
 def imported(pool: PoolOwner, now: LabeledPool) -> Ints:
-    """Each row's label from the file, or UNKNOWN. It is withheld where the row's own label is."""
-    labels = pool.read(lambda state: state.history.ledger.imported.copy())
-    labels = np.resize(labels, len(now.labeling.labels))
-    labels[now.withheld] = UNKNOWN
+    """Each row's label from the file. It is UNKNOWN where there is none, or it is kept secret."""
+    labels = _from_file(pool, now)
+    labels[kept_secret(pool, now)] = UNKNOWN
     return labels
 
 
-def changed(from_file: Ints, now: LabeledPool) -> Bools:
-    return np.asarray((from_file != UNKNOWN) & (from_file != now.labeling.labels))
+def changed(from_file: Ints, labeling: Labeling) -> Bools:
+    return np.asarray((from_file != UNKNOWN) & (from_file != labeling.labels))
 
 
 def counts(pool: PoolOwner, now: LabeledPool) -> ImportedLabels | None:
-    from_file = imported(pool, now)
-    rows = pool.read(lambda state: np.count_nonzero(state.history.ledger.imported != UNKNOWN))
-    checked = np.count_nonzero(now.labeling.sources[from_file != UNKNOWN] == Source.HUMAN)
-    changes = np.count_nonzero(changed(from_file, now))
-    return (
-        ImportedLabels(rows=int(rows), checked=int(checked), changed=int(changes)) if rows else None
+    """They stay as they are while an audit runs."""
+    from_file, labeling = _from_file(pool, now), now.counted
+    if not len(sources := labeling.sources[from_file != UNKNOWN]):
+        return None
+    return ImportedLabels(
+        rows=len(sources),
+        checked=int(np.count_nonzero(sources == Source.HUMAN)),
+        changed=int(np.count_nonzero(changed(from_file, labeling))),
     )
 
 
@@ -67,12 +79,9 @@ def list_of_changes(context: Context, pool_id: int) -> Iterator[bytes]:
     """The rows whose imported label people have changed, as CSV for a spreadsheet."""
     pool = context.pools[pool_id]
     now = current_labels.recent(pool)
-    from_file, (labels, sources) = imported(pool, now), (now.labeling.labels, now.labeling.sources)
-    is_changed, table, names = (
-        changed(from_file, now),
-        now.definition.table,
-        now.definition.labels.names,
-    )
+    from_file, labels, sources = imported(pool, now), now.labeling.labels, now.labeling.sources
+    is_changed = changed(from_file, now.labeling)
+    table, names = now.definition.table, now.definition.labels.names
 
     def chunks() -> Iterator[bytes]:
         header = ["row", "imported_label", "final_label", "label_source"]
@@ -87,3 +96,12 @@ def list_of_changes(context: Context, pool_id: int) -> Iterator[bytes]:
             first += block.count
 
     return chunks()
+
+
+def _from_file(pool: PoolOwner, now: LabeledPool) -> Ints:
+    labels = pool.read(lambda state: state.history.ledger.imported.copy())
+    return np.resize(labels, now.geometry.rows)  # An append may have come or gone meanwhile.
+
+
+def _drawn(state: PoolState) -> list[int]:
+    return list(audit.sample.places) if (audit := state.history.running_audit) else []

@@ -66,7 +66,7 @@ def _predicted(
     context: Context, pool: PoolOwner, upload: Upload, options: FileOptions
 ) -> tuple[PoolDefinition, Parsed, Labeling]:
     found = current_labels.exact(pool)
-    if not pool.read(lambda state: state.history.ledger.has_labels):
+    if not pool.read(lambda state: state.history.ledger.has_labels or state.history.hints_alone):
         raise Conflict("The pool has no labels to learn from yet. Answer some rows first.")
     prepared = pool.read(lambda state: state.prepared)
     learned = _Learned(pool.id, found.definition, prepared, found.labeling, _model_of(pool))

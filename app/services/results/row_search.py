@@ -72,7 +72,7 @@ def search(context: Context, pool_id: int, wanted: RowSearch) -> Rows:
     if wanted.order == "doubt" and wanted.like is None:
         doubts, machine = given_labels.doubts(pool, snapshot)
         matches &= (labeling.sources >= Source.IMPORTED) & ~np.isnan(doubts)
-        matches[snapshot.withheld] = False
+        matches[given_labels.kept_secret(pool, snapshot)] = False
     rows, selection = np.flatnonzero(matches), _remember(pool, snapshot, matches)
     if wanted.like is not None:
         check_row(definition, wanted.like)
@@ -155,7 +155,7 @@ def _matching(context: Context, pool: PoolOwner, snapshot: LabeledPool, wanted: 
     if wanted.source is not None:
         keep &= labeling.sources == SOURCE_NAMES.index(wanted.source)
     if wanted.changed:
-        keep &= given_labels.changed(given_labels.imported(pool, snapshot), snapshot)
+        keep &= given_labels.changed(given_labels.imported(pool, snapshot), labeling)
     if wanted.cluster is not None:
         if wanted.cluster > tree.root:
             raise Invalid(f"There is no cluster {wanted.cluster}. Read the pool's tree again.")
