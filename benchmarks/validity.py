@@ -148,7 +148,7 @@ def _is_fooled(scenario: Scenario, loop: Loop, start: AuditStarted, run: int) ->
     """Repeat the freeze with fresh seeds, whether or not the loop would have tried again."""
     history, rng = loop.history, np.random.default_rng(run)
     for _ in range(scenario.audits):
-        seed, delta = int(rng.integers(2**53)), history.next_delta(start.claim)
+        seed, delta = int(rng.integers(2**53)), history.next_delta()
         loop.apply(replace(start, seed=seed, delta=delta))
         audit = history.audits[-1]
         ranked = np.lexsort((rng.random(ROWS), scenario.hiding(audit), audit.frozen.weights > 0))

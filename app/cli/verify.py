@@ -1,14 +1,17 @@
 """The `fewlabel verify` command."""
 
-from math import ceil
+from math import ceil, floor
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from app.cli.common import read_settings
 from app.definition.options import FileOptions, validated
+
+if TYPE_CHECKING:
+    from app.services.results.evidence_zip import Terms
 
 
 def verify(
@@ -37,6 +40,7 @@ def verify(
         f"Verified: audit {certificate.audit} of {terms.pool!r}.",
         f"With {100 * certificate.confidence:g}% confidence, at most {bound:.2%} of the labels "
         f"{loss}: {certificate.wrong_at_most:,} of {certificate.rows:,} rows.",
+        *_further_claims(terms),
         f"Draws: {certificate.audit_size:,}. Wrong among them: {certificate.audit_errors:,}. "
         f"Rows taken on trust: {certificate.on_trust:,}.",
         "No export was compared."
@@ -47,3 +51,24 @@ def verify(
         f"  evidence {digest}",
     ]
     typer.echo("\n".join(lines))
+
+
+def _further_claims(terms: "Terms") -> list[str]:
+    certificate, lines = terms.certificate, []
+    if certificate.tier is not None:
+        lines.append("That is about the rows whose label_certified is true, and no others.")
+    if certificate.find is not None:
+        label = terms.labels[certificate.find]
+        lines.append(f"At most {certificate.missed_at_most:,} rows wrongly lack {label!r}.")
+        if (precision := certificate.precision_bound) is not None:
+            lines.append(
+                f"Its recall is at least {_down(certificate.recall_bound or 0):.2%}, and its "
+                f"precision at least {_down(precision):.2%}."
+            )
+    if terms.shares is not None:
+        lines.append("The intervals of the labels' shares in terms.json follow from the draws too.")
+    return lines
+
+
+def _down(share: float) -> float:
+    return floor(round(1e4 * share, 8)) / 1e4

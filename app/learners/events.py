@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from app.arrays import Bools, Floats, Ints
-from app.learners.claims import GOAL
+from app.learners.claims import POOL_ERROR
 from app.learners.knowledge import Opinion
 from app.learners.tasks import DEFAULT_TASK
 
@@ -217,7 +217,7 @@ class Estimate(Event):
 class AuditStarted(Event):
     """The labeling is frozen, and the terms of its audit are fixed."""
 
-    claim: str = GOAL
+    claim: str = POOL_ERROR
     # The machine's part of the labeling. People's labels lie over it.
     labels: Ints
     inferred: Bools

@@ -7,10 +7,10 @@ import numpy as np
 from app.arrays import Bools
 from app.errors import Conflict, NotFound
 from app.learners.audit.audit import Audit, Certificate
-from app.learners.audit.bounds import allowed_wrong
+from app.learners.audit.bounds import allowed_wrong, next_share
 from app.learners.audit.contradiction import contradicts
 from app.learners.audit.sample import AUDIT, OPEN
-from app.learners.claims import GOAL, claim_named
+from app.learners.claims import CONFIDENT, FOUND, POOL_ERROR, SHARES
 from app.learners.events import (
     Answered,
     AuditEnded,
@@ -29,10 +29,16 @@ from app.learners.events import (
     Skipped,
     ViewsChanged,
 )
+from app.learners.goals import goal_of, targets_of
 from app.learners.knowledge import RowState
 from app.learners.labeling import Labeling
 from app.learners.ledger import Ledger
 from app.learners.rechecks.slips import Slips
+
+FIRST_FORECAST = 100  # With fewer answers than this, a forecast is too rough for a warning.
+# A target counts as expensive if it needs answers for this share of the rows. That number of
+# answers is kept within these limits.
+DEAR_SHARE, DEAR_ANSWERS = 0.1, (500, 2_000)
 
 
 class History:
@@ -109,17 +115,47 @@ class History:
 
         A pool's certificates all hold at once, so an audit that merely says less displaces none.
         """
-        of_goal = [audit for audit in self.audits if audit.start.claim == GOAL]
-        issued = [c for audit in reversed(of_goal) if (c := audit.certificate())]
+        issued = [c for audit in reversed(self.audits) if (c := audit.certificate())]
         if standing := [certificate for certificate in issued if not certificate.stale]:
-            wanted = self.config.confidence
-            return min(standing, key=lambda c: (c.confidence < wanted, c.wrong_at_most))
+            return min(standing, key=self._weakness)
         return issued[0] if issued else None
 
     @property
     def certified(self) -> bool:
         """Whether a certificate stands that meets the target."""
         return (certificate := self.certificate) is not None and self._meets_target(certificate)
+
+    @property
+    def goal(self) -> str | None:
+        return goal_of(self.config)
+
+    @property
+    def found_nothing(self) -> bool:
+        """Whether a search has ended with a bound on a label that no row has been given."""
+        if self.config.find is None or (found := self.certificate) is None or found.stale:
+            return False
+        return found.find == self.config.find and found.precision_bound is None
+
+    @property
+    def forecast(self) -> int:
+        """The answers that the goal may still take, or 0 while that cannot be told."""
+        estimate = self.estimate
+        is_sound = estimate and estimate.answers >= FIRST_FORECAST and not self.running_audit
+        return (estimate.forecast or 0) if estimate and is_sound else 0
+
+    @property
+    def is_dear(self) -> bool:
+        least, most = DEAR_ANSWERS
+        return self.forecast >= min(max(DEAR_SHARE * self.ledger.rows, least), most)
+
+    @property
+    def out_of_reach(self) -> bool:
+        """Whether a target error for all rows takes so much that a part should be offered."""
+        if self.goal != POOL_ERROR or self.estimate is None or self.certified:
+            return False
+        left = self.budget_left
+        is_spent = left == 0 and not self.ledger.is_waiting
+        return is_spent or self.is_dear or (left is not None and self.forecast > left)
 
     @property
     def certifying_audit(self) -> Audit | None:
@@ -153,10 +189,9 @@ class History:
             return None
         return max(budget - ledger.spent - len(ledger.open) - ledger.rechecks.reserved, 0)
 
-    def next_delta(self, claim: str) -> float:
+    def next_delta(self) -> float:
         """The chance of a false statement that the next audit may spend."""
-        spent = [audit.share for audit in self.audits]
-        return claim_named(claim).delta(spent, self.config.confidence)
+        return next_share([audit.share for audit in self.audits]) * (1 - self.config.confidence)
 
     def auditing(self, row: int) -> bool:
         """Whether the running audit has asked this row."""
@@ -200,10 +235,10 @@ class History:
     def due(self) -> Event | None:
         """The verdict or resumption of an audit that the log calls for, not yet applied."""
         if (running := self.running_audit) is not None:
-            return running.verdict()
+            return running.verdict(self.budget_left == 0 and not self.ledger.is_waiting)
         # With trusted annotators, a later audit has used up rows that an earlier one might draw.
         recent = reversed(self.audits if self.ledger.fallible else self.audits[-1:])
-        able = next((audit for audit in recent if audit.can_test(self.config)), None)
+        able = next((audit for audit in recent if audit.can_go_on(self.config)), None)
         return None if able is None or self.certified else AuditResumed(able.number)
 
     def _change_audits(self, ended: Audit | None, begun: Audit | None) -> None:
@@ -223,10 +258,31 @@ class History:
             self.slips.update(row, self.ledger, [n for s in decided for n in s.asked[row][:1]])
 
     def _meets_target(self, certificate: Certificate) -> bool:
-        allowed = self.allowed_wrong
+        config, goal = self.config, self.goal
+        if (
+            goal in (None, SHARES)
+            or certificate.stale
+            or certificate.confidence < config.confidence
+        ):
+            return False
+        if certificate.rows < self.ledger.rows:
+            # A larger budget may cover more rows.
+            budget = self.audits[certificate.audit - 1].budget
+            if goal != CONFIDENT or (config.budget or 0) > (budget or 0):
+                return False
+        is_about_it = goal != FOUND or certificate.find == config.find
+        return is_about_it and certificate.reaches(targets_of(config))
+
+    def _weakness(self, certificate: Certificate) -> tuple[float, ...]:
+        """Certificates that say more about the pool's goal sort first."""
+        config = self.config
+        recall = certificate.recall_bound if certificate.find == config.find else None
         return (
-            allowed is not None
-            and not certificate.stale
-            and certificate.wrong_at_most <= allowed
-            and certificate.confidence >= self.config.confidence
+            not self._meets_target(certificate),
+            certificate.confidence < config.confidence,
+            self.goal == CONFIDENT and not certificate.reaches(targets_of(config)),
+            -certificate.rows,
+            1 if recall is None else -recall,
+            0 if recall is None else certificate.missed_at_most or 0,
+            certificate.wrong_at_most,
         )

@@ -15,8 +15,8 @@ import numpy as np
 from app.arrays import UNKNOWN, Array
 from app.geometry.geometry import Geometry
 from app.learners.audit import timing
-from app.learners.audit.review import Findings, Review, Terms, fixed_terms, start_of
-from app.learners.claims import GOAL
+from app.learners.audit.review import Findings, Review
+from app.learners.audit.terms import Terms, fixed_terms, start_of
 from app.learners.estimate.evidence import Evidence
 from app.learners.estimate.notices import target_notices
 from app.learners.events import (
@@ -150,7 +150,7 @@ class Loop:
         if "refit" not in held and self.strategy.wants_refit():
             # A review waits for the next look, so that it can often share this refit's model.
             return [self._job("refit", self.strategy.refit())]
-        has_target = self.history.config.target_error is not None
+        has_target = self.history.goal is not None or self.history.config.find is not None
         wanted = self._estimates or has_target or self.history.ledger.fallible
         if wanted and "review" not in held and timing.review_is_due(self.history, self._idle):
             return [self._job("review", Review(self.history, self.snapshot(), self._idle).run)]
@@ -166,10 +166,10 @@ class Loop:
         """Whether the labeling is being frozen for an audit that an admin ordered."""
         return "order" in self._busy
 
-    def order_audit(self, size: int, claim: str = GOAL) -> Job:
+    def order_audit(self, size: int) -> Job:
         """The job that freezes the labeling and starts an audit of `size` rows, or of all left."""
         timing.check_order(self.history, size, ordered="order" in self._busy)
-        return self._job("order", partial(fixed_terms, self.snapshot(), size, claim))
+        return self._job("order", partial(fixed_terms, self.snapshot(), size))
 
     def finish(self, job: Job, result: Any) -> list[Event]:
         """Take over a job's result, unless the log has moved on in a way that outdates it."""
@@ -245,6 +245,8 @@ class Loop:
             return (audit.next_step(fills=True) if fills else step) or Pause.OTHERS
         if history.certified:
             return Pause.CERTIFIED
+        if history.found_nothing:
+            return Pause.EXHAUSTED
         if history.budget_left != 0 and (tie := self._tie_break()) is not None:
             return tie
         # Seeded by the number of draws, so that a restart does not change the next one.

@@ -1,17 +1,22 @@
 """The state of one audit, which follows from the log: its next draw, verdict and certificate."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
-from app.learners.audit.bounds import allowed_wrong, fixed_upper
+from app.learners.audit.balance import Balance
+from app.learners.audit.certificate import Certificate
 from app.learners.audit.classes import class_results
 from app.learners.audit.frozen import FREE_CORRECTIONS, Frozen
-from app.learners.audit.sample import AGREED, AUDIT, WRONG, Sample
-from app.learners.audit.sequential import SequentialTest
+from app.learners.audit.reckoning import Reckoning, terms_of_parts
+from app.learners.audit.sample import AUDIT, WRONG, Sample
+from app.learners.audit.shares import Share, share_intervals, share_stakes
+from app.learners.audit.standing import Standing
 from app.learners.audit.trusted_sample import TrustedSample
 from app.learners.audit.verdict_sample import VerdictSample
+from app.learners.claims import CONFIDENT, POOL_ERROR, SHARES, claim_named
+from app.learners.claims.claim import Targets
 from app.learners.events import (
     Answered,
     Asked,
@@ -24,34 +29,10 @@ from app.learners.events import (
     Forfeited,
     Rechecked,
 )
+from app.learners.goals import goal_of, targets_of
 from app.learners.ledger import Ledger
 
-
-@dataclass(frozen=True)
-class Certificate:
-    """With this confidence, at most a share `error_bound` of the export's labels are wrong."""
-
-    error_bound: float
-    confidence: float
-    audit_size: int
-    audit_errors: int
-    stale: bool
-    audit: int  # The number of the audit that gave it.
-    wrong_at_most: int  # The same bound, as a number of rows.
-    rows: int
-    reason: str | None = None  # Why it is stale, if it is.
-    annotators: str = "trusted"  # Whether one answer was taken as the truth, or else "fallible".
-    on_trust: int = 0  # So many rows count as right because a person gave their label.
-    corrections: int = 0  # So many labels have been corrected since the freeze, outside the audit.
-    # "confident" if it is about only `rows` of the rows, which are those of `tier` and lower tiers.
-    scope: str = "all"
-    tier: int | None = None
-    # For a pool that looks for one label: its place among the labels, the least share of its rows
-    # that have it in the export, and the least share of those with it that are right.
-    find: int | None = None
-    recall_bound: float | None = None
-    precision_bound: float | None = None
-    missed_at_most: int | None = None
+__all__ = ["Audit", "Certificate"]
 
 
 class Audit:
@@ -59,23 +40,22 @@ class Audit:
         self.number, self.start = number, start
         self.status = "running"
         self.reason: str | None = None  # Why the audit no longer applies to the pool, if so.
-        self.target = config.target_error if start.size is None else None
+        self.targets = targets_of(config) if start.size is None else Targets()
+        self.budget = self._budget_now = config.budget  # The first is as of when it last ran.
         self.confidence, self._pool_rows = config.confidence, config.rows
         self.annotators, self._meanings = config.annotators, config.meanings
         self.frozen = Frozen(start, ledger)
-        self.rows = int(np.count_nonzero(self.frozen.claimed))  # The claim is about this many rows.
         kind = VerdictSample if self.frozen.fallible else TrustedSample
         self.sample: Sample = kind(self.frozen, ledger, start)
-        self._allowed = allowed_wrong(self.target or 0, self.rows)
-        self._test = SequentialTest(start, self.frozen, self.sample, ledger, self._allowed)
-        self.population = self._test.bets.population
+        self.population = int(np.count_nonzero(self.frozen.weights))
         self._ledger, self._classes = ledger, config.classes
         # The class number of today for each of those at the freeze.
         self.classes_now = list(range(config.classes))
         self._merged = False
         self.evidence_hashes: list[str] = []  # One for each version that was downloaded.
         self.counted = 0  # The number of draws that its certificate rests on.
-        self._upper: tuple[bytes, int] | None = None  # The last bound, with the draws behind it.
+        self._reckoning = self._new_reckoning()
+        self._standings: dict[tuple[int, bool, int], Standing] = {}  # until the next event
         self._last: Certificate | None = None  # The certificate as it was when the audit ended.
 
     @property
@@ -89,6 +69,7 @@ class Audit:
 
     def apply(self, event: Event) -> None:
         """Update the audit for an event that the ledger has already applied."""
+        self._standings.clear()
         if isinstance(event, Configured):
             self._configure(event)
         if isinstance(event, EvidenceIssued) and event.number == self.number:
@@ -103,7 +84,7 @@ class Audit:
             case AuditEnded(self.number, status):
                 self._end(status)
             case AuditResumed(self.number):
-                self.status = "running"
+                self.status, self.budget = "running", self._budget_now
             case _:
                 self.frozen.apply(event)
                 self.sample.apply(event)
@@ -121,24 +102,50 @@ class Audit:
         if len(self.sample) >= (self.population if fills else wanted):
             return None
         is_sequential, is_waiting = self.start.size is None, self._ledger.is_waiting
-        if is_sequential and is_waiting and not fills and self._test.passes(hopeful=True):
+        if is_sequential and is_waiting and not fills and self._passes(hopeful=True):
             return None
         return self.sample.next_draw()
 
-    def verdict(self) -> AuditEnded | None:
-        """Return the event that ends a running audit, or None if it must go on."""
-        if self.start.size is not None:
-            complete = self.sample.unbroken() >= self.start.size
-            return AuditEnded(self.number, "complete") if complete else None
-        if self._test.passes(hopeful=False):
-            return AuditEnded(self.number, "passed")
-        return AuditEnded(self.number, "failed") if self._test.is_hopeless() else None
+    def verdict(self, is_spent: bool) -> AuditEnded | None:
+        """Return the event that ends a running audit, or None if it must go on.
 
-    def can_test(self, config: Configured) -> bool:
-        """Whether more draws of this audit could certify the target in `config`."""
-        terms = config.target_error, config.confidence, config.annotators
-        same_terms = terms == (self.target, self.confidence, self.annotators)
-        return self.target is not None and same_terms and self.reason is None and not self._merged
+        `is_spent` says that the budget allows no further answer, and none is awaited.
+        """
+        decided, claim = self.sample.unbroken(), self._reckoning.claim
+        if self.start.size is not None:
+            return AuditEnded(self.number, "complete") if decided >= self.start.size else None
+        if self._passes(hopeful=False):
+            return AuditEnded(self.number, "passed")
+        hoped = self._balances(len(self.sample), hopeful=True)
+        progress = len(self.sample) / (self.start.expected or np.inf)
+        is_over = claim.is_hopeless(hoped, self.targets, progress)
+        is_over |= decided == self.population and not claim.is_shown(hoped, self.targets)
+        if not is_over and not is_spent:
+            return None
+        status = claim.cut_short(self._balances(decided, hopeful=False), is_spent and not is_over)
+        return AuditEnded(self.number, status) if status else None
+
+    def can_go_on(self, config: Configured) -> bool:
+        """Whether more draws of this ended audit could bring the pool to the goal in `config`."""
+        claim = self.start.claim
+        if claim == SHARES and (config.budget == self.budget or self.counted == self.population):
+            return False
+        is_sound = self.reason is None and not self._merged
+        return claim != CONFIDENT and self.start.size is None and is_sound and self._tests(config)
+
+    def shares(self) -> list[Share] | None:
+        """An interval for each label's true share, while a certificate of all rows stands."""
+        if (stakes := self.share_stakes()) is None:
+            return None
+        now, frozen = self._standing(self.counted, hopeful=False), self.frozen
+        return share_intervals(frozen.labels, frozen.weights, now, stakes, self.start.delta)
+
+    def share_stakes(self) -> list[float] | None:
+        certificate, frozen, start = self.certificate(), self.frozen, self.start
+        if certificate is None or certificate.stale or start.tiers is not None:
+            return None
+        risks, draws = 1 - start.confidence, start.size or start.expected or 1
+        return share_stakes(frozen.labels, frozen.weights, risks, self._classes, draws, start.delta)
 
     def certificate(self) -> Certificate | None:
         """Return what the audit certifies about today's export, if it ever reached a bound."""
@@ -151,7 +158,7 @@ class Audit:
             reason = "It takes answers on trust, and the pool's annotators are now fallible."
             return replace(self._last, stale=True, reason=reason)
         now = self._certify()
-        if self.target is not None and now.wrong_at_most > self._allowed:
+        if not now.reaches(self.targets):
             return replace(now, stale=True, reason=changed)
         if self._ledger.unconfirmed == self._ledger.rows:
             return replace(now, stale=True, reason="None of the audit's answers stands any more.")
@@ -166,7 +173,10 @@ class Audit:
             "status": self.status,
             "reason": self.reason,
             "size": self.start.size,
-            "target_error": self.target,
+            "claim": self.start.claim,
+            "target_error": self.targets.error,
+            "target_recall": self.targets.recall,
+            "target_precision": self.targets.precision,
             "confidence": self.confidence,
             "annotators": self.annotators,
             "asked": len(marks),
@@ -179,7 +189,7 @@ class Audit:
         """Return the summary, together with what a reader needs in order to check it."""
         running, frozen, sample = self.running, self.frozen, self.sample
         return self.summary() | {
-            "rows": self.rows,
+            "rows": self._pool_rows,
             "population": self.population,
             "delta": self.start.delta,
             "stakes": self.start.stakes,
@@ -191,49 +201,72 @@ class Audit:
             "corrected": None if running else len(sample.corrected()),
             "unaudited": None if running else frozen.unaudited(sample.rejected(self.counted)),
             "classes": class_results(frozen, sample, self._classes, self.confidence, running),
+            "shares": self.shares(),
         }
 
     def _certify(self) -> Certificate:
-        wrong = self.sample.marks[: self.counted] != AGREED
-        left = max(self._wrong_at_freeze() - len(self.sample.corrected()), 0)
-        unaudited = self.frozen.unaudited(self.sample.rejected(self.counted))
-        unconfirmed = self.frozen.unconfirmed()
-        most = min(left + unaudited, unconfirmed)
         return Certificate(
-            error_bound=most / max(self.rows, 1),
+            **self._reckoning.statement(self._standing(self.counted, hopeful=False)),
             confidence=self.confidence,
-            audit_size=len(wrong),
-            audit_errors=int(wrong.sum()),
             stale=False,
             audit=self.number,
-            wrong_at_most=most,
-            rows=self.rows,
             annotators=self.annotators,
-            on_trust=self._ledger.rows - unconfirmed,
             corrections=len(self.frozen.corrections()),
         )
 
-    def _wrong_at_freeze(self) -> int:
-        """The upper bound on the wrong labels among the rows that could be drawn."""
-        wrong = self.sample.marks[: self.counted] != AGREED
-        if self._upper is None or self._upper[0] != wrong.tobytes():
-            if self.start.size is None:
-                upper = self._test.bets.upper(self.sample.weights[: len(wrong)], wrong)
-            else:
-                upper = fixed_upper(self.population, len(wrong), int(wrong.sum()), self.start.delta)
-            self._upper = wrong.tobytes(), upper
-        return self._upper[1]
+    def _passes(self, hopeful: bool) -> bool:
+        """Whether the targets are shown to hold. If `hopeful`, every open row is taken to agree."""
+        if not hopeful and self._ledger.unconfirmed == self._ledger.rows:
+            return False  # A certificate is stale while no answer stands.
+        counted = len(self.sample) if hopeful else self.sample.unbroken()
+        return self._reckoning.claim.is_shown(self._balances(counted, hopeful), self.targets)
+
+    def _balances(self, counted: int, hopeful: bool) -> list[Balance]:
+        return self._reckoning.balances(self._standing(counted, hopeful))
+
+    def _standing(self, counted: int, hopeful: bool) -> Standing:
+        hopeful &= self._ledger.is_waiting or self.sample.unbroken() < counted
+        if (key := (counted, hopeful, len(self.frozen.held_back))) not in self._standings:
+            self._standings[key] = self.sample.standing(counted, hopeful)
+        return self._standings[key]
 
     def _is_refuted(self) -> bool:
         if self._last is None or self.running or self.frozen.held_back:
             return False
-        return self.frozen.found_wrong() > max(FREE_CORRECTIONS, self._wrong_at_freeze())
+        if len(rows := self.frozen.found_wrong()) <= FREE_CORRECTIONS:
+            return False
+        right, balances = self.frozen.final(rows), self._balances(self.counted, hopeful=False)
+        return any(
+            np.sum(account.frozen[rows] & account.part.loses(right))
+            > max(FREE_CORRECTIONS, balance.upper)
+            for account, balance in zip(self._reckoning.accounts, balances, strict=True)
+        )
+
+    def _new_reckoning(self) -> Reckoning:
+        start, terms = self.start, terms_of_parts(self.start.parts, self.start.stakes)
+        claim = claim_named(start.claim)(len(terms), self._find, self._classes)
+        frozen = self.frozen
+        return Reckoning(claim, terms, start.delta, frozen.labels, start.tiers, frozen.weights)
+
+    @property
+    def _find(self) -> int | None:
+        """Today's class number of the label that the audit is about."""
+        return None if self.start.find is None else self.classes_now[self.start.find]
+
+    def _tests(self, config: Configured) -> bool:
+        """Whether a sequential audit's terms are those of the goal in `config`."""
+        goal, claim = goal_of(config), self.start.claim
+        is_goal = claim == goal or (claim, goal) == (POOL_ERROR, CONFIDENT)
+        terms = targets_of(config), config.confidence, config.annotators
+        is_same = terms == (self.targets, self.confidence, self.annotators)
+        return is_goal and is_same and self._find in (None, config.find)
 
     def _end(self, status: str) -> None:
         self.status = status
         if status in ("passed", "complete"):
             self.counted = self.sample.unbroken() if self.start.size is None else self.start.size
             self.sample.seal()
+            self._standings.clear()
             self._last = self._certify()
         elif status == "failed":
             self.reason = "The audit could not show that the target is met."
@@ -251,6 +284,10 @@ class Audit:
             self.classes_now = [config.relabel[number] for number in self.classes_now]
             kept, self._merged = len(set(config.relabel)), True
         self._classes = config.classes
+        self._budget_now = config.budget
+        self.budget = config.budget if self.running else self.budget
+        if config.relabel is not None:
+            self._reckoning = self._new_reckoning()
         if config.rows != self._pool_rows:
             change = "added" if config.rows > self._pool_rows else "removed"
             self.void(f"Rows were {change} after the labeling was frozen.")
@@ -258,11 +295,13 @@ class Audit:
             self.void("A label was added after the labeling was frozen.")
         elif config.meanings != self._meanings:
             self.void("A label was given another meaning after the labeling was frozen.")
+        elif self._find is not None and self.classes_now.count(self._find) > 1:
+            self.void("The label that the audit is about was merged with another.")
         elif self.running and config.annotators != self.annotators:
             self.void("The option `annotators` changed during the audit.")
         elif self.running and self._merged:
             self.void("Labels were merged during the audit.")
-        elif self.running and self.target is not None and not self.can_test(config):
+        elif self.running and self.start.size is None and not self._tests(config):
             self.void("The target or the confidence changed during the audit.")
 
     def void(self, reason: str) -> None:

@@ -16,6 +16,17 @@ import numpy as np
 
 from app.arrays import Bools, Floats, Ints
 
+FIRST_SHARE = 0.9
+
+
+def next_share(spent: Sequence[float]) -> float:
+    """The share of a pool's δ that its next audit may spend, given those of the earlier ones.
+
+    Most pools need one audit, so the first gets most. Audit number j gets one j-th of what is left,
+    so all hold together.
+    """
+    return (1 - sum(spent)) / (len(spent) + 1) if spent else FIRST_SHARE
+
 
 @cache
 def allowed_wrong(target: float, rows: int) -> int:

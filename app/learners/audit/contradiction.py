@@ -30,6 +30,8 @@ def contradicts(later: Audit, earlier: Audit, ledger: Ledger) -> bool:
     certified = np.where(by_people, later.frozen.labels[rows], earlier.frozen.labels[rows])
     pairs = zip(certified.tolist(), rows, strict=True)
     wrong = np.array([not ledger.task.agree(label, ledger.answers[row]) for label, row in pairs])
+    if (tiers := earlier.start.tiers) is not None:
+        wrong &= tiers[rows] <= (certificate.tier or 0)
     stands_for = 1 / later.frozen.weights[rows]
     size = round(stands_for.sum() ** 2 / (stands_for**2).sum())
     right = round(size * (1 - np.average(wrong, weights=stands_for)))

@@ -7,8 +7,8 @@ from hashlib import sha256
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Bools, Ints, relabeled
-from app.learners.claims import claim_named
+from app.arrays import UNKNOWN, Ints, relabeled
+from app.learners.audit.standing import Basis
 from app.learners.events import Answered, AuditStarted, BulkLabeled, Configured, Event, Imported
 from app.learners.labeling import Guesses, Labeling, settled
 from app.learners.ledger import Ledger
@@ -25,12 +25,10 @@ class Frozen:
         self.guesses = Guesses(start.labels, start.confidence)
         self.at_first = self._under_answers()
         self.labels = self.at_first.labels  # A merge renumbers these, and leaves `at_first`.
-        self._claim = claim_named(start.claim)
-        self.claimed = self._claim.population(self.labels, start.confidence)
         # With trusted annotators, answered rows are never drawn. Nor are open and skipped ones,
         # because the machine's guess for them may have been shown.
         self._exempt = set(ledger.ruled if self.fallible else ledger.answers)
-        self.weights = start.weights * self.claimed
+        self.weights = start.weights.copy()
         self.weights[[*self._exempt, *(() if self.fallible else ledger.draws)]] = 0
         self._unsettled = ledger.open | ledger.skipped | ledger.disputed
         self._was_answered = frozenset(ledger.answers)
@@ -47,7 +45,7 @@ class Frozen:
             case Answered(row, label):
                 if self._uncovered[row]:
                     (self._answered.discard if label == UNKNOWN else self._answered.add)(row)
-                differs = label != UNKNOWN and self.claimed[row] and self.loses(row, label)
+                differs = label != UNKNOWN and self.loses(row, label)
                 (self._changed.add if differs else self._changed.discard)(row)
             case BulkLabeled() | Imported() | Configured(relabel=list()):
                 self._find_uncovered()
@@ -59,36 +57,40 @@ class Frozen:
         self._changed = {r for r in self._changed if r in answers and self.loses(r, answers[r])}
 
     def loses(self, row: int, answer: int) -> bool:
-        """Whether this answer makes the row count against the claim."""
-        return self._claim.loses(self._ledger.task, int(self.labels[row]), answer)
+        """Whether this answer shows the row's frozen label to be wrong."""
+        return not self._ledger.task.agree(int(self.labels[row]), answer)
 
-    def unaudited(self, rejected: Set[int], hopeful: bool = False) -> int:
+    def unaudited(self, rejected: Set[int]) -> int:
         """Count the rows that the bound must take as wrong, because no draw vouches for them.
 
-        The `rejected` rows are counted by the audit itself. If `hopeful`, open rows are counted as
-        if they were answered.
+        The `rejected` rows are counted by the audit itself.
         """
-        count = self._uncovered_count - len(self._answered) + len(self._doubtful(rejected))
-        return count - int(self._uncovered[list(self._ledger.open)].sum()) if hopeful else count
+        return self._uncovered_count - len(self._answered) + len(self._doubtful(rejected))
 
-    def unaudited_rows(self, rejected: Set[int]) -> Bools:
-        """The rows that `unaudited` counts."""
-        rows: Bools = self._uncovered.copy()
-        rows[list(self._answered)] = False
-        rows[list(self._doubtful(rejected))] = True
-        return rows
-
-    def unconfirmed(self) -> int:
-        """Count the rows that are not taken on trust. No other row's label can be wrong."""
+    def basis(self, rejected: Set[int], hopeful: bool = False) -> Ints:
+        """Each row's `Basis`. If `hopeful`, open rows are taken to get their frozen label."""
         ledger = self._ledger
-        others = ledger.rows - len(ledger.ruled) if self.fallible else ledger.unconfirmed
-        return others + len(self._costly_corrections())
-
-    def on_trust(self) -> set[int]:
-        """The rows whose label is taken to be right, because a person's word is final for them."""
-        ledger = self._ledger
+        basis: Ints = self._uncovered * np.int8(Basis.ASSUMED_WRONG)
+        basis[list(self._answered)] = Basis.AUDITED
         final = ledger.ruled if self.fallible else ledger.answers.keys() - ledger.disputed
-        return final - self._costly_corrections()
+        basis[list(final)] = Basis.ON_TRUST
+        basis[list(self._doubtful(rejected))] = Basis.ASSUMED_WRONG
+        if hopeful:
+            basis[list(ledger.open)] = Basis.AUDITED if self.fallible else Basis.ON_TRUST
+        return basis
+
+    def final(self, rows: Ints) -> Ints:
+        """These rows' labels in `labeling`."""
+        known = self._ledger.known[rows]
+        held = [row for row in self.held_back if row not in self._ledger.ruled]
+        labels = np.where(known == UNKNOWN, self.guesses.labels[rows], known)
+        return np.where(np.isin(rows, held), self.labels[rows], labels) if held else labels
+
+    def listed(self, basis: Ints) -> Ints:
+        """The rows that are not simply audited under their frozen label."""
+        is_listed = basis != Basis.AUDITED
+        is_listed[[*self._changed, *self._answered]] = True
+        return np.flatnonzero(is_listed)
 
     def corrections(self) -> set[int]:
         """The rows outside the audit that an admin has overruled, or whose answer was changed."""
@@ -97,9 +99,10 @@ class Frozen:
             revised |= self._changed & self._was_answered
         return {row for row in revised - self._unsettled if row not in self.drawn}
 
-    def found_wrong(self) -> int:
-        """Count the frozen labels that people's final word has shown to be wrong."""
-        return len(self.corrections() if self.fallible else self._changed - self._unsettled)
+    def found_wrong(self) -> Ints:
+        """The rows whose frozen label people's final word has shown to be wrong."""
+        rows = self.corrections() if self.fallible else self._changed - self._unsettled
+        return np.array(list(rows), np.int64)
 
     def labeling(self) -> Labeling:
         """Return the frozen labels, with people's current labels in place where they gave any."""
@@ -111,7 +114,9 @@ class Frozen:
     @cached_property
     def digest(self) -> str:
         """It depends on nothing that changes, so any thread may ask for it."""
-        return frozen_digest(self.at_first.labels, self.weights, self._start.rules)
+        return frozen_digest(
+            self.at_first.labels, self.weights, self._start.tiers, self._start.rules
+        )
 
     def _under_answers(self) -> Labeling:
         return settled(self._ledger, self._doubting).over(self.guesses, self._start.inferred)
@@ -123,7 +128,7 @@ class Frozen:
             lapsed = (self._exempt - ledger.ruled) & ledger.answers.keys()
             rows = (self._changed - rejected - ledger.ruled) | lapsed
         else:
-            rows = {row for row in ledger.disputed if row < len(self.claimed) and self.claimed[row]}
+            rows = {row for row in ledger.disputed if row < len(self.weights)}
         shown = {row for row in rows if row not in self.held_back or not self.weights[row]}
         return shown | self._costly_corrections()
 
@@ -136,18 +141,20 @@ class Frozen:
         """Find the rows that no draw could reach, or whose label is no longer the one audited."""
         given = self._ledger.given()
         moved = np.where(given == UNKNOWN, self.guesses.labels, given) != self.labels
-        self._uncovered = (moved | (self.weights == 0)) & self.claimed
+        self._uncovered = moved | (self.weights == 0)
         self._uncovered_count = int(np.count_nonzero(self._uncovered))
         self._answered = {row for row in self._ledger.answers if self._uncovered[row]}
 
 
-def frozen_file(labels: Ints, weights: Ints) -> bytes:
+def frozen_file(labels: Ints, weights: Ints, tiers: Ints | None) -> bytes:
     """The evidence's frozen.csv. It has no names in it, so renaming a label does not change it."""
-    lines = map("{},{},{}\n".format, range(len(labels)), labels.tolist(), weights.tolist())
-    return ("row,label_number,weight\n" + "".join(lines)).encode()
+    columns = [labels, weights] if tiers is None else [labels, weights, tiers]
+    line = ",".join(["{}"] * (len(columns) + 1)) + "\n"
+    lines = map(line.format, range(len(labels)), *(column.tolist() for column in columns))
+    return (line.format("row", "label_number", "weight", "tier") + "".join(lines)).encode()
 
 
-def frozen_digest(labels: Ints, weights: Ints, rules: int) -> str:
+def frozen_digest(labels: Ints, weights: Ints, tiers: Ints | None, rules: int) -> str:
     """The hash in an audit's report. Under rules 1, it is that of the labels as 32-bit numbers."""
-    content = labels.astype("<i4").tobytes() if rules == 1 else frozen_file(labels, weights)
+    content = labels.astype("<i4").tobytes() if rules == 1 else frozen_file(labels, weights, tiers)
     return sha256(content).hexdigest()

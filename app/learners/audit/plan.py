@@ -10,8 +10,8 @@ from math import exp, log
 import numpy as np
 
 from app.arrays import Floats, Ints
+from app.learners.audit.balance import MOST_CORRECTED
 from app.learners.audit.draws import HEAVIEST
-from app.learners.audit.sequential import MOST_CORRECTED
 from app.learners.rechecks.slips import rejection_rate
 
 LIGHTEST = 16
@@ -103,6 +103,8 @@ class Planner:
         return np.asarray(np.where(is_learned, fall, 1 - checks / (self._shares * self._rows)))
 
     def _plan(self, risks: Floats) -> Plan | None:
+        if self._too_many <= 0:
+            return None
         if self._too_many > self._rows:
             return Plan(PIVOTS[-1], [0.5], 0, 0)
         if (self._shares @ risks) * self._rows >= self._too_many:

@@ -1,26 +1,19 @@
 """All that an ended audit's certificate rests on, as plain values that can leave the server."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 from typing import NamedTuple
 
-import numpy as np
 from pydantic import BaseModel, Field
 
 from app.arrays import Ints
 from app.errors import Conflict
 from app.learners.audit.audit import Audit, Certificate
+from app.learners.audit.balance import PartTerms
 from app.learners.audit.sample import AGREED
+from app.learners.audit.shares import Share
+from app.learners.claims import POOL_ERROR
 from app.learners.history import History
 from app.learners.knowledge import Opinion
-
-
-class Basis(IntEnum):
-    """How the bound accounts for a row's label."""
-
-    AUDITED = 0  # The draws speak for it.
-    ON_TRUST = 1  # It counts as right, because a person's word is final for it.
-    ASSUMED_WRONG = 2
 
 
 class Draw(NamedTuple):
@@ -43,6 +36,10 @@ class AuditTerms(BaseModel):
     # For each label's number at the freeze, its place among the labels of today.
     label_places: list[int]
     labeling_hash: str
+    claim: str = POOL_ERROR
+    parts: list[PartTerms] = []  # if the claim has several
+    share_stakes: list[float] | None = None
+    shares: list[Share] | None = None  # For each label: its share, and the ends of its interval.
 
 
 @dataclass(frozen=True)
@@ -50,6 +47,7 @@ class AuditRecord:
     terms: AuditTerms
     frozen: Ints  # Each row's label at the freeze, by the numbers of that time.
     weights: Ints
+    tiers: Ints | None
     final: Ints  # Each row's label in the export, by its place today, as are the answers.
     basis: Ints
     draws: list[Draw]
@@ -66,12 +64,10 @@ def record_of(audit: Audit, history: History) -> AuditRecord:
         reason = certificate.reason if certificate else audit.reason
         raise Conflict(f"Audit {audit.number} certifies nothing, so it has no evidence. {reason}")
     frozen, sample, start = audit.frozen, audit.sample, audit.start
-    basis = np.full(ledger.rows, Basis.AUDITED, np.int8)
-    basis[list(frozen.on_trust())] = Basis.ON_TRUST
-    basis[frozen.unaudited_rows(sample.rejected(audit.counted))] = Basis.ASSUMED_WRONG
+    basis = frozen.basis(sample.rejected(audit.counted))
     terms = AuditTerms(
         certificate=certificate,
-        target_error=audit.target,
+        target_error=audit.targets.error,
         size=start.size,
         rules=start.rules,
         seed=start.seed,
@@ -81,6 +77,10 @@ def record_of(audit: Audit, history: History) -> AuditRecord:
         majority_stands=ledger.fallible,
         label_places=audit.classes_now,
         labeling_hash=frozen.digest,
+        claim=start.claim,
+        parts=[PartTerms(**part) for part in start.parts],
+        share_stakes=audit.share_stakes(),
+        shares=audit.shares(),
     )
     corrected = sample.corrected()
     draws = [
@@ -93,5 +93,13 @@ def record_of(audit: Audit, history: History) -> AuditRecord:
     }
     final, opinions = frozen.labeling().labels, dict(ledger.opinions)
     return AuditRecord(
-        terms, frozen.at_first.labels, frozen.weights, final, basis, draws, opinions, undone
+        terms,
+        frozen.at_first.labels,
+        frozen.weights,
+        start.tiers,
+        final,
+        basis,
+        draws,
+        opinions,
+        undone,
     )

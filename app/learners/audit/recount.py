@@ -1,17 +1,29 @@
 """Work out an audit's draws and its bound anew from its record, and say what does not agree."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from app.arrays import UNKNOWN, relabeled
 from app.errors import Unverified
-from app.learners.audit.bounds import Bets, fixed_upper
+from app.learners.audit.balance import PartTerms
 from app.learners.audit.draws import HEAVIEST, Draws
 from app.learners.audit.frozen import frozen_digest
-from app.learners.audit.record import AuditRecord, Basis, Draw
+from app.learners.audit.reckoning import Reckoning
+from app.learners.audit.record import AuditRecord, Draw
 from app.learners.audit.sample import AGREED
+from app.learners.audit.shares import share_intervals
+from app.learners.audit.standing import Basis, Standing, said_instead
 from app.learners.audit.verdict_sample import outcome
+from app.learners.claims import CLAIMS, claim_named
 from app.learners.knowledge import Verdict, verdict_of
 from app.learners.tasks import DEFAULT_TASK, task_named
+
+# The fields of a certificate that only some claims fill, as all others leave them.
+UNCLAIMED: dict[str, Any] = {"scope": "all"} | dict.fromkeys(
+    ("tier", "find", "recall_bound", "precision_bound", "missed_at_most")
+)
 
 
 def require(condition: object, fault: str) -> None:
@@ -26,6 +38,7 @@ class Recount:
         self._fallible = self._certificate.annotators == "fallible"
         self._frozen = relabeled(record.frozen, self._terms.label_places)
         self._counted = record.draws[: self._certificate.audit_size]
+        self._parts = record.terms.parts or [PartTerms(1.0, record.terms.stakes)]
         self._drawable = record.weights[record.weights > 0].astype(np.int64)
 
     def check(self) -> None:
@@ -40,11 +53,13 @@ class Recount:
     def _check_terms(self) -> None:
         record, terms, certificate = self._record, self._terms, self._certificate
         require(
-            frozen_digest(record.frozen, record.weights, terms.rules) == terms.labeling_hash,
+            frozen_digest(record.frozen, record.weights, record.tiers, terms.rules)
+            == terms.labeling_hash,
             "The frozen labels or their weights are not those whose hash the terms give.",
         )
         require(
-            len(record.frozen) == len(record.final) == certificate.rows,
+            len(record.frozen) == len(record.final)
+            and (len(record.frozen) == certificate.rows or record.tiers is not None),
             f"The certificate is about {certificate.rows:,} rows, but not the evidence.",
         )
         left = (1 - sum(terms.spent_before)) * (1 - certificate.confidence)
@@ -54,9 +69,18 @@ class Recount:
             and terms.delta <= left * (1 + 1e-9),
             "The audit takes a larger chance of a false claim than its confidence leaves it.",
         )
-        is_sound = all(0 < stake < 1 for stake in terms.stakes) and bool(terms.stakes)
+        require(terms.claim in CLAIMS, f"This fewlabel knows no claim {terms.claim!r}.")
+        is_ordered, shares = claim_named(terms.claim).is_ordered, [p.share for p in self._parts]
+        require(
+            min(shares) > 0 and (max(shares) if is_ordered else sum(shares)) <= 1 + 1e-9,
+            "The claim's parts take a larger chance of being false than the audit has.",
+        )
+        stakes = [stake for part in self._parts for stake in part.stakes]
+        is_sound = all(0 < stake < 1 for stake in stakes + (terms.share_stakes or []))
+        is_sound &= all(bool(part.stakes) == (terms.size is None) for part in self._parts)
+        is_sound &= all((part.limit is not None) == is_ordered for part in self._parts)
         if terms.size is not None:
-            is_sound = len(set(self._drawable)) <= 1 and certificate.audit_size == terms.size
+            is_sound &= len(set(self._drawable)) <= 1 and certificate.audit_size == terms.size
         require(
             is_sound and 0 <= record.weights.min() <= record.weights.max() <= HEAVIEST,
             "The stakes, the weights or the size are not those of a valid audit.",
@@ -126,22 +150,40 @@ class Recount:
 
     def _check_bound(self) -> None:
         record, terms, certificate = self._record, self._terms, self._certificate
-        wrong = np.array([not draw.agreed for draw in self._counted], np.bool_)
-        if terms.size is None:
-            weights = record.weights[[draw.row for draw in self._counted]].astype(np.int64)
-            upper = Bets.over(record.weights, terms.stakes, terms.delta).upper(weights, wrong)
-        else:
-            upper = fixed_upper(len(self._drawable), len(wrong), int(wrong.sum()), terms.delta)
-        counts = np.bincount(record.basis, minlength=len(Basis)).tolist()
-        left = max(upper - sum(draw.corrected for draw in record.draws), 0)
-        most = min(left + counts[Basis.ASSUMED_WRONG], certificate.rows - counts[Basis.ON_TRUST])
-        found = most, most / certificate.rows, int(wrong.sum()), counts[Basis.ON_TRUST]
-        stated = certificate.wrong_at_most, certificate.error_bound, certificate.audit_errors
+        classes, now = max(terms.label_places) + 1, self._standing()
+        claim = claim_named(terms.claim)(len(self._parts), certificate.find, classes)
+        require(len(claim.parts()) == len(self._parts), "The parts are not those of the claim.")
+        frozen = self._frozen, record.tiers, record.weights
+        found = Reckoning(claim, self._parts, terms.delta, *frozen).statement(now)
+        said = f"bound the wrong rows at {found['wrong_at_most']:,}"
+        said += f", which is {found['error_bound']:.2%}"
+        if "recall_bound" in found:
+            said = f"bound the recall at {found['recall_bound']:.2%}, and {said}"
         require(
-            found == (*stated, certificate.on_trust),
-            f"The draws have {wrong.sum():,} errors and bound the wrong rows at {most:,}, which is "
-            f"{found[1]:.2%}, with {found[3]:,} rows on trust. The certificate says otherwise.",
+            replace(certificate, **UNCLAIMED | found) == certificate,
+            f"The draws have {found['audit_errors']:,} errors and {said}, with "
+            f"{found['on_trust']:,} rows on trust. The certificate says otherwise.",
         )
+        if terms.shares is not None:
+            stakes = terms.share_stakes or []
+            require(len(stakes) == len(terms.shares) == classes, "Not every label has a share.")
+            shares = share_intervals(self._frozen, record.weights, now, stakes, terms.delta)
+            require(
+                np.allclose(shares, terms.shares, rtol=0, atol=1e-9),
+                "The labels' shares are not those that the draws give.",
+            )
+
+    def _standing(self) -> Standing:
+        record, frozen = self._record, self._frozen
+        drawn = np.array([draw.row for draw in self._counted], np.int64)
+        wrong, said = np.array([not draw.agreed for draw in self._counted], np.bool_), frozen[drawn]
+        for at in np.flatnonzero(wrong):
+            row = drawn.item(at)
+            heard = [*record.opinions.get(row, ()), *record.undone.get(row, [])]
+            said[at] = said_instead(frozen.item(row), record.final.item(row), heard)
+        rows = np.arange(len(frozen))
+        corrected = np.isin(rows, [draw.row for draw in record.draws if draw.corrected])
+        return Standing(drawn, wrong, said, rows, record.final, record.basis, corrected)
 
     def _verdict(self, row: int) -> Verdict:
         opinions = self._record.opinions.get(row, ())

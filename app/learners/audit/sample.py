@@ -8,6 +8,7 @@ import numpy as np
 from app.arrays import UNKNOWN, Ints
 from app.learners.audit.draws import Draws
 from app.learners.audit.frozen import Frozen
+from app.learners.audit.standing import Standing, said_instead
 from app.learners.events import (
     Asked,
     AuditStarted,
@@ -126,6 +127,26 @@ class Sample(ABC):
             return any(said in standing for said in given) if given else self.mark_of(row) != OPEN
 
         return sum(is_answered(row) for row, at in self.places.items() if at < counted)
+
+    def standing(self, counted: int, hopeful: bool = False) -> Standing:
+        """With the first `counted` draws. An open one counts as wrong, unless `hopeful`."""
+        frozen, marks = self._frozen, self.marks[:counted]
+        drawn = np.fromiter(self.places, np.int64, len(marks))
+        wrong = marks == WRONG if hopeful else marks != AGREED
+        said, rows = frozen.labels[drawn], drawn[wrong]
+        said[wrong] = [
+            said_instead(
+                frozen.labels.item(row),
+                final,
+                [*self.heard[row], *self._ledger.opinions.get(row, ())],
+            )
+            for row, final in zip(rows.tolist(), frozen.final(rows).tolist(), strict=True)
+        ]
+        basis = frozen.basis(self.rejected(counted, hopeful), hopeful)
+        listed = frozen.listed(basis)
+        corrected = np.zeros(len(listed), np.bool_)
+        corrected[listed.searchsorted(list(self.corrected()))] = True
+        return Standing(drawn, wrong, said, listed, frozen.final(listed), basis[listed], corrected)
 
     def corrected(self) -> set[int]:
         """The wrong labels that the audit has put right, and that the bound need not count."""

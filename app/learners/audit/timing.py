@@ -30,7 +30,7 @@ def review_is_due(history: History, idle: bool) -> bool:
 def last_chance(history: History) -> bool:
     """Whether an audit or a recheck may yet come, although there is nothing more to learn."""
     allowed, ledger = history.allowed_wrong, history.ledger
-    if ledger.is_waiting or (allowed is None and not ledger.fallible):
+    if ledger.is_waiting or (history.goal is None and not ledger.fallible):
         return False
     needs_no_draw = allowed is not None and not ledger.fallible and ledger.unconfirmed <= allowed
     return (history.budget_left != 0 or needs_no_draw) and _unreviewed(history)

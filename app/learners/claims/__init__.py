@@ -3,13 +3,15 @@
 from app.learners.claims.claim import Claim
 from app.learners.registry import look_up
 
+POOL_ERROR, FOUND, CONFIDENT, SHARES = "pool_error", "found_rows", "confident_rows", "label_shares"
 CLAIMS = {
-    "pool_error": "pool_error:PoolError",
+    POOL_ERROR: "pool_error:PoolError",
+    FOUND: "found_rows:FoundRows",
+    CONFIDENT: "confident_rows:ConfidentRows",
+    SHARES: "label_shares:LabelShares",
 }
-# The claim that a pool's `target_error` and its `certificate` are about.
-GOAL = "pool_error"
 
 
-def claim_named(name: str) -> Claim:
+def claim_named(name: str) -> type[Claim]:
     found: type[Claim] = look_up("claim", name, __name__, CLAIMS)
-    return found()
+    return found

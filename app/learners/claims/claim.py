@@ -1,35 +1,61 @@
-"""What every claim provides: a population, a loss and a δ."""
+"""What every claim provides: its parts, what they say together, and when that is enough."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from app.arrays import Bools, Floats, Ints
-from app.learners.tasks.task import Task
+from app.learners.audit.bounds import allowed_wrong
+from app.learners.claims.part import Part
 
-FIRST_SHARE = 0.9
+if TYPE_CHECKING:
+    from app.learners.audit.balance import Balance
+
+
+class Targets(NamedTuple):
+    error: float | None = None
+    recall: float | None = None
+    precision: float | None = None
 
 
 class Claim(ABC):
-    """The statement that at most so many rows of a population have a loss.
+    """The statement that at most so many rows of each part have that part's loss.
 
-    The audit engine draws from the population, asks people blind, and bounds the number of rows
-    with a loss. Its proof needs only that the population is fixed before the first draw, and that
-    a row's loss follows from its frozen label and its answer.
+    The audit engine draws rows, asks people blind, and gives a `Balance` for each part. Its proof
+    needs only that the parts are fixed before the first draw, and that a row's loss follows from
+    its frozen label and its answer.
     """
 
-    @abstractmethod
-    def population(self, labels: Ints, confidence: Floats) -> Bools:
-        """Which rows the claim is about, given the frozen labels and the machine's confidence."""
+    # Whether each part is tested only once those before it have passed, so that all may spend the
+    # whole of the audit's δ. Otherwise they share it.
+    is_ordered: ClassVar[bool] = False
+
+    def __init__(self, parts: int, find: int | None, classes: int) -> None:
+        """`parts` counts the terms that the audit has for parts, and `find` is their label."""
+        self.count, self.find, self.classes = parts, find, classes
+
+    def parts(self) -> list[Part]:
+        return [Part()]
+
+    def statement(self, balances: Sequence["Balance"]) -> dict[str, Any]:
+        """The fields of the certificate that depend on the claim."""
+        return about(balances[0])
 
     @abstractmethod
-    def loses(self, task: Task, label: int, answer: int) -> bool:
-        """Whether a row with this frozen label counts against the claim, given its answer."""
+    def is_shown(self, balances: Sequence["Balance"], targets: Targets) -> bool:
+        """Whether a sequential audit has nothing left to show."""
 
-    def delta(self, spent: Sequence[float], confidence: float) -> float:
-        """The chance of a false statement that the pool's next audit may spend.
+    @abstractmethod
+    def is_hopeless(self, balances: Sequence["Balance"], targets: Targets, progress: float) -> bool:
+        """Whether it should stop without that, after this share of the expected draws."""
 
-        `spent` are the shares of δ that its earlier audits took. Most pools need one audit, so the
-        first gets most. Audit number j gets one j-th of what is left, so all hold together.
-        """
-        share = (1 - sum(spent)) / (len(spent) + 1) if spent else FIRST_SHARE
-        return share * (1 - confidence)
+    def cut_short(self, balances: Sequence["Balance"], is_spent: bool) -> str | None:
+        """How it ends if it is hopeless, or else if the budget `is_spent`. None lets it wait."""
+        return None if is_spent else "failed"
+
+
+def about(balance: "Balance") -> dict[str, Any]:
+    return {"rows": balance.rows, "wrong_at_most": balance.bound, "on_trust": balance.on_trust}
+
+
+def allowed(balance: "Balance", targets: Targets) -> int:
+    return allowed_wrong(targets.error or 0, balance.rows)

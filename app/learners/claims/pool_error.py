@@ -1,15 +1,14 @@
 """The claim that few of the export's labels are wrong."""
 
-import numpy as np
+from collections.abc import Sequence
 
-from app.arrays import Bools, Floats, Ints
-from app.learners.claims.claim import Claim
-from app.learners.tasks.task import Task
+from app.learners.audit.balance import Balance
+from app.learners.claims.claim import Claim, Targets, allowed
 
 
 class PoolError(Claim):
-    def population(self, labels: Ints, confidence: Floats) -> Bools:
-        return np.ones(len(labels), np.bool_)
+    def is_shown(self, balances: Sequence[Balance], targets: Targets) -> bool:
+        return balances[0].shows(allowed(balances[0], targets))
 
-    def loses(self, task: Task, label: int, answer: int) -> bool:
-        return not task.agree(label, answer)
+    def is_hopeless(self, balances: Sequence[Balance], targets: Targets, progress: float) -> bool:
+        return balances[0].is_hopeless(allowed(balances[0], targets), progress)

@@ -3,14 +3,12 @@
 from math import ceil, sqrt
 
 from app.learners.audit.timing import just_cancelled
-from app.learners.history import History
+from app.learners.claims import CONFIDENT, FOUND, POOL_ERROR
+from app.learners.history import FIRST_FORECAST, History
 from app.learners.knowledge import RowState
 from app.learners.rechecks.slips import rejection_rate
 
-FIRST_FORECAST = 100  # With fewer answers than this, a forecast is too rough for a warning.
-# A target counts as expensive if it needs answers for this share of the rows. That number of
-# answers is kept within these limits.
-DEAR_SHARE, DEAR_ANSWERS = 0.25, (500, 10_000)
+OFFER = "If all rows take too long, set scope to confident and a budget, to certify the surest."
 LEAST_CASES = 5
 # An audit passes in reasonable time only if the target is this multiple of the share of right
 # labels that it rejects. The second multiple is asked of the low end of that share's range.
@@ -22,17 +20,33 @@ def target_notices(history: History, idle: bool) -> list[str]:
     """Return the warnings that apply. `idle` says that the strategy has nothing to ask."""
     target, allowed = history.config.target_error, history.allowed_wrong
     advice = _trust(history)
-    if target is None or allowed is None or history.certified:
-        return [notice for notice in (advice, _unfinished(history)) if notice]
-    notices = [
-        advice,
-        _unsettled(history, allowed),
-        _skips(history, target),
-        _slips(history, target) if history.ledger.fallible else _disagreement(history, target),
-        _budget(history),
-        _stuck(history) if idle else _overlap(history),
-    ]
+    if history.found_nothing:
+        return [_nothing(history)]
+    if history.goal == FOUND and not history.certified:
+        notices = [advice, _budget(history), _stuck(history) if idle else None]
+    elif target is None or allowed is None or history.certified:
+        notices = [advice, _unfinished(history)]
+    else:
+        notices = [
+            advice,
+            _unsettled(history, allowed) if history.goal == POOL_ERROR else None,
+            _skips(history, target),
+            _slips(history, target) if history.ledger.fallible else _disagreement(history, target),
+            _budget(history),
+            _stuck(history) if idle else _overlap(history),
+            OFFER if history.out_of_reach else None,
+        ]
     return [notice for notice in notices if notice]
+
+
+def _nothing(history: History) -> str:
+    certificate = history.certificate
+    assert certificate is not None
+    return (
+        f"The search has ended without finding a row. With {100 * certificate.confidence:g}% "
+        f"confidence, at most {certificate.missed_at_most:,} of the {certificate.rows:,} rows have "
+        "the label. To go on, label an example on the Rows page, or order a larger audit."
+    )
 
 
 def _unsettled(history: History, allowed: int) -> str | None:
@@ -107,7 +121,7 @@ def _budget(history: History) -> str | None:
     if left is None or estimate is None or estimate.forecast is None or history.running_audit:
         return None
     needed = estimate.answers + estimate.forecast - len(history.ledger.answers)
-    if estimate.answers < FIRST_FORECAST or needed <= left:
+    if estimate.answers < FIRST_FORECAST or needed <= left or history.goal == CONFIDENT:
         return None
     return (
         f"The target may take about {needed:,} more answers, and the budget has {left:,} left. "
@@ -116,10 +130,7 @@ def _budget(history: History) -> str | None:
 
 
 def _overlap(history: History) -> str | None:
-    estimate, (least, most) = history.estimate, DEAR_ANSWERS
-    if estimate is None or estimate.answers < FIRST_FORECAST or history.running_audit:
-        return None
-    if (estimate.forecast or 0) < min(max(DEAR_SHARE * history.ledger.rows, least), most):
+    if (estimate := history.estimate) is None or not history.is_dear or history.goal == CONFIDENT:
         return None
     return (
         f"The target may take about {estimate.forecast:,} more answers: the estimated error, "

@@ -118,7 +118,7 @@ def _take(user_id: int, count: int, lease_seconds: float, change: Change) -> _Ta
 def _rows_left(history: History) -> int:
     """Only an audit or a check of imported labels asks a row that has a label already."""
     ledger = history.ledger
-    may_audit = history.config.target_error is not None or history.running_audit is not None
+    may_audit = history.goal is not None or history.running_audit is not None
     if may_audit and ledger.fallible:
         return ledger.rows - len(ledger.ruled)
     askable = ledger.available | ledger.checkable

@@ -18,7 +18,8 @@ from app.arrays import UNKNOWN, relabeled
 from app.definition.options import in_words
 from app.errors import Unverified
 from app.learners.audit.frozen import frozen_file
-from app.learners.audit.record import AuditRecord, AuditTerms, Basis, Draw
+from app.learners.audit.record import AuditRecord, AuditTerms, Draw
+from app.learners.audit.standing import Basis
 from app.learners.knowledge import Opinion
 from app.limits import Limits
 from app.tables.export_formats import csv_lines, guarded
@@ -75,7 +76,7 @@ def write_evidence(path: Path, evidence: AuditEvidence) -> str:
         ),
     }
     files = {name: csv_lines([HEADERS[name]]) + csv_lines(lines) for name, lines in tables.items()}
-    files["frozen.csv"] = frozen_file(record.frozen, record.weights)
+    files["frozen.csv"] = frozen_file(record.frozen, record.weights, record.tiers)
     hashes = {name: sha256(content).hexdigest() for name, content in files.items()}
     files[TERMS] = terms.model_copy(update={"sha256": hashes}).model_dump_json(indent=2).encode()
     with ZipFile(path, "w", ZIP_DEFLATED) as archive:
@@ -121,12 +122,15 @@ class _Lines:
     def __init__(self, files: dict[str, bytes]) -> None:
         self._files, self.place = files, TERMS
 
-    def of(self, name: str, first_number: int | None = None) -> Iterator[list[str]]:
-        """With `first_number`, the first column has to count up from it, and is left out."""
+    def of(self, name: str, first_number: int | None = None, *more: str) -> Iterator[list[str]]:
+        """With `first_number`, the first column has to count up from it, and is left out.
+
+        The file has `more` columns than usual, if any are named.
+        """
         self.place = name
         lines = csv.reader(io.StringIO(self._files[name].decode("utf-8-sig"), newline=""))
-        if next(lines, None) != HEADERS[name]:
-            raise ValueError(f"its header is not {','.join(HEADERS[name])}")
+        if next(lines, None) != (header := [*HEADERS[name], *more]):
+            raise ValueError(f"its header is not {','.join(header)}")
         for number, cells in enumerate(lines, start=first_number or 0):
             self.place = f"Line {lines.line_num} of {name}"
             if first_number is not None and cells[:1] != [str(number)]:
@@ -139,8 +143,9 @@ def _parsed(terms: Terms, lines: _Lines) -> AuditEvidence:
     places = {guarded(name): place for place, name in enumerate(terms.labels)} | {"": UNKNOWN}
     if not set(terms.label_places) <= set(range(len(terms.labels))):
         raise ValueError("label_places names a label that there is not")
-    pairs = [(int(label), int(weight)) for label, weight in lines.of("frozen.csv", 0)]
-    frozen, weights = np.array(pairs, np.int32).reshape(-1, 2).T
+    more = [] if terms.certificate.tier is None else ["tier"]
+    cells = [list(map(int, line)) for line in lines.of("frozen.csv", 0, *more)]
+    frozen, weights, *tiers = np.array(cells, np.int32).reshape(len(cells), 2 + len(more)).T
     expected = relabeled(frozen, terms.label_places).tolist()
     fingerprints, final, basis = [], [], []
     for row, (fingerprint, was, label, kind) in enumerate(lines.of("labels.csv", 0)):
@@ -161,7 +166,17 @@ def _parsed(terms: Terms, lines: _Lines) -> AuditEvidence:
         said[state].setdefault(int(number), []).append(opinion)
     opinions = {row: tuple(standing) for row, standing in said["stands"].items()}
     labels, bases = np.array(final, np.int32), np.array(basis, np.int8)
-    record = AuditRecord(terms, frozen, weights, labels, bases, draws, opinions, said["undone"])
+    record = AuditRecord(
+        terms,
+        frozen,
+        weights,
+        tiers[0] if tiers else None,
+        labels,
+        bases,
+        draws,
+        opinions,
+        said["undone"],
+    )
     return AuditEvidence(terms, record, fingerprints)
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
-from app.arrays import UNKNOWN
+from app.arrays import UNKNOWN, Bools
 from app.definition.options import FileOptions
 from app.errors import Unverified
 from app.learners.audit.recount import Recount, require
@@ -35,13 +35,18 @@ def check_export(
     """Raises `Unverified`, unless the export has the certified rows and labels, in any order."""
     parsed = parse(export, options, limits)
     *places, final = _places(evidence.terms.columns, parsed.table)
-    fingerprints, cells = Fingerprints(len(places)), list[str]()
+    fingerprints, cells, marks = Fingerprints(len(places)), list[str](), list[str]()
+    marked = Finder(parsed.table.columns).get("label_certified")
     for block in parsed.blocks():
         rows = block.rows(len(parsed.table.columns))
         fingerprints.add([row[at] for at in places] for row in rows)
         cells += [row[final] for row in rows]
+        marks += [] if marked is None else [row[marked] for row in rows]
     _check_rows(evidence, fingerprints)
     _check_labels(evidence, fingerprints.rows, cells)
+    if (tiers := evidence.record.tiers) is not None:
+        require(marked is not None, "The export has no column 'label_certified'.")
+        _check_marks(evidence, tiers <= (evidence.terms.certificate.tier or 0), fingerprints, marks)
 
 
 def _places(columns: list[str], table: Table) -> list[int]:
@@ -99,4 +104,20 @@ def _check_labels(evidence: AuditEvidence, fingerprints: list[str], cells: list[
         raise Unverified(
             f"The export has a changed label in {counted(lost.total(), 'row')}. The first is row "
             f"{row} of the pool, which has {quoted(cells[at])} for {quoted(names[label])}."
+        )
+
+
+def _check_marks(
+    evidence: AuditEvidence, covered: Bools, found: Fingerprints, marks: list[str]
+) -> None:
+    certified = list(zip(evidence.fingerprints, covered.tolist(), strict=True))
+    present = [
+        (row, mark.strip().lower() in ("true", "1"))
+        for row, mark in zip(found.rows, marks, strict=True)
+    ]
+    if lost := Counter(certified) - Counter(present):
+        row = next(row for row, pair in enumerate(certified) if pair in lost)
+        raise Unverified(
+            f"The export has a changed label_certified in {counted(lost.total(), 'row')}. "
+            f"The first is row {row} of the pool."
         )

@@ -5,14 +5,13 @@ import numpy as np
 import pytest
 from scipy.stats import hypergeom
 
-from app.learners.audit.bounds import Bets, allowed_wrong, fixed_upper
-from app.learners.claims.pool_error import PoolError
+from app.learners.audit.bounds import Bets, allowed_wrong, fixed_upper, next_share
 
 
 def test_all_audits_together_spend_less_than_delta():
     for shares in ([], [0.6, 0.15]):  # The second are those of two audits of the first release.
         while len(shares) < 1_000:
-            shares.append(PoolError().delta(shares, 0.95) / 0.05)
+            shares.append(next_share(shares))
         assert 0.999 < sum(shares) < 1
 
 

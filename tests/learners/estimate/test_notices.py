@@ -53,8 +53,8 @@ def test_a_forecast_beyond_the_budget_is_named_and_counts_down():
     )
 
 
-@pytest.mark.parametrize(("rows", "dear"), [(1000, 500), (10_000, 2500), (100_000, 10_000)])
-def test_a_forecast_is_dear_from_a_quarter_of_the_rows_within_limits(rows, dear):
+@pytest.mark.parametrize(("rows", "dear"), [(1000, 500), (10_000, 1000), (100_000, 2000)])
+def test_a_forecast_is_dear_from_a_tenth_of_the_rows_within_limits(rows, dear):
     assert notices(forecast(dear - 1), rows=rows) == ""
     assert "may overlap" in notices(forecast(dear), rows=rows)
 

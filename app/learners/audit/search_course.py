@@ -1,0 +1,103 @@
+"""For a pool that looks for one label: how long to go on, and on which terms to audit then."""
+
+from dataclasses import replace
+from math import log1p
+
+import numpy as np
+
+from app.arrays import UNKNOWN, Bools, Floats, Ints
+from app.learners.audit.balance import PartTerms
+from app.learners.audit.courses import BROAD_STAKES, error_planner
+from app.learners.audit.draws import HEAVIEST
+from app.learners.audit.plan import CHECK, STAY, Plan, Planner
+from app.learners.audit.prospect import Course, Prospect
+from app.learners.audit.terms import Terms
+from app.learners.claims import FOUND
+from app.learners.claims.found_rows import allowed_false_hits, allowed_misses
+from app.learners.estimate.trend import USUAL_DECAY
+
+# Without a target for the precision, this much is shown, since the recall rests on it.
+USUAL_PRECISION = 0.9
+# The misses take far more draws than the rest, so they get most of δ.
+HITS_SHARE, ERROR_SHARE, TOKEN_SHARE = 0.2, 0.2, 0.01
+HITS_MARGIN = 1.5  # The rows with the label are drawn so much faster than their plan needs.
+# A search that has found nothing in a tenth of the rows, within these limits, ends with an audit of
+# this size. That takes only a part of its δ, in case it finds a row after all.
+PATIENCE, LAST_LOOK, THRIFT = (100, 500), 300, 0.4
+
+
+def for_one_label(now: Prospect, chances: Floats) -> Course:
+    """`chances` has each row's chance of the label."""
+    pool, targets = now.evidence.pool, now.targets
+    people = pool.people.labels
+    has = np.where(people == UNKNOWN, now.evidence.guesses.labels, people) == pool.find
+    if not has.any() or (targets.recall is None and targets.precision is None):
+        return Course()
+    # An answer on its way to the top of the ranking ends that row's risk.
+    risks = np.where(people == UNKNOWN, np.where(has, 1 - chances, chances), now.risks)
+    search = replace(now, risks=risks, cures=np.where(now.cures == STAY, STAY, CHECK))
+    is_guessed = bool(np.any(has & (now.drawable | now.lost)))
+    false_hits = allowed_false_hits(targets.precision or USUAL_PRECISION, rows := int(has.sum()))
+    right = rows - min(false_hits, int(np.sum(has & (now.drawable | now.lost))))
+    hits_share = (HITS_SHARE if is_guessed else TOKEN_SHARE) if targets.recall else 0.7
+    error_share = 0 if targets.error is None else ERROR_SHARE
+    misses_share = round(1 - hits_share - error_share, 6)
+    missed = allowed_misses(targets.recall, right) if targets.recall else len(has)
+    planners = [
+        search.planner(~has, missed + 1 - int(np.sum(now.lost & ~has)), misses_share),
+        search.planner(has, false_hits + 1 - int(np.sum(now.lost & has)), hits_share),
+    ]
+    whole = [error_planner(now, error_share)] if error_share else []
+    learning, forecast = (0, 0) if now.idle else _forecast(planners, pool.answers)
+    make = now.last_plan if now.idle else Planner.plan
+    plans = [None if each is None else make(each) for each in [*planners, *whole]]
+    found = [plan for plan in plans if plan is not None]
+    if learning or len(found) < len(plans):
+        return Course(learning or None, forecast or None)
+    answers = sum(plan.answers for plan in found)
+    if not now.affords(answers):
+        return Course(0, round(answers))
+    shares = misses_share, hits_share, error_share
+    stakes = [plan.stakes if plan.length else BROAD_STAKES for plan in found]
+    parts = [PartTerms(share, own) for share, own in zip(shares, stakes, strict=False)]
+    weights, length = _weights(search, has, *found[:2]), sum(plan.length for plan in found)
+    terms = now.terms(weights, length, claim=FOUND, find=pool.find, parts=parts)
+    return Course(0, round(answers), terms)
+
+
+def last_look(now: Prospect) -> Terms | None:
+    """The audit that ends a search which has found nothing, if it is time for that."""
+    pool, rows = now.evidence.pool, len(now.risks)
+    size = min(LAST_LOOK, rows if now.budget_left is None else now.budget_left)
+    is_early = len(pool.answers) < np.clip(rows // 10, *PATIENCE) and not now.idle
+    if is_early or not size or np.any(pool.people.labels == pool.find):
+        return None
+    # The machine's hits, which can only come from hints, have not been borne out.
+    commonest = np.bincount(pool.people.labels[pool.people.labels != UNKNOWN], minlength=1).argmax()
+    parts = [PartTerms(1 - TOKEN_SHARE, []), PartTerms(TOKEN_SHARE, [])]
+    terms = Terms.on(now.evidence, now.risk, np.full(rows, HEAVIEST, np.uint8), size=size)
+    labels = np.where(terms.guesses.labels == pool.find, commonest, terms.guesses.labels)
+    guesses = replace(terms.guesses, labels=labels.astype(np.int32))
+    return replace(terms, guesses=guesses, claim=FOUND, find=pool.find, parts=parts, thrift=THRIFT)
+
+
+def _forecast(planners: list[Planner], answers: dict[int, int]) -> tuple[int, int]:
+    misses, hits = planners
+    ways = [misses.forecast(len(answers), USUAL_DECAY)]
+    plan = hits.plan()
+    ways.append((0, round(plan.answers)) if plan else hits.forecast(len(answers), USUAL_DECAY))
+    return sum(learning for learning, _ in ways), sum(map(sum, ways))
+
+
+def _weights(now: Prospect, has: Bools, misses: Plan, hits: Plan) -> Ints:
+    """Weigh the rows with the label so that both parts get their draws at about the same time."""
+    weights, others = now.weights(misses, ~has), ~has & now.drawable
+    if not misses.length:
+        return np.where(has, HEAVIEST, 1).astype(np.uint8)
+
+    def pace(plan: Plan, rows: Bools) -> float:
+        return -log1p(-min(plan.length / max(rows.sum(), 1), 0.999))
+
+    ratio = HITS_MARGIN * pace(hits, has & now.drawable) / pace(misses, others)
+    weights[has] = np.clip(np.ceil(ratio * weights[others].mean()), 1, HEAVIEST)
+    return weights

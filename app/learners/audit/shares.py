@@ -1,0 +1,90 @@
+"""Intervals for the labels' true shares of the pool, from an audit's draws.
+
+A label's true count is its count in the frozen labeling, plus the rows that it wrongly lacks, less
+those that it wrongly has. The draws bound that difference (Angelopoulos et al., "Prediction-powered
+inference", 2023). docs/claims.md has the proof.
+"""
+
+from collections.abc import Sequence
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+
+from app.arrays import UNKNOWN, Floats, Ints
+from app.learners.audit.standing import Basis, Standing
+
+STAKES = 0.01, 0.9  # the least and the most
+
+
+class Share(NamedTuple):
+    share: float
+    low: float
+    high: float
+
+
+def share_stakes(
+    labels: Ints, weights: Ints, risks: Floats, classes: int, draws: int, delta: float
+) -> list[float]:
+    """The stakes that give the narrowest intervals if the risks are right. Any others are valid."""
+    if not (drawable := (weights > 0) & (labels != UNKNOWN)).any():
+        return [STAKES[1]] * classes
+    labels, weights = labels[drawable], weights[drawable].astype(np.float64)
+    squares = risks[drawable] * weights.min() ** 2 / weights / weights.sum()
+    gained = np.bincount(labels, squares, classes)
+    shares = np.bincount(labels, minlength=classes) / len(labels)
+    lost = shares * (gained / np.maximum(1 - shares, 1e-9)).sum(where=shares < 1)
+    variance = gained + np.maximum(lost - gained * shares / np.maximum(1 - shares, 1e-9), 0)
+    stakes = np.sqrt(2 * log(2 / delta) / (max(draws, 1) * variance + 1e-9))
+    return [round(stake, 4) for stake in stakes.clip(*STAKES).tolist()]
+
+
+def share_intervals(
+    labels: Ints, weights: Ints, now: Standing, stakes: Sequence[float], delta: float
+) -> list[Share]:
+    """Each interval misses its label's share with a chance of at most `delta`."""
+    classes, drawable = np.arange(len(stakes)), weights > 0
+    trusted = (now.basis == Basis.ON_TRUST) & ~drawable[now.listed]
+    unknown = np.count_nonzero(~drawable) - np.count_nonzero(trusted)
+    sure = np.concatenate([labels[drawable], now.final[trusted]])
+    counts = np.bincount(sure - UNKNOWN, minlength=len(classes) + 1)[1:]
+    guessed = np.bincount(labels[~drawable] - UNKNOWN, minlength=len(classes) + 1)[1:]
+    guessed -= np.bincount(labels[now.listed[trusted]] - UNKNOWN, minlength=len(classes) + 1)[1:]
+
+    # For each draw and label: 1 if the frozen labeling wrongly lacks it, and -1 if it wrongly has
+    # it. A draw whose label could be any counts against each end.
+    had, is_open = labels[now.drawn, None] == classes, (now.wrong & (now.said == UNKNOWN))[:, None]
+    shift = np.where(now.wrong[:, None] & ~is_open, (now.said[:, None] == classes) - 1.0 * had, 0)
+    draws = _Draws(weights[drawable], weights[now.drawn])
+    least = draws.least(shift - (is_open & had), np.array(stakes), delta / 2)
+    most = -draws.least(-shift - (is_open & ~had), np.array(stakes), delta / 2)
+    ends = np.sort([counts + least, counts + most + unknown], axis=0).clip(0, len(labels))
+    middle = np.clip(counts + guessed + draws.estimate(shift), *ends)
+    return [Share(*found) for found in (np.array([middle, *ends]).T / len(labels)).tolist()]
+
+
+class _Draws:
+    """Sums over a population, from weighted draws without replacement (Des Raj, 1956)."""
+
+    def __init__(self, population: Ints, drawn: Ints) -> None:
+        drawn, lightest = drawn.astype(np.float64), population.min(initial=255)
+        self._undrawn = len(population) - len(drawn)
+        self._scales = (lightest / drawn)[:, None]
+        # A scaled value has this mean for each unit of the sum that is left when it is drawn.
+        self._means = (lightest / (population.sum() - (np.cumsum(drawn) - drawn)))[:, None]
+
+    def estimate(self, values: Floats) -> Floats:
+        totals = (values * self._scales).cumsum(axis=0)
+        return self._solved(values, totals)[-1] if len(values) else values.sum(axis=0)
+
+    def least(self, values: Floats, stakes: Floats, delta: float) -> Floats:
+        """A lower bound on each column's sum, for values from -1 to 1. It holds at every draw."""
+        wealth = np.log1p(stakes * values * self._scales).cumsum(axis=0)
+        least = self._solved(values, (wealth + log(delta)) / stakes).max(axis=0, initial=-np.inf)
+        found = values.sum(axis=0)
+        return np.asarray(np.ceil(least - 1e-9).clip(found - self._undrawn, found + self._undrawn))
+
+    def _solved(self, values: Floats, totals: Floats) -> Floats:
+        """After each draw, the sum under which the scaled values would have these totals."""
+        before = np.cumsum(values, axis=0) - values
+        return np.asarray((totals + (self._means * before).cumsum(axis=0)) / self._means.cumsum(0))
