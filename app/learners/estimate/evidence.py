@@ -1,6 +1,7 @@
 """The machine's labels at one moment, with everything that tells how many of them are wrong."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -94,8 +95,11 @@ class Evidence:
 
 def stack_of(pool: Snapshot) -> "Model | None":
     """The stack's modules are imported only now, so that the server starts without scipy."""
-    model_for = load("app.learners.models.fitting:model_for")
-    model: Model | None = model_for(pool.geometry, pool.examples, pool.seed, pool.model, pool.hints)
+    fit = load("app.learners.models.fitting:model_for")
+    if pool.find is not None:
+        search = load("app.learners.models.search_fitting:search_model_for")
+        fit = partial(search, label=pool.find, asked=pool.draws)
+    model: Model | None = fit(pool.geometry, pool.examples, pool.seed, pool.model, pool.hints)
     return model
 
 
@@ -113,4 +117,7 @@ def _by_the_stack(
     pool: Snapshot, guesser: str, model: "Model | None" = None
 ) -> tuple["Model | None", Guesses]:
     guess, model = load(f"app.learners.propagators.stack:{guesser}"), model or stack_of(pool)
+    if model is not None and pool.find is not None and guesser == "stack_guesses":
+        # With few labels the stack goes by the graph, which takes no label to be rare.
+        return model, model.guesses(pool.geometry, np.arange(pool.geometry.rows))
     return model, guess(pool.geometry, pool.examples, pool.seed, model)

@@ -13,14 +13,18 @@ from app.geometry.geometry import sparse_arrays, sparse_matrix
 from app.learners.hints import NO_HINTS, Hints
 from app.learners.models.calibration import Calibration
 from app.learners.models.kernel import Basis, Term
+from app.learners.models.leads import Leads
 from app.learners.models.model import Model
+from app.learners.models.odds import Odds
 from app.learners.models.prior import Prior
+from app.learners.models.search_model import SearchModel
 from app.learners.models.spread import Spread
 from app.learners.models.views import LinearView, StepView, WordView
 
 VIEW_KINDS: dict[str, Any] = {"linear": LinearView, "steps": StepView, "words": WordView}
 MODEL_ARRAYS = ("classes", "coefficients", "rows", "columns", "slack")
 PRIOR_ARRAYS = ("standards", "weights", "shifts")
+SEARCH_ARRAYS = ("lead_weights", "noises", "center_leads", "center_noises")
 
 
 def to_arrays(model: Model) -> dict[str, Array]:
@@ -43,6 +47,11 @@ def to_arrays(model: Model) -> dict[str, Array]:
             arrays["prior.kept"] = prior.spread.kept
         basis = _described(prior.spread.basis, "prior.", arrays)
         description["prior"] = [prior.sources, prior.spread.made_of, basis]
+    if isinstance(model, SearchModel):
+        leads = model.leads
+        arrays |= {f"search.{name}": getattr(model, name) for name in SEARCH_ARRAYS}
+        arrays["search.direction"] = leads.direction
+        description["search"] = [leads.label, leads.usual, leads.sources, asdict(model.odds)]
     return arrays | {"description": np.array(json.dumps(description))}
 
 
@@ -54,7 +63,7 @@ def from_arrays(arrays: Mapping[str, Array], hints: Hints = NO_HINTS) -> Model:
         spread = Spread(made_of, _basis(basis, "prior.", arrays), *scores)
         own = {name: arrays[f"prior.{name}"] for name in PRIOR_ARRAYS}
         prior = Prior(spread, sources, predictions=hints.predictions, **own)
-    return Model(
+    model = Model(
         fitted_on=described["fitted_on"],
         members=described["members"],
         ridge=described["ridge"],
@@ -63,6 +72,12 @@ def from_arrays(arrays: Mapping[str, Array], hints: Hints = NO_HINTS) -> Model:
         calibration=Calibration(**described["calibration"]),
         **{name: arrays[name] for name in MODEL_ARRAYS},
     )
+    if "search" not in described:
+        return model
+    label, usual, sources, odds = described["search"]
+    leads = Leads(label, arrays["search.direction"], usual, sources, hints.predictions)
+    more: dict[str, Any] = {name: arrays[f"search.{name}"] for name in SEARCH_ARRAYS}
+    return SearchModel(leads=leads, odds=Odds(**odds), **vars(model), **more)
 
 
 def _described(basis: Basis, prefix: str, arrays: dict[str, Array]) -> dict[str, Any]:

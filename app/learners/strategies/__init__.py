@@ -5,6 +5,7 @@ from app.learners.strategies.strategy import Strategy
 
 STRATEGIES = {
     "auto": "auto:Auto",
+    "find": "find:Find",
     "dh": "dh:DH",
     "dhm": "dhm:DHM",
     "cal": "cal:CAL",
