@@ -18,7 +18,7 @@ commands = typer.Typer(
     pretty_exceptions_enable=False,
 )
 commands.command()(serve.serve)
-commands.command()(simulate.simulate)
+commands.command(cls=simulate.WithSwitches)(simulate.simulate)
 commands.command()(verify.verify)
 commands.command()(backup.backup)
 commands.add_typer(users.commands, name="users")

@@ -4,6 +4,7 @@ import inspect
 import json
 from collections.abc import Callable
 from dataclasses import asdict
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
@@ -11,12 +12,27 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from typer.core import TyperCommand
 
 from app.cli.common import read_settings
 from app.definition.options import LIST_OPTIONS, PoolOptions, validated
 from app.errors import Invalid
 
 CHECKPOINTS = [25, 50, 100, 200, 400, 1_000, 2_000, 5_000, 10_000, 20_000]
+TRUTH_WORDS = ("true", "false", "yes", "no", "on", "off", "1", "0", "t", "f", "y", "n")
+
+
+class WithSwitches(TyperCommand):
+    """An option that is on or off takes `true` or `false`, and its flag alone turns it on."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        names = [name for name, each in PoolOptions.model_fields.items() if each.annotation is bool]
+        switches = {f"--{name.replace('_', '-')}" for name in names}
+        spelled = [
+            f"{word}=true" if word in switches and after.lower() not in TRUTH_WORDS else word
+            for word, after in pairwise([*args, ""])
+        ]
+        return super().parse_args(ctx, spelled)
 
 
 def _with_pool_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -125,7 +141,7 @@ def _checkpoints(text: str, budget: int | None) -> list[int]:
     if not text:
         return [n for n in CHECKPOINTS if n < budget] + [budget] if budget else CHECKPOINTS
     parts = [part.strip() for part in text.split(",")]
-    if not all(part.isdecimal() and not part.startswith("0") for part in parts):
+    if not all(part.isdecimal() for part in parts):
         raise Invalid("--checkpoints takes counts of answers between commas, such as 100,400,1000.")
     points = sorted(map(int, parts))
     if budget is not None and points[-1] > budget:

@@ -34,6 +34,19 @@ def test_json_has_a_run_for_each_seed(file):
     assert runs[0]["curve"] == {"1": pytest.approx(2 / 3), "30": 0}
 
 
+@pytest.mark.parametrize(
+    ("flag", "left"), [("--check-imported", 0), ("--check-imported false", 2 / 40)]
+)
+def test_a_flag_alone_turns_its_option_on_and_the_curve_may_start_at_no_answers(
+    tmp_path, flag, left
+):
+    rows = [[n % 2 * 9 + n / 99, "ab"[n % 2], "ab"[(n + (n in (14, 25))) % 2]] for n in range(40)]
+    (file := tmp_path / "old.csv").write_bytes(as_csv(["x", "known", "old"], rows))
+    (run,) = simulate(file, f"{flag} --label-column old --budget 2 --checkpoints 0,2 --json")
+
+    assert run["curve"] == {"0": 2 / 40, "2": left}
+
+
 def test_a_seed_gives_the_same_run_alone_or_in_a_series(file):
     flags = "--budget 25 --noise 0.3 --checkpoints 5,10,15 --json"
     series = simulate(file, f"{flags} --seed 4 --runs 2")
