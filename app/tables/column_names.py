@@ -84,12 +84,12 @@ def column_names(headers: Sequence[str]) -> list[str]:
     return unique([header.strip() or placeholder(at) for at, header in enumerate(headers)])
 
 
-def export_names(names: Sequence[str]) -> list[str]:
+def export_names(names: Sequence[str], own: Sequence[str] = EXPORT_COLUMNS) -> list[str]:
     """The names, with `_input` after those that the export's own columns would clash with."""
-    taken = {*EXPORT_COLUMNS, *map(name_key, names)}
+    taken = {*own, *map(name_key, names)}
     result = []
     for name in names:
-        if name_key(name) in EXPORT_COLUMNS:
+        if name_key(name) in own:
             while name_key(name) in taken:
                 name = name.strip() + "_input"
             taken.add(name_key(name))

@@ -10,15 +10,16 @@ from tests.support.samples import LABELS, as_csv, blobs
 CONTENT, TRUTH = blobs(60)
 PLANTED = [3, 20, 41, 58]
 GIVEN = [LABELS[LABELS.index(label) - (row in PLANTED)] for row, label in enumerate(TRUTH)]
+# It is an earlier export, so a column of the list of changes has the name of one of its own.
 FILE = as_csv(
-    ["x", "y", "old"],
+    ["x", "y", "final_label"],
     [[*cells.values(), label] for cells, label in zip(records(CONTENT), GIVEN, strict=True)],
 )
 
 
 @prepared_once
 def pool(admin):
-    return admin.create(FILE, labels=LABELS, label_column="old", check_imported=True)
+    return admin.create(FILE, labels=LABELS, label_column="final_label", check_imported=True)
 
 
 def rows(admin, pool, **wanted):

@@ -17,7 +17,10 @@ from app.services.context import Context
 from app.services.pools import stored_rows
 from app.services.results import current_labels
 from app.services.results.current_labels import SOURCE_NAMES, LabeledPool
+from app.tables.column_names import export_names
 from app.tables.export_formats import csv_lines, file_rows, guarded
+
+CHANGE_COLUMNS = ("row", "imported_label", "final_label", "label_source")
 
 
 class ImportedLabels(BaseModel):
@@ -84,8 +87,8 @@ def list_of_changes(context: Context, pool_id: int) -> Iterator[bytes]:
     table, names = now.definition.table, now.definition.labels.names
 
     def chunks() -> Iterator[bytes]:
-        header = ["row", "imported_label", "final_label", "label_source"]
-        yield csv_lines([map(guarded, header + [table.headers[at] for at in table.file_columns])])
+        headers = export_names([table.headers[at] for at in table.file_columns], CHANGE_COLUMNS)
+        yield csv_lines([map(guarded, [*CHANGE_COLUMNS, *headers])])
         first = 0
         for block in stored_rows.blocks(context.database, pool_id, now.definition):
             rows = first + np.flatnonzero(is_changed[first : first + block.count])

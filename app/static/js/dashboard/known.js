@@ -15,7 +15,7 @@ export function drawModels(models) {
   const line = ({ name, predicted, estimate }) => [
     h("bdi", name),
     number(predicted),
-    estimate ? [percent(estimate.accuracy, 0), " ", h("span.hint", likelyRange(estimate))] : "after some answers",
+    estimate ? [percent(estimate.accuracy), " ", h("span.hint", likelyRange(estimate))] : "after some answers",
   ];
-  fill(byId("models"), table("Other models", ["Model", "#Rows predicted", "Estimated accuracy"], models.map(line)));
+  fill(byId("models"), table("Other models", ["Model", "#Rows predicted", "Estimated accuracy"], models.map(line), ".stacks"));
 }
