@@ -8,9 +8,8 @@ from scipy.special import expit
 
 from app.arrays import Bools, Floats
 
-# The means and the deviations of the Gaussian prior on the log-odds of a row with the pool's usual
-# score, and on the slope.
-PRIOR, PRIOR_SPREAD = np.array([-4.5, 10.0]), np.array([1.5, 3.0])
+# The odds rise faster within this distance above the pool's usual score than beyond it.
+FOOT = 0.2
 LEAST_SLOPE = 1.0
 NEWTON_STEPS, PRECISION = 50, 1e-4
 
@@ -33,22 +32,30 @@ def weighted_logistic_fit(
 
 @dataclass(frozen=True)
 class Odds:
-    """The log-odds are `offset` + `slope` × score."""
+    """The log-odds are `level` at the `usual` score, and rise by `slope`, and by `step` in FOOT."""
 
-    offset: float
-    slope: float
+    usual: float = 0.0
+    level: float = 0.0
+    slope: float = 0.0
+    step: float = 0.0
 
     @classmethod
-    def fit(cls, held_out: Floats, hits: Bools, weights: Floats, usual: float) -> Self:
+    def fit(
+        cls, held_out: Floats, hits: Bools, weights: Floats, usual: float, prior: Floats
+    ) -> Self:
         """Fit to leave-one-out scores. `usual` is the median score of the pool's other rows.
 
         Rows that were asked for their scores are far richer in hits than the pool, but they have
-        the same chance at the same score.
+        about the same chance at the same score. `prior` has the means of the level, the slope and
+        the step, and below them their deviations.
         """
-        inputs = np.column_stack([np.ones(len(hits)), held_out - usual])
-        level, slope = weighted_logistic_fit(inputs, hits, weights, PRIOR, PRIOR_SPREAD)[0].tolist()
-        slope = max(slope, LEAST_SLOPE)
-        return cls(level - slope * usual, slope)
+        inputs = _inputs(held_out - usual)
+        level, slope, step = weighted_logistic_fit(inputs, hits, weights, *prior)[0].tolist()
+        return cls(usual, level, max(slope, LEAST_SLOPE), max(step, 0))
 
     def at(self, scores: Floats) -> Floats:
-        return self.offset + self.slope * scores
+        return np.asarray(_inputs(scores - self.usual) @ [self.level, self.slope, self.step])
+
+
+def _inputs(above: Floats) -> Floats:
+    return np.column_stack([np.ones_like(above), above, np.clip(above / FOOT, 0, 1)])

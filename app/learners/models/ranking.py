@@ -26,6 +26,8 @@ LINEAR_SHARE = 0.2  # About how fast the kernel rises with the product of two po
 CHUNK_ROWS = 50_000
 # In a pool with more rows than this, the machine labels the sure hits once people found so many.
 READ_POOL, READ_HITS = 5_000, 100
+# A likely hit then waits as long as an unlikely one with log-odds of this many times the size.
+HITS_LATER = 2
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,10 @@ def leaves_sure_hits(model: SearchModel, pool: Geometry) -> bool:
 
 def _worth(model: SearchModel, pool: Geometry, ranks: Floats) -> Floats:
     """The likeliest rows come first, or those in most doubt if the machine labels the sure ones."""
-    return -np.abs(model.odds.at(ranks)) if leaves_sure_hits(model, pool) else ranks
+    if not leaves_sure_hits(model, pool):
+        return ranks
+    odds = model.odds.at(ranks)
+    return np.minimum(odds, -HITS_LATER * odds)
 
 
 def _best(model: SearchModel, pool: Geometry, ranks: Floats) -> Ints:

@@ -6,6 +6,7 @@ some random rows count as weak examples of what is not sought. docs/find.md desc
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +26,15 @@ from app.learners.models.search_model import SearchModel, center_whitener
 from app.learners.models.views import View, WordView, unsupervised_views
 from app.learners.propagators.samples import other_rows
 
-# The ridge, and how many times as much the hits together weigh as the other labels together.
-FOR_TEXTS, FOR_OTHERS = (3.0, 6.0), (0.4, 1.0)
+
+class _Tuning(NamedTuple):
+    ridge: float
+    ratio: float  # How many times as much the hits together weigh as the other labels together.
+    odds: Floats  # The prior of `Odds.fit`.
+
+
+FOR_TEXTS = _Tuning(3.0, 6.0, np.array([[-6.0, 18.0, 1.0], [2.0, 7.0, 1.0]]))
+FOR_OTHERS = _Tuning(0.4, 1.0, np.array([[-7.5, 8.0, 3.5], [2.0, 4.0, 3.0]]))
 # The shares of the words, of all views' points, and of the main member, in the kernel of texts.
 WORDS, POINTS, NEIGHBORS = 0.65, 0.32, 0.03
 RATE = 0.5
@@ -36,6 +44,7 @@ COMMON_WORD = 0.5
 BACKGROUND_ROWS, BACKGROUND_WEIGHT, BACKGROUND_SHARE = 100, 0.2, 0.1
 # Known examples come without the rows that were passed over for them. Each stands beside so many.
 PASSED_OVER = 30
+STANDING_OUT = 0.4  # A row that scores so far above the usual is not taken for one of those.
 USUAL_ROWS = 500
 CALIBRATION = Calibration(0.0, 5.0)
 
@@ -71,13 +80,16 @@ def search_model_for(
     others = rng.permutation(other_rows(geometry.rows, labeled, USUAL_ROWS + BACKGROUND_ROWS, rng))
     count = min(BACKGROUND_ROWS, int(BACKGROUND_SHARE * (geometry.rows - len(labeled))))
     model, held_out = _fit(geometry, rows, known[rows], others[:count], leads, sample)
-    hits, usual = known[rows] == label, model.ranks(geometry, others[count:])
-    passed_over = _passed_over(known, unasked, label)
+    ranks = model.ranks(geometry, others[count:])
+    usual = float(np.median(ranks)) if len(ranks) else 0.0
+    passed = ranks[ranks < usual + STANDING_OUT]
+    each = _passed_over(known, unasked, label) / max(len(passed), 1)
     odds = Odds.fit(
-        np.append(held_out, usual),
-        np.append(hits, np.zeros(len(usual), np.bool_)),
-        np.append(stands_for, np.full(len(usual), passed_over / max(len(usual), 1))),
-        float(np.median(usual)) if len(usual) else 0.0,
+        np.append(held_out, passed),
+        np.append(known[rows] == label, np.zeros(len(passed), np.bool_)),
+        np.append(stands_for, np.full(len(passed), each)),
+        usual,
+        _tuning(geometry).odds,
     )
     return replace(model, fitted_on=fitted_on, odds=odds)
 
@@ -91,7 +103,7 @@ def _fit(
         classes = np.union1d(classes, [int(leads.label == 0)])
     columns, column = np.searchsorted(classes, labels), np.searchsorted(classes, leads.label)
     hits, centers = labels == leads.label, np.append(rows, background)
-    ridge, ratio = FOR_OTHERS if geometry.words is None else FOR_TEXTS
+    ridge, ratio, _ = _tuning(geometry)
     noises = (ridge / _weights(hits, ratio)).astype(np.float32)
     basis = Basis.around(geometry, centers, *_kernel(geometry, sample))
     led, (means, deviations) = leads.at(geometry, centers), leads.prior()
@@ -115,12 +127,16 @@ def _fit(
         slack=noises[1 * hits] * precision,
         leads=leads,
         lead_weights=means + deviations**2 * (led.T @ coefficients[:, column]),
-        odds=Odds(0.0, 0.0),
+        odds=Odds(),
         noises=noises,
         center_leads=led,
         center_noises=noise.astype(np.float32),
     )
     return model, hits - coefficients[: len(rows), column] / precision
+
+
+def _tuning(geometry: Geometry) -> _Tuning:
+    return FOR_OTHERS if geometry.words is None else FOR_TEXTS
 
 
 def _weights(hits: Bools, ratio: float) -> Floats:

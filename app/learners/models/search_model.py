@@ -58,6 +58,13 @@ class SearchModel(Model):
         chances: Floats = expit(self.odds.at(self.ranks(features, rows)))
         return chances
 
+    def left_out_chances(self, pool: Features) -> Floats:
+        """Return the chances that the fitted `rows` would have without their own labels."""
+        hits = self.columns == self.column
+        ranks = hits - (hits - self.ranks(pool, self.rows)) / self.slack
+        chances: Floats = expit(self.odds.at(ranks))
+        return chances
+
     def scores(self, features: Features, rows: Ints) -> Floats:
         return self._scores(self.fits(features, rows))
 
@@ -86,7 +93,7 @@ class SearchModel(Model):
         margin = self.odds.at(fits[:, self.column]) / self.calibration.slope
         scores: Floats = fits - best_other + (1 - margin[:, None]) / 2
         scores[:, self.column] = (1 + margin) / 2
-        return scores
+        return scores.astype(np.float32)
 
 
 def center_whitener(basis: Basis, leads: Floats, noises: Floats) -> Floats:

@@ -26,7 +26,7 @@ from app.learners.hints import Hints
 from app.learners.ledger import Ledger
 from app.learners.models.model import Model
 from app.learners.models.model_arrays import from_arrays, to_arrays
-from app.learners.models.ranking import LISTED_ROWS, Listed, Ranking, leaves_sure_hits
+from app.learners.models.ranking import LISTED_ROWS, READ_POOL, Listed, Ranking, leaves_sure_hits
 from app.learners.models.search_fitting import search_model_for
 from app.learners.models.search_model import SearchModel
 from app.learners.strategies.auto import DUE, HELD_ROWS, SAVED_FROM
@@ -38,8 +38,9 @@ FIRST_CLUSTERS = 20
 # The share of the queries that explore lies within these limits. It is halfway between them when
 # the best row has this chance of being a hit.
 EXPLORING, EVEN_CHANCE = (0.02, 0.5), 0.002
-# Where the machine labels the sure hits, asking is no longer the only way to find them.
-LEAST_EXPLORING_IN_LARGE_POOLS = 0.1
+# A large pool has more room for a group to hide in. These are its least shares, before and after
+# the machine takes over the sure hits.
+LARGE_POOL_EXPLORING = 0.1, 0.25
 UNIFORM_SHARE = 0.25  # Of those queries, this share is drawn uniformly, and the rest from clusters.
 # Until the first hit, half of the queries explore once the hints have led to so many misses.
 PATIENCE = 30
@@ -166,10 +167,12 @@ class Find(Strategy):
         if not self._has_hit:
             misses = len(self.ledger.answers)
             return misses / (misses + PATIENCE) if model.follows_hints else 1
-        least, most = EXPLORING
+        (least, most), chance = EXPLORING, self._ranking.chance(best)
         if leaves_sure_hits(model, self.geometry):
-            least = LEAST_EXPLORING_IN_LARGE_POOLS
-        return least + (most - least) / (1 + (self._ranking.chance(best) / EVEN_CHANCE) ** 2)
+            least, chance = LARGE_POOL_EXPLORING[1], min(chance, 1 - chance)
+        elif self.geometry.rows > READ_POOL:
+            least = LARGE_POOL_EXPLORING[0]
+        return least + (most - least) / (1 + (chance / EVEN_CHANCE) ** 2)
 
     def _follow(self, row: int, corrected: bool) -> int:
         """Tell the ranking of a row's answer, and return how much nearer that brings a refit."""
