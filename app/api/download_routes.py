@@ -52,11 +52,13 @@ class _Download(StreamingResponse):
 class ExportOptions(Strict):
     verbatim: bool = False
     labeling: Literal["latest"] | None = None
+    details: bool = False
 
 
 class PredictionOptions(Strict):
     format: Format = "csv"
     verbatim: bool = False
+    details: bool = False
 
 
 @router.get("/pools/{pool_id}/export.csv")
@@ -109,7 +111,13 @@ def predict(
 ) -> StreamingResponse:
     """Label a file of new rows without storing them. The result has the export's columns."""
     chunks, warnings = predictions.predictions(
-        context, pool_id, form.upload, form.options(FileOptions), options.format, options.verbatim
+        context,
+        pool_id,
+        form.upload,
+        form.options(FileOptions),
+        options.format,
+        options.verbatim,
+        options.details,
     )
     response = _download(chunks, form.upload.filename, "predicted", options.format)
     response.headers["Fewlabel-Warnings"] = _as_header(warnings)
@@ -131,7 +139,9 @@ def _export(
 ) -> StreamingResponse:
     latest = options.labeling == "latest"
     was_certified = audits.is_certified(context, pool_id)
-    chunks, pending = exports.labeled_pool(context, pool_id, format, options.verbatim, latest)
+    chunks, pending = exports.labeled_pool(
+        context, pool_id, format, options.verbatim, latest, options.details
+    )
     # The name claims a certificate only if one stood both before and after the labeling was taken.
     is_certified = was_certified and audits.is_certified(context, pool_id)
     what = "latest" if latest else "certified" if is_certified else "labeled"

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -11,9 +11,11 @@ from pydantic import (
     ValidationError,
     ValidationInfo,
     field_validator,
+    model_validator,
 )
 
 from app.definition.fields import Name, Prose, Strict
+from app.definition.goals import FIND, TARGETS, misfit
 from app.errors import Invalid
 from app.tables.layout import ColumnChoices
 from app.tables.table import ReadOptions
@@ -116,6 +118,19 @@ class PoolOptions(FileOptions):
     target_error: float | None = Field(
         None, gt=0, lt=1, description="Stop once at most this share is certified wrong: 0.05."
     )
+    scope: Literal["all", "confident"] = Field(
+        "all", description="confident certifies target_error on as many rows as the budget allows."
+    )
+    find: Name | None = Field(None, description="The label to look for. It sets the strategy.")
+    target_recall: float | None = Field(
+        None, gt=0, lt=1, description="Stop once this share of that label's rows is found: 0.9."
+    )
+    target_precision: float | None = Field(
+        None, gt=0, lt=1, description="Stop once this share of the rows given it is right: 0.9."
+    )
+    count_labels: bool = Field(
+        False, description="Whether the budget goes to an audit of the labels' shares."
+    )
     confidence: float = Field(0.95, ge=0.5, lt=1, description="The certificate's confidence.")
     annotators: Literal["trusted", "fallible"] = Field(
         "trusted", description="fallible rechecks answers; trusted takes one answer as the truth."
@@ -125,7 +140,21 @@ class PoolOptions(FileOptions):
     )
     seed: int | None = Field(None, ge=0, lt=2**53, description="Makes the draws repeatable.")
 
-    @field_validator("annotators", mode="before")
+    @model_validator(mode="after")
+    def _with_one_goal(self) -> Self:
+        if self.find is not None and "strategy" not in self.model_fields_set:
+            self.strategy = FIND
+        if reason := misfit(self):
+            raise ValueError(reason)
+        return self
+
+    @field_validator("find", mode="before")
+    @classmethod
+    def _as_name(cls, given: Any) -> Any:
+        """A label named 7 may be sent as the number 7."""
+        return str(given) if type(given) is int else given
+
+    @field_validator("annotators", "scope", mode="before")
     @classmethod
     def _in_any_case(cls, given: Any) -> Any:
         return given.strip().lower() if isinstance(given, str) else given
@@ -149,6 +178,10 @@ class PoolOptions(FileOptions):
         except (ValueError, RecursionError) as error:
             example = _JSON_EXAMPLES[info.field_name or ""]
             raise ValueError(f"it must be a JSON object, like {example}: {error}") from error
+
+    @property
+    def has_target(self) -> bool:
+        return any(getattr(self, name) is not None for name in TARGETS)
 
     @property
     def columns(self) -> ColumnChoices:

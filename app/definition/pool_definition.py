@@ -31,6 +31,7 @@ from app.tables.layout import (
 )
 from app.tables.model_columns import places_of
 from app.tables.table import Block, Table
+from app.tables.wording import listed, quoted
 
 # Reads the same rows afresh at each call.
 Blocks: TypeAlias = Callable[[], Iterable[Block]]
@@ -78,12 +79,30 @@ class PoolDefinition(BaseModel):
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 
+    def with_labels(self, labels: LabelSet) -> Self:
+        """With edited labels. `find` stays with its label, under the name that it has now."""
+        sought = labels.of(self.labels.id_at(self.sought))
+        options = self.options.model_copy(update={"find": sought and sought.name})
+        return self.but(labels=labels, options=options)
+
     def replanned(self, before: "PoolDefinition") -> Self:
         """With the layout of `before` carried over to this table and these options."""
         has_vectors = self.vector_dimensions is not None
         names, earlier = list(self.labels.spellings), (before.layout, before.options.columns)
         layout = plan_layout(self.table, self.options.columns, names, has_vectors, earlier)
         return self.but(layout=layout)
+
+    @property
+    def sought(self) -> int | None:
+        """The position of the label that the pool looks for."""
+        if (name := self.options.find) is None:
+            return None
+        if (position := self.labels.by_key.get(label_key(name))) is None:
+            raise Invalid(
+                f"`find` names {quoted(name)}, which is not among the labels "
+                f"{listed(self.labels.names)}. Correct it, or add the label."
+            )
+        return position
 
     @property
     def task(self) -> Task:
@@ -149,6 +168,11 @@ class PoolDefinition(BaseModel):
     def configured(self, preparation: int = 0, relabel: list[int] | None = None) -> Configured:
         """The learner's settings with every default filled in. Refuses a method that cannot fit."""
         options = self.options
+        if options.find is not None and len(self.labels) < 2:
+            raise Invalid(
+                "`find` needs a second label, for the rows that are not wanted. "
+                "Give the pool one, or remove `find`."
+            )
         strategy = strategy_named(options.strategy)
         own = validated(strategy.Options, options.strategy_options, "In strategy_options, ")
         strategy.check(self.shape, own)
@@ -166,6 +190,11 @@ class PoolDefinition(BaseModel):
             propagator=propagator,
             budget=options.budget,
             target_error=options.target_error,
+            scope=options.scope,
+            find=self.sought,
+            target_recall=options.target_recall,
+            target_precision=options.target_precision,
+            count_labels=options.count_labels,
             confidence=options.confidence,
             annotators=options.annotators,
             check_imported=options.check_imported,
@@ -186,6 +215,11 @@ class PoolDefinition(BaseModel):
             raise Invalid(
                 "check_imported has no labels to check. Name a label_column, "
                 "or turn check_imported off."
+            )
+        if options.check_imported and options.find is not None:
+            raise Invalid(
+                "A pool that looks for one label does not check known labels. "
+                "Turn check_imported off, or remove `find`."
             )
         if options.check_imported and options.strategy != "auto":
             raise Invalid(
@@ -233,7 +267,7 @@ def first_definition(
         vector_dimensions=dimensions,
     )
     definition.check_recipe(has_known_labels=bool(np.any(known != UNKNOWN)))
-    return definition, known
+    return definition.with_labels(definition.labels), known
 
 
 def opening(

@@ -84,8 +84,9 @@ def column_names(headers: Sequence[str]) -> list[str]:
     return unique([header.strip() or placeholder(at) for at, header in enumerate(headers)])
 
 
-def export_names(names: Sequence[str], own: Sequence[str] = EXPORT_COLUMNS) -> list[str]:
+def export_names(names: Sequence[str], added: Sequence[str] = EXPORT_COLUMNS) -> list[str]:
     """The names, with `_input` after those that the export's own columns would clash with."""
+    own = set(map(name_key, added))
     taken = {*own, *map(name_key, names)}
     result = []
     for name in names:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from app.errors import Invalid
 from app.tables import kinds
 from app.tables.column_names import EXPORT_COLUMNS, name_key, names_a_text
+from app.tables.detail_columns import exported_details
 from app.tables.label_columns import columns_of_labels, columns_of_old_labels
 from app.tables.model_columns import ModelColumns, places_of
 from app.tables.nested_fields import MOST_IN_A_COLUMN
@@ -150,6 +151,7 @@ def _verdicts(
     own = columns_of_labels(table, labels, wishes.label_column, predicted)
     has_truth = wishes.label_column is not None or bool(own)
     old = columns_of_old_labels(table, labels, has_truth) | set(export.answers)
+    details = exported_details(table.columns)
     verdicts: dict[int, str | None] = {}
     for at, (name, profile) in enumerate(zip(table.columns, table.profiles, strict=True)):
         if at in predicted:
@@ -158,6 +160,8 @@ def _verdicts(
             verdicts[at] = FILE_NAMES  # A folder's name often gives the label away.
         elif kinds.content_kind(name, profile) == "empty":
             verdicts[at] = EMPTY
+        elif at in details:
+            verdicts[at] = EXPORTED
         elif at in own:
             verdicts[at] = OWN_LABELS
         elif name_key(name) in EXPORT_COLUMNS:

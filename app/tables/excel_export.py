@@ -7,7 +7,7 @@ from typing import Any
 
 from app.errors import TooLarge
 from app.tables import kinds
-from app.tables.column_names import EXPORT_COLUMNS, export_names
+from app.tables.column_names import EXPORT_COLUMNS
 from app.tables.conventions import parts_of
 from app.tables.export_formats import Finals, file_rows, with_finals
 from app.tables.numerals import read_number
@@ -24,8 +24,8 @@ _CUT_MARK = f' [cut here; the whole text is on the sheet "{_LONG_CELLS}"]'
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:[.,]([0-9]{1,20}))?([eE][-+]?[0-9]{1,2})?")
 
 
-def check_fits_excel(table: Table) -> None:
-    rows, columns = table.rows + 1, len(table.file_columns) + len(EXPORT_COLUMNS)
+def check_fits_excel(table: Table, added: int = len(EXPORT_COLUMNS)) -> None:
+    rows, columns = table.rows + 1, len(table.file_columns) + added
     for count, most, noun in ((rows, MOST_ROWS, "rows"), (columns, MOST_COLUMNS, "columns")):
         if count > most:
             raise TooLarge(
@@ -38,15 +38,15 @@ def write_xlsx(path: Path, table: Table, blocks: Iterable[Block], finals: Finals
     """Holds one block in memory at a time, and keeps its working files beside `path`."""
     import xlsxwriter  # The server starts without it.
 
-    check_fits_excel(table)
-    own = table.file_columns
+    own, added = table.file_columns, [kind for _, kind in finals.columns]
+    check_fits_excel(table, len(added))
     is_numeric = [
         kinds.content_kind(table.columns[at], table.profiles[at]) == "numeric" for at in own
     ]
     commas = [set(part.decimal_comma) for part in parts_of(table)]
     options = {"constant_memory": True, "use_zip64": True, "tmpdir": str(path.parent)}
     with path.open("wb") as file, xlsxwriter.Workbook(file, options) as book:
-        sheet = _Sheet(book, [*export_names([table.headers[at] for at in own]), *EXPORT_COLUMNS])
+        sheet = _Sheet(book, finals.after([table.headers[at] for at in own]))
         row, ends = 1, with_finals(finals, list(finals.names), list(finals.source_names), "")
         for number, block in numbered_by_file(blocks, table.parts):
             for cells, end in zip(file_rows(table, block)[0], ends(block), strict=True):
@@ -55,9 +55,8 @@ def write_xlsx(path: Path, table: Table, blocks: Iterable[Block], finals: Finals
                         sheet.write_number(row, column, cell, own[column] in commas[number])
                     else:
                         sheet.write_text(row, column, cell)
-                sheet.write_text(row, len(own), end[0])
-                sheet.write_text(row, len(own) + 1, end[1])
-                sheet.write_number(row, len(own) + 2, end[2], decimal_comma=False)
+                for column, (kind, cell) in enumerate(zip(added, end, strict=True), len(own)):
+                    sheet.write_added(row, column, cell, kind)
                 row += 1
 
 
@@ -75,6 +74,14 @@ class _Sheet:
         bold = book.add_format({"bold": True, "num_format": "@"})
         for column, name in enumerate(names):
             self.write_text(0, column, name, bold)
+
+    def write_added(self, row: int, column: int, cell: str, kind: str) -> None:
+        if kind == "truth":
+            self.rows.write_boolean(row, column, cell == "true")
+        elif kind == "number":
+            self.write_number(row, column, cell, decimal_comma=False)
+        else:
+            self.write_text(row, column, cell)
 
     def write_number(self, row: int, column: int, cell: str, decimal_comma: bool) -> None:
         """A plain number becomes a number, and any other cell stays text."""

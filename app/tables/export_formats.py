@@ -8,8 +8,9 @@ from json.encoder import encode_basestring
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Floats, Ints
+from app.arrays import UNKNOWN, Bools, Floats, Ints
 from app.tables.column_names import EXPORT_COLUMNS, export_names
+from app.tables.detail_columns import CERTIFIED, Details, detail_cells, detail_columns
 from app.tables.formulas import guarded
 from app.tables.table import ABSENT, LITERAL, NULL, STRING, Block, Table
 
@@ -25,16 +26,34 @@ class Finals:
     source_names: Sequence[str]
     sources: Ints
     confidence: Floats
+    certified: Bools | None = None  # Which rows a certificate covers, if that is to be written.
+    details: Details | None = None  # They need `names` to have every label.
+
+    @property
+    def columns(self) -> list[tuple[str, str]]:
+        """The name of each added column, and its kind: "text", "number" or "truth"."""
+        columns = list(zip(EXPORT_COLUMNS, ("text", "text", "number"), strict=True))
+        if self.certified is not None:
+            columns.append((CERTIFIED, "truth"))
+        if self.details is not None:
+            added = detail_columns(self.names)
+            columns += [(name, "text" if is_label else "number") for name, is_label in added]
+        return columns
+
+    def after(self, own: Sequence[str]) -> list[str]:
+        """The names of all of the export's columns, given the file's own."""
+        added = [name for name, _ in self.columns]
+        return [*export_names(own, added), *added]
 
 
 def with_finals(
     finals: Finals, names: list[str], sources: list[str], empty: str
 ) -> Callable[[Block], list[list[str]]]:
-    """A function that gives the three last cells of each row, for one block after the other.
+    """A function that gives the added cells of each row, for one block after the other.
 
     Those of a row with no label are `empty`.
     """
-    start = 0
+    start, is_label = 0, [it for _, it in detail_columns(names)]
 
     def ends(block: Block) -> list[list[str]]:
         nonlocal start
@@ -46,10 +65,17 @@ def with_finals(
             confidences.tolist(),
             strict=True,
         )
-        return [
+        cells = [
             [empty] * 3 if label == UNKNOWN else [names[label], sources[source], repr(confidence)]
             for label, source, confidence in triples
         ]
+        if finals.certified is not None:
+            for row, is_certified in zip(cells, finals.certified[rows].tolist(), strict=True):
+                row.append("true" if is_certified else "false")
+        if finals.details is not None and cells:
+            more = detail_cells(finals.details(rows), is_label, names, empty)
+            cells = [row + added for row, added in zip(cells, more, strict=True)]
+        return cells
 
     return ends
 
@@ -76,8 +102,7 @@ def export_csv(
     table: Table, blocks: Iterable[Block], finals: Finals, verbatim: bool
 ) -> Iterator[bytes]:
     spell = str if verbatim else guarded
-    headers = export_names([table.headers[at] for at in table.file_columns])
-    yield csv_lines([map(spell, [*headers, *EXPORT_COLUMNS])])
+    yield csv_lines([map(spell, finals.after([table.headers[at] for at in table.file_columns]))])
     ends = with_finals(finals, list(map(spell, finals.names)), list(finals.source_names), "")
     for block in blocks:
         rows, _ = file_rows(table, block)
@@ -86,17 +111,18 @@ def export_csv(
         yield csv_lines(row + end for row, end in zip(rows, ends(block), strict=True))
 
 
-def _json_keys(table: Table) -> list[str]:
+def _json_keys(table: Table, finals: Finals) -> list[str]:
     """The file's own names, unless some repeat, which an object's keys cannot."""
     names = [table.headers[at] for at in table.file_columns]
     if len(set(names)) < len(names):
         names = [table.columns[at] for at in table.file_columns]
-    return [encode_basestring(name) + ": " for name in (*export_names(names), *EXPORT_COLUMNS)]
+    return [encode_basestring(name) + ": " for name in finals.after(names)]
 
 
 def export_jsonl(table: Table, blocks: Iterable[Block], finals: Finals) -> Iterator[bytes]:
     """Cells of JSON, Parquet, XLSX and `.npy` files keep their types; all others are strings."""
-    keys, width = _json_keys(table), len(table.file_columns)
+    keys, width = _json_keys(table, finals), len(table.file_columns)
+    added = LITERAL * len(finals.columns)
     names = list(map(encode_basestring, finals.names))
     sources = list(map(encode_basestring, finals.source_names))
     ends = with_finals(finals, names, sources, "null")
@@ -114,7 +140,7 @@ def export_jsonl(table: Table, blocks: Iterable[Block], finals: Finals) -> Itera
                     if letter == NULL
                     else cell
                 )
-                for key, cell, letter in zip(keys, row + end, letters + LITERAL * 3, strict=True)
+                for key, cell, letter in zip(keys, row + end, letters + added, strict=True)
                 if letter != ABSENT
             ]
             lines.append("{" + ", ".join(members) + "}\n")

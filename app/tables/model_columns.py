@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pydantic import BaseModel
 
 from app.tables.column_names import words_of
+from app.tables.detail_columns import exported_details
 from app.tables.table import Table
 
 _PREDICTION_WORDS = {"prediction", "predictions", "predicted", "pred", "preds", "yhat"}
@@ -29,7 +30,8 @@ def places_of(models: Iterable[ModelColumns]) -> set[int]:
 def obvious_models(table: Table) -> list[ModelColumns]:
     """The columns whose names and values leave little doubt. They are only ever suggested."""
     lists = {at for at, nested in table.fields.items() if nested.is_list}
-    single = [at for at in range(len(table.columns)) if at not in lists]
+    unfit = lists | exported_details(table.columns)
+    single = [at for at in range(len(table.columns)) if at not in unfit]
     predictions = [at for at in single if _holds_predictions(table, at)]
     numbers = [at for at in single if at not in predictions and _could_be_confidence(table, at)]
     named = [at for at in numbers if _CONFIDENCE_WORDS.intersection(_words(table, at))]

@@ -70,7 +70,7 @@ def merge_labels(context: Context, pool_id: int, label_id: int, into: int) -> No
 
     def merge() -> None:
         labels, relabel = pool.definition.labels.with_merged(label_id, into)
-        adopt(context, pool, pool.definition.but(labels=labels), relabel=relabel)
+        adopt(context, pool, pool.definition.with_labels(labels), relabel=relabel)
 
     pool.edits.run(merge)
 
@@ -174,6 +174,7 @@ def with_options(
             if each.source != PROBABILITIES or PROBABILITIES not in given
         ],
     )
+    definition = definition.with_labels(definition.labels)
     if ColumnChoices.model_fields.keys() & given.keys():
         definition = definition.replanned(before)
     if options.columns != before.options.columns:
@@ -195,7 +196,7 @@ def _change_labels(
 
     def edit() -> LabelSet:
         labels = changed(pool.definition.labels)
-        definition, predicted = rematched(context, pool, pool.definition.but(labels=labels))
+        definition, predicted = rematched(context, pool, pool.definition.with_labels(labels))
         adopt(context, pool, definition, predicted=predicted)
         return labels
 
@@ -207,6 +208,8 @@ def _merged(old: PoolOptions, given: Mapping[str, Any]) -> PoolOptions:
     for name in PoolOptions.model_fields.keys() - {"name", "seed"}:
         if values[name] is None:
             del values[name]
+    if "strategy" not in given and (values.get("find") is None) != (old.find is None):
+        del values["strategy"]  # It follows `find`.
     new = validated(PoolOptions, values)
     for name in FileOptions.model_fields:
         if getattr(new, name) != getattr(old, name):

@@ -17,6 +17,7 @@ from app.services.pools.file_predictions import said_in_file
 from app.services.pools.file_samples import first_pictures, first_rows
 from app.services.pools.pool_catalog import ColumnView, columns_of
 from app.services.pools.uploaded_file import Upload, parse
+from app.tables.detail_columns import exported_details
 from app.tables.label_columns import likely_label_column
 from app.tables.layout import obvious_label_column, plan_layout
 from app.tables.model_columns import obvious_models, places_of
@@ -60,7 +61,7 @@ def _preview(upload: Upload, options: PoolOptions, limits: Limits, _progress: Pr
         said = said_in_file(parsed, layout, label_set, limits, is_ordered=bool(options.labels))
         predictors = [each.predictor for each in said]
     models = obvious_models(table)
-    of_models = places_of([*models, *layout.models])
+    of_models = places_of([*models, *layout.models]) | exported_details(table.columns)
     return Preview(
         rows=table.rows,
         detected={"format": table.format, **table.detected},

@@ -81,7 +81,7 @@ def of_new_label(context: Context, pool_id: int) -> Cost:
 def of_merge(context: Context, pool_id: int, label_id: int, into: int) -> Cost:
     pool = context.pools[pool_id]
     labels, relabel = pool.definition.labels.with_merged(label_id, into)
-    cost, _ = _of_definition(context, pool, pool.definition.but(labels=labels), relabel=relabel)
+    cost, _ = _of_definition(context, pool, pool.definition.with_labels(labels), relabel=relabel)
     if pool.read(lambda state: state.status) == "ready":
         now = current_labels.recent(pool)
         before, number = now.labeling.labels, now.definition.labels.number

@@ -4,12 +4,15 @@ import time
 from dataclasses import dataclass, replace
 from functools import partial
 
-from app.arrays import relabeled
+import numpy as np
+
+from app.arrays import Bools, relabeled
 from app.definition.pool_definition import PoolDefinition
 from app.definition.prepared import PreparationRecord
 from app.geometry.geometry import Geometry
 from app.learners.estimate.evidence import Evidence
 from app.learners.events import Configured
+from app.learners.history import History
 from app.learners.knowledge import Source
 from app.learners.labeling import Guesses, Labeling, settled
 from app.learners.loop import Loop
@@ -27,6 +30,13 @@ CHEAP_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
+class Exportable:
+    definition: PoolDefinition
+    labeling: Labeling
+    certified: Bools | None  # The rows that a certificate covers, where it may cover only some.
+
+
+@dataclass(frozen=True)
 class LabeledPool:
     """A pool as of one moment."""
 
@@ -38,6 +48,11 @@ class LabeledPool:
     # would tell whether the answer agreed.
     under_audit: Labeling | None
     learner: Learner  # with which a result that follows from this one can be kept
+    certified: Bools | None  # as in `Exportable`
+
+    @property
+    def exportable(self) -> Exportable:
+        return Exportable(self.definition, self.labeling, self.certified)
 
     @property
     def counted(self) -> Labeling:
@@ -65,9 +80,7 @@ def recent(pool: PoolOwner) -> LabeledPool:
     return pool.labelings.run(_labeled, pool, latest=False, lagging=True)
 
 
-def exportable(
-    database: Database, pool: PoolOwner, latest: bool
-) -> tuple[PoolDefinition, Labeling]:
+def exportable(database: Database, pool: PoolOwner, latest: bool) -> Exportable:
     """As `exact`. While the pool is prepared anew, or that has failed, it gives the old rows."""
     try:
         found = exact(pool, latest)
@@ -75,7 +88,7 @@ def exportable(
         if (old := pool.edits.run(_of_old_rows, database, pool, latest)) is not None:
             return old
         found = exact(pool, latest)
-    return found.definition, found.labeling
+    return found.exportable
 
 
 def _labeled(pool: PoolOwner, latest: bool, lagging: bool) -> LabeledPool:
@@ -118,28 +131,39 @@ def _look_up(
         labeling = snapshot.people
     withheld = sorted(state.history.withheld())
     frozen = audit.frozen.at_first if audit else None
-    found = LabeledPool(state.definition, loop.geometry, labeling, withheld, frozen, state.learner)
+    covered = _certified_rows(state.history, latest)
+    found = LabeledPool(
+        state.definition, loop.geometry, labeling, withheld, frozen, state.learner, covered
+    )
     return found, snapshot, state.history.position
 
 
-def _of_old_rows(
-    database: Database, pool: PoolOwner, latest: bool
-) -> tuple[PoolDefinition, Labeling] | None:
+def _certified_rows(history: History, latest: bool) -> Bools | None:
+    certificate = history.certificate
+    is_partial = certificate and not certificate.stale and certificate.scope == "confident"
+    if not is_partial and history.config.scope != "confident":
+        return None
+    return np.zeros(history.ledger.rows, np.bool_) if latest else history.certified_rows()
+
+
+def _of_old_rows(database: Database, pool: PoolOwner, latest: bool) -> Exportable | None:
     """The machine's labels from before the new preparation, under people's labels of now."""
 
     def copy(
         state: PoolState,
-    ) -> tuple[PreparationRecord, PoolDefinition, Labeling, Labeling | None]:
+    ) -> tuple[PreparationRecord, PoolDefinition, Labeling, Labeling | None, Bools | None]:
         history = state.history
         certified = None if latest else history.certified_labeling()
-        return state.prepared, state.definition, settled(history.ledger), certified
+        covered = _certified_rows(history, latest)
+        return state.prepared, state.definition, settled(history.ledger), certified, covered
 
-    prepared, definition, people, certified = pool.read(copy)
+    prepared, definition, people, certified, covered = pool.read(copy)
     if (old := prepared.superseded) is None:
         return None
     definition = definition.but(table=definition.table.model_copy(update={"rows": old.rows}))
+    covered = None if covered is None else covered[: old.rows]
     if certified is not None:
-        return definition, certified.first(old.rows)
+        return Exportable(definition, certified.first(old.rows), covered)
     loop = read_loop(database, pool.id, prepared, old.events)
     if not latest and (audit := loop.history.certifying_audit) is not None:
         guesses, inferred = audit.frozen.guesses, audit.start.inferred
@@ -152,4 +176,5 @@ def _of_old_rows(
             if isinstance(event, Configured) and event.relabel is not None:
                 labels = relabeled(labels, event.relabel)
     guesses = Guesses(labels, guesses.confidence[: old.rows])
-    return definition, people.first(old.rows).over(guesses, inferred[: old.rows])
+    labeling = people.first(old.rows).over(guesses, inferred[: old.rows])
+    return Exportable(definition, labeling, covered)

@@ -2,22 +2,25 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal, TypeAlias
 
+from app.arrays import Bools
 from app.definition.pool_definition import Blocks, PoolDefinition
 from app.errors import Conflict, on_disk
 from app.geometry.inputs import Progress
 from app.learners.labeling import Labeling
 from app.services.context import Context
 from app.services.pools import stored_rows
-from app.services.results import current_labels
+from app.services.results import current_labels, export_details
 from app.settings import Settings
 from app.store import pool_records, query_records
 from app.store.database import Database
+from app.tables.detail_columns import DetailFile, Details
 from app.tables.excel_export import check_fits_excel, write_xlsx
 from app.tables.export_formats import Finals, csv_lines, export_csv, export_jsonl, guarded
 from app.tables.table import Block, Table
@@ -26,14 +29,18 @@ Format: TypeAlias = Literal["csv", "jsonl", "xlsx"]
 
 
 def labeled_pool(
-    context: Context, pool_id: int, format: Format, verbatim: bool, latest: bool
+    context: Context, pool_id: int, format: Format, verbatim: bool, latest: bool, detailed: bool
 ) -> tuple[Iterator[bytes], int]:
     """One snapshot, however long the download takes, and how many appended rows it lacks."""
     pool = context.pools[pool_id]
     if format == "xlsx" and pool.read(lambda state: state.status) == "ready":
         check_fits_excel(pool.definition.table)  # The labeling of so many rows takes a while.
-    definition, labeling = current_labels.exportable(context.database, pool, latest)
-    finals = finals_of(definition, labeling)
+    if detailed:
+        found, details = export_details.with_details(pool, latest)
+    else:
+        found, details = current_labels.exportable(context.database, pool, latest), None
+    definition = found.definition
+    finals = finals_of(definition, found.labeling, found.certified, details)
     pending = max(pool.definition.table.rows - definition.table.rows, 0)
 
     def check_rows() -> None:
@@ -74,14 +81,22 @@ def _line(cells: list[str]) -> bytes:
     return csv_lines([map(guarded, cells)])
 
 
-def finals_of(definition: PoolDefinition, labeling: Labeling) -> Finals:
+def finals_of(
+    definition: PoolDefinition,
+    labeling: Labeling,
+    certified: Bools | None = None,
+    details: Details | None = None,
+) -> Finals:
     task, names = definition.task, definition.labels.names
+    answers = len(names) if details else labeling.labels.max(initial=0) + 1
     return Finals(
-        names=[task.written(answer, names) for answer in range(labeling.labels.max(initial=0) + 1)],
+        names=[task.written(answer, names) for answer in range(answers)],
         labels=labeling.labels,
         source_names=current_labels.SOURCE_NAMES,
         sources=labeling.sources,
         confidence=labeling.confidence,
+        certified=certified,
+        details=details,
     )
 
 
@@ -95,9 +110,16 @@ def as_text(
 
 def as_workbook(context: Context, table: Table, blocks: Blocks, finals: Finals) -> Iterator[bytes]:
     """A worker writes the whole file before this returns, so `blocks` must be picklable."""
-    check_fits_excel(table)
-    write = partial(_write_workbook, table, blocks, finals)
-    return written_to_file(context, lambda path: context.read_in_worker(partial(write, path)))
+    check_fits_excel(table, len(finals.columns))
+
+    def write(path: Path) -> None:
+        sent = finals
+        if finals.details is not None:
+            chunks = export_details.in_chunks(finals.details, table.rows)
+            sent = replace(finals, details=DetailFile.of(path.with_name("details"), chunks))
+        context.read_in_worker(partial(_write_workbook, table, blocks, sent, path))
+
+    return written_to_file(context, write)
 
 
 def written_to_file(context: Context, write: Callable[[Path], None]) -> Iterator[bytes]:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from app.definition.pool_definition import PoolDefinition
 from app.definition.prepared import PreparationRecord
 from app.errors import Conflict
 from app.geometry.inputs import Inputs, Progress
+from app.learners.estimate.evidence import stack_of
 from app.learners.hints import Predictions
 from app.learners.knowledge import Source
 from app.learners.labeling import Guesses, Labeling
@@ -27,7 +30,11 @@ from app.services.results.exports import Format, as_text, as_workbook, finals_of
 from app.settings import Settings
 from app.store import array_files
 from app.store.database import Database
+from app.tables.detail_columns import DetailFile, packed
 from app.tables.feature_values import FeatureValues, values_for_prediction
+
+if TYPE_CHECKING:
+    from app.learners.models.model import Model
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,9 @@ class _Learned:
     definition: PoolDefinition
     prepared: PreparationRecord
     labeling: Labeling
-    model: dict[str, Array] | None
+    stack: dict[str, Array] | None
+    by_stack: bool  # Whether the stack gives the labels, and not only the details.
+    detailed: bool
 
 
 def predictions(
@@ -48,6 +57,7 @@ def predictions(
     options: FileOptions,
     format: Format,
     verbatim: bool,
+    detailed: bool,
 ) -> tuple[Iterator[bytes], list[str]]:
     """The uploaded rows with their labels, and the warnings about the file.
 
@@ -55,21 +65,28 @@ def predictions(
     """
     pool = context.pools[pool_id]
     # An edit could have the pool prepared anew, which erases the arrays that the worker reads.
-    definition, parsed, labeling = pool.edits.run(_predicted, context, pool, upload, options)
-    table, finals = parsed.table, finals_of(definition, labeling)
+    definition, parsed, labeling, details = pool.edits.run(
+        _predicted, context, pool, upload, options, detailed
+    )
+    table, finals = parsed.table, finals_of(definition, labeling, details=details)
     if format == "xlsx":
         return as_workbook(context, table, parsed.blocks, finals), table.warnings
     return as_text(table, parsed.blocks(), finals, format, verbatim), table.warnings
 
 
 def _predicted(
-    context: Context, pool: PoolOwner, upload: Upload, options: FileOptions
-) -> tuple[PoolDefinition, Parsed, Labeling]:
+    context: Context, pool: PoolOwner, upload: Upload, options: FileOptions, detailed: bool
+) -> tuple[PoolDefinition, Parsed, Labeling, DetailFile | None]:
     found = current_labels.exact(pool)
     if not pool.read(lambda state: state.history.ledger.has_labels or state.history.hints_alone):
         raise Conflict("The pool has no labels to learn from yet. Answer some rows first.")
     prepared = pool.read(lambda state: state.prepared)
-    learned = _Learned(pool.id, found.definition, prepared, found.labeling, _model_of(pool))
+    by_stack = (stack := _model_of(pool)) is not None
+    if detailed and not by_stack:
+        stack = _as_arrays(stack_of(pool.read_with_loop(lambda _, loop: loop.snapshot())))
+    learned = _Learned(
+        pool.id, found.definition, prepared, found.labeling, stack, by_stack, detailed
+    )
     work = partial(_predict, context.settings, learned, upload, options)
     return found.definition, *context.read_in_worker(work)
 
@@ -80,10 +97,12 @@ def _model_of(pool: PoolOwner) -> dict[str, Array] | None:
     if now.propagator != "stack":
         return None
     labeling_model = load("app.learners.propagators.stack:labeling_model")
-    model = labeling_model(now.geometry, now.examples, now.seed, now.model, now.hints)
-    arrays: dict[str, Array] | None = model and load("app.learners.models.model_arrays:to_arrays")(
-        model
-    )
+    return _as_arrays(labeling_model(now.geometry, now.examples, now.seed, now.model, now.hints))
+
+
+def _as_arrays(model: "Model | None") -> dict[str, Array] | None:
+    to_arrays = load("app.learners.models.model_arrays:to_arrays")
+    arrays: dict[str, Array] | None = model and to_arrays(model)
     return arrays
 
 
@@ -93,7 +112,7 @@ def _predict(
     upload: Upload,
     options: FileOptions,
     _progress: Progress,
-) -> tuple[Parsed, Labeling]:
+) -> tuple[Parsed, Labeling, DetailFile | None]:
     from app.geometry.featurizer import Featurizer
 
     definition = learned.definition
@@ -113,9 +132,8 @@ def _predict(
         )
         points = featurizer.transform(inputs)
         said = predictions_for_new_rows(definition, parsed, settings.limits)
-        guesses = _guess(database, learned, inputs, points, featurizer.views_within(points), said)
-    sources = np.full(inputs.rows, Source.PROPAGATED, np.int8)
-    return parsed, Labeling(guesses.labels, sources, guesses.confidence)
+        views = featurizer.views_within(points)
+        return parsed, *_guess(database, learned, inputs, points, views, said, upload.scratch)
 
 
 def _guess(
@@ -125,22 +143,37 @@ def _guess(
     new_points: Floats,
     views: dict[str, Floats],
     said: dict[str, Predictions],
-) -> Guesses:
+    scratch: Path,
+) -> tuple[Labeling, DetailFile | None]:
     from app.geometry.extra_views import ViewMaker
     from app.learners.classifier import classify, predict
+    from app.learners.label_probabilities import of_new_rows
     from app.learners.models.model_arrays import from_arrays
 
     seed = learned.definition.options.seed or 0
     place = learned.pool_id, learned.prepared.geometry_folder
-    if learned.model is None:
+    if not learned.by_stack and not learned.detailed:
         with database.session() as session:
             points = array_files.read_array(session, *place, "points")
-        return classify(points, learned.labeling, new_points, seed)
+        return _as_labeling(classify(points, learned.labeling, new_points, seed)), None
     prepared = learned.prepared
     if prepared.views.names:
         folder = prepared.view_folders(prepared.views.number)[1]
         maker = ViewMaker(array_files.read_folder(database, learned.pool_id, folder))
         views = views | maker.transform(inputs, new_points)
     geometry = read_geometry(database, learned.pool_id, prepared)
-    model = from_arrays(learned.model)
-    return predict(geometry, learned.labeling, model, new_points, seed, views, said)
+    stack = None if learned.stack is None else from_arrays(learned.stack)
+    if not learned.by_stack or stack is None:
+        guesses = classify(geometry.points, learned.labeling, new_points, seed)
+    else:
+        guesses = predict(geometry, learned.labeling, stack, new_points, seed, views, said)
+    labeling, classes = _as_labeling(guesses), len(learned.definition.labels)
+    if not learned.detailed:
+        return labeling, None
+    chunks = of_new_rows(geometry, stack, labeling, classes, new_points, seed, views, said)
+    return labeling, DetailFile.of(scratch / "details", (packed(*chunk) for chunk in chunks))
+
+
+def _as_labeling(guesses: Guesses) -> Labeling:
+    sources = np.full(len(guesses.labels), Source.PROPAGATED, np.int8)
+    return Labeling(guesses.labels, sources, guesses.confidence)

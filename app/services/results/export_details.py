@@ -1,0 +1,59 @@
+"""The machine's label and the probabilities of a pool's rows, for an export with details."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from app.arrays import Ints
+from app.errors import Conflict
+from app.geometry.matrices import spans
+from app.learners.estimate.evidence import stack_of
+from app.learners.loop import Loop
+from app.learners.snapshot import Snapshot
+from app.runtime.owner import PoolOwner
+from app.runtime.pool_state import PoolState
+from app.services.results import current_labels
+from app.services.results.current_labels import Exportable, LabeledPool
+from app.tables.detail_columns import Details, packed
+
+if TYPE_CHECKING:
+    from app.learners.models.model import Model
+
+CHUNK_ROWS = 1_024
+
+
+def with_details(pool: PoolOwner, latest: bool) -> tuple[Exportable, Details]:
+    """The details are worked out as they are read, so they take no memory for the whole pool."""
+    if pool.read(lambda state: state.status) != "ready":
+        raise Conflict(
+            "The details need the prepared pool. Download it without them, "
+            "or try again when its status is ready."
+        )
+    snapshot = None
+    while snapshot is None:
+        found = current_labels.exact(pool, latest)
+        snapshot = pool.read_with_loop(partial(_snapshot, found))
+    return found.exportable, partial(_of_rows, found, pool.labelings.run(stack_of, snapshot))
+
+
+def in_chunks(details: Details, rows: int) -> Iterator[Ints]:
+    return (details(slice(*span.indices(rows))) for span in spans(rows, CHUNK_ROWS))
+
+
+def _snapshot(found: LabeledPool, state: PoolState, loop: Loop) -> Snapshot | None:
+    """None if the labeling is of an earlier learner, whose labels may have had other numbers."""
+    return loop.snapshot() if state.learner is found.learner else None
+
+
+def _of_rows(found: LabeledPool, model: "Model | None", span: slice) -> Ints:
+    from app.learners.label_probabilities import of_pool_rows
+
+    rows, classes = np.arange(span.start, span.stop), len(found.definition.labels)
+    return np.concatenate(
+        [
+            packed(*of_pool_rows(found.geometry, model, found.labeling, classes, rows[part]))
+            for part in spans(len(rows), CHUNK_ROWS)
+        ]
+    )
