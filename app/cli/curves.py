@@ -17,13 +17,12 @@ def table(runs: list[dict[str, Any]]) -> Table:
     for heading in ("Seed", *(f"At {n:,}" for n in points), "Answers", "At the end", "Certified"):
         shown.add_column(heading, justify="right")
     for run in runs:
-        certificate = run["certificate"]
         shown.add_row(
             str(run["seed"]),
             *(f"{run['curve'][n]:.1%}" for n in points),
             f"{run['answers']:,}",
             f"{run['error']:.2%}",
-            f"≤ {certificate['error_bound']:.2%}" if certificate else "no",
+            _certified(run["certificate"]),
         )
     if len(runs) > 1:
         shown.add_section()
@@ -63,6 +62,13 @@ def draw(runs: list[dict[str, Any]], title: str, path: Path) -> None:
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path)
+
+
+def _certified(certificate: dict[str, Any] | None) -> str:
+    if certificate is None:
+        return "no"
+    part = f" of {certificate['rows']:,}" if certificate["scope"] == "confident" else ""
+    return f"≤ {certificate['error_bound']:.2%}{part}"
 
 
 def _shared_checkpoints(runs: list[dict[str, Any]]) -> list[int]:

@@ -76,7 +76,8 @@ def simulate(
     **given: Any,
 ) -> None:
     """Run the real loop on a labeled file, with simulated annotators who go by one column."""
-    from app.cli import curves
+    from app.cli import curves, goal_tables
+    from app.services.pools.simulated_goals import outcome
     from app.services.pools.simulated_project import SimulatedProject
     from app.services.pools.uploaded_file import Upload
 
@@ -123,16 +124,16 @@ def simulate(
                     "error": run.error,
                     "annotator_error": slips and asdict(slips),
                     "curve": curve,
-                    "certificate": run.certificate and asdict(run.certificate),
                     "stopped": run.pause and run.pause.value,
+                    **outcome(project.definition, run.loop, project.truth),
                 }
             )
-            for notice in run.loop.notices():
+            for notice in filter(None, [results[-1]["warning"], *run.loop.notices()]):
                 errors.print(f"Seed {seed}: {notice}", markup=False, highlight=False)
     if as_json:
         typer.echo(json.dumps({"runs": results}))
     else:
-        Console().print(curves.table(results))
+        Console().print(curves.table(results), *goal_tables.tables(results))
     if plot is not None:
         curves.draw(results, f"{file.name}, {options.strategy}", plot)
 

@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from app.definition.fields import Name, Prose, Strict
-from app.definition.goals import FIND, TARGETS, misfit
+from app.definition.goal_options import FIND, misfit
 from app.errors import Invalid
 from app.tables.layout import ColumnChoices
 from app.tables.table import ReadOptions
@@ -178,10 +178,6 @@ class PoolOptions(FileOptions):
         except (ValueError, RecursionError) as error:
             example = _JSON_EXAMPLES[info.field_name or ""]
             raise ValueError(f"it must be a JSON object, like {example}: {error}") from error
-
-    @property
-    def has_target(self) -> bool:
-        return any(getattr(self, name) is not None for name in TARGETS)
 
     @property
     def columns(self) -> ColumnChoices:

@@ -84,7 +84,8 @@ class Change:
         new = [book[query_id] for query_id in self._new_ids]
         changed = [book[query_id] for query_id in self._changed_ids.difference(self._new_ids)]
         audits = state.history.audits[state.audit_ids :]
-        summary = summarize(state.history, state.loop.notices() if state.loop else [])
+        notices = state.loop.notices() if state.loop else []
+        summary = summarize(state.claims, state.definition.labels, notices)
         summary |= {"done": state.done, "exhausted_at": state.exhausted_at}
         writes: list[Write] = [
             appending(self.pool_id, self._start, self._events),

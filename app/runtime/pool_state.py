@@ -4,12 +4,14 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from app.arrays import Array
+from app.definition.label_set import LabelSet
 from app.definition.pool_definition import PoolDefinition
 from app.definition.prepared import PreparationRecord
 from app.geometry.geometry import Geometry
 from app.learners.events import Event
 from app.learners.history import History
 from app.learners.loop import Loop
+from app.runtime.claim_views import ClaimViews
 from app.runtime.query_book import QueryBook
 from app.store import pool_records, query_records
 from app.store.database import Database
@@ -48,6 +50,7 @@ class PoolState:
     def __post_init__(self) -> None:
         # How many events the log held when the strategy last had nothing more to ask.
         self.exhausted_at: int | None = self.summary.get("exhausted_at")
+        self.claims = ClaimViews(self.history)
 
     @classmethod
     def read(cls, database: Database, pool_id: int) -> Self:
@@ -88,15 +91,15 @@ class PoolState:
         self.learner = Learner(wanted=True)
 
 
-def summarize(history: History, notices: list[str]) -> dict[str, Any]:
+def summarize(claims: ClaimViews, labels: LabelSet, notices: list[str]) -> dict[str, Any]:
     """The part of the pool object that comes from the log."""
+    history = claims.history
     config, annotator_error = history.config, history.slips.error()
-    return {
+    return claims.summary(labels) | {
         "labeled": len(history.ledger.answers),
         "answers": history.ledger.spent,
         "annotator_error": annotator_error and asdict(annotator_error),
         "estimate": history.estimate and asdict(history.estimate),
-        "certificate": history.certificate and asdict(history.certificate),
         "notices": notices,
         "hints_alone": history.hints_alone,
         "resolved": {"propagator": config.propagator, "strategy_options": config.strategy_options},

@@ -1,6 +1,6 @@
 """Templates and redirects, under the server's path prefix."""
 
-from decimal import ROUND_CEILING, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +17,19 @@ def percent(share: float) -> str:
     return f"{share * 100:.10g}%"
 
 
-def bound(share: float) -> str:
+def bound(share: float, digits: int = 2) -> str:
     """An upper bound. It is rounded up, so that the page never claims more than was shown."""
-    hundredths = Decimal(f"{share * 100:.10f}").quantize(Decimal("0.01"), ROUND_CEILING)
-    return f"{hundredths.normalize():f}%"
+    return _rounded(share, digits, ROUND_CEILING)
+
+
+def least(share: float, digits: int = 2) -> str:
+    """A lower bound, which is rounded down."""
+    return _rounded(share, digits, ROUND_FLOOR)
+
+
+def _rounded(share: float, digits: int, way: str) -> str:
+    found = Decimal(f"{share * 100:.10f}").quantize(Decimal(10) ** -digits, way)
+    return f"{found.normalize():f}%"
 
 
 _templates = Environment(
@@ -33,6 +42,7 @@ _templates = Environment(
 _templates.filters |= {
     "percent": percent,
     "bound": bound,
+    "least": least,
     "rounded": "{:.1%}".format,
     "number": "{:,}".format,
     "plain": jsonable_encoder,

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from app.arrays import Ints
+from app.definition.goal_options import TARGETS
 from app.definition.label_set import Label
 from app.definition.options import PoolOptions
 from app.definition.pool_definition import PoolDefinition, first_definition, opening
@@ -16,11 +17,11 @@ from app.definition.predictors import PredictorView, warnings_of
 from app.definition.prepared import PreparationRecord
 from app.errors import Problem
 from app.geometry.inputs import Progress
-from app.learners.audit.audit import Certificate
-from app.learners.events import Estimate, Predicted
+from app.learners.events import Predicted
 from app.learners.history import History
 from app.learners.rechecks.slips import AnnotatorError
 from app.limits import Limits
+from app.runtime.claim_views import CertificateView, ClaimViews, EstimateView, Remaining
 from app.runtime.pool_state import summarize
 from app.runtime.preparer import Stage
 from app.services.context import Context
@@ -41,7 +42,7 @@ from app.tables.layout import Layout
 
 logger = logging.getLogger(__name__)
 
-ANNOTATORS_SEE = {"budget", "target_error", "confidence", "annotators"}
+ANNOTATORS_SEE = {"budget", *TARGETS, "scope", "find", "count_labels", "confidence", "annotators"}
 
 
 class ColumnView(BaseModel):
@@ -77,8 +78,11 @@ class PoolView(BaseModel):
     labeled: int
     answers: int  # what counts against the budget: `labeled`, and the rechecks
     done: str | None  # "certified", "budget" or "exhausted", once nothing is left to label
-    estimate: Estimate | None
-    certificate: Certificate | None
+    estimate: EstimateView | None
+    certificate: CertificateView | None
+    certified: bool  # whether that stands, and meets the pool's goal
+    found: int | None  # With `find`, the rows that people gave the label.
+    remaining: Remaining | None
     instructions: str
     created_at: datetime
     options: dict[str, Any]  # as given
@@ -86,6 +90,8 @@ class PoolView(BaseModel):
     # For admins only, like `warnings`: they can quote columns that annotators must not see.
     annotator_error: AnnotatorError | None
     notices: list[str]  # those of the warnings that the learner or the LLM raised
+    rare_labels: list[int]  # the ids of the labels that one of those calls too rare for the target
+    out_of_reach: bool  # whether the target seems so for all rows, and `scope` could help
     detected: dict[str, str | int]
     columns: list[ColumnView]
     predictors: list[PredictorView]  # the other models whose predictions came with the rows
@@ -113,7 +119,8 @@ def create(context: Context, upload: Upload, options: PoolOptions) -> PoolView:
         stored_rows.store_rows(database, record.id, 0, parsed)
         with database.write() as session:
             session.connection().execute(*appending(record.id, 0, log))
-            session.add(Summary(pool_id=record.id, data=summarize(History(log), [])))
+            summary = summarize(ClaimViews(History(log)), definition.labels, [])
+            session.add(Summary(pool_id=record.id, data=summary))
             record = session.get_one(Pool, record.id)
             record.status = "preparing"
     except BaseException:
@@ -182,6 +189,14 @@ def columns_of(layout: Layout) -> list[ColumnView]:
     ]
 
 
+def _meets_target_error(summary: dict[str, Any], options: PoolOptions) -> bool:
+    """For a summary of release 0.1.0, which does not say so itself."""
+    found, target = summary["certificate"], options.target_error
+    if not found or found["stale"] or target is None:
+        return False
+    return bool(found["error_bound"] <= target and found["confidence"] >= options.confidence)
+
+
 def _view(context: Context, session: Session, record: Pool, admin: bool) -> PoolView:
     if (kept := session.get(Summary, record.id)) is None:
         raise pool_records.no_such_pool(record.id)
@@ -193,7 +208,8 @@ def _view(context: Context, session: Session, record: Pool, admin: bool) -> Pool
     if record.status != "preparing":
         progress = Stage(stage=record.status.capitalize(), fraction=record.status == "ready")
     llm = llm_progress(context, session, record, definition) if admin else None
-    notices = summary["notices"] + (llm.warnings if llm else []) if admin else []
+    rare = [warning] if (warning := summary.get("rare_warning")) else []
+    notices = rare + summary["notices"] + (llm.warnings if llm else []) if admin else []
     of_file = definition.table.warnings + definition.layout.warnings
     of_file += warnings_of(definition.predictors) + prepared.warnings
     options = definition.options.model_copy(
@@ -226,11 +242,16 @@ def _view(context: Context, session: Session, record: Pool, admin: bool) -> Pool
         # A summary that release 0.1.0 wrote does not count the rows on trust.
         certificate=summary["certificate"]
         and {"on_trust": summary["labeled"]} | summary["certificate"],
+        certified=summary.get("certified", _meets_target_error(summary, definition.options)),
+        found=summary.get("found"),
+        remaining=summary.get("remaining"),
         instructions=definition.options.instructions,
         created_at=datetime.fromtimestamp(record.created_at, UTC),
         options=options.model_dump(exclude={"labels"}, include=None if admin else ANNOTATORS_SEE),
         resolved=resolved if admin else {},
         notices=notices,
+        rare_labels=summary.get("rare_labels", []) if admin else [],
+        out_of_reach=admin and summary.get("out_of_reach", False),
         detected=detected if admin else {},
         columns=columns_of(definition.layout) if admin else [],
         predictors=list(definition.predictors) if admin else [],

@@ -9,12 +9,14 @@ from pydantic import BaseModel, ConfigDict
 
 from app.arrays import UNKNOWN
 from app.errors import Conflict, NotFound
-from app.learners.audit.audit import Certificate
+from app.learners.audit.audit import Audit
 from app.learners.events import AuditStarted
 from app.learners.registry import load
+from app.runtime.claim_views import CertificateView
 from app.runtime.pool_state import PoolState
 from app.services.context import Context
 from app.services.paging import Page, Window, by_position
+from app.services.results import pool_shares, search_progress
 from app.store import pool_records
 from app.store.schema import AuditId
 
@@ -33,7 +35,7 @@ class AuditView(BaseModel):
     size: int | None
     answered: int
     errors: int | None  # None while it runs, so that nobody learns whether an answer agreed
-    certificate: Certificate | None
+    certificate: CertificateView | None
 
 
 def order(context: Context, pool_id: int, size: int) -> AuditView:
@@ -85,14 +87,33 @@ def cancel(context: Context, audit_id: int) -> None:
 def _report(number: int, state: PoolState) -> dict[str, Any]:
     """Each class has the rows that were open to the draw, and those in the certified export."""
     audit, names = state.history.audits[number - 1], state.definition.labels.names
-    found, exported = audit.report(), None
+    found, exported = _with_names(audit.report(), audit, state), None
     if audit is state.history.certifying_audit:
         labels = audit.frozen.labeling().labels
         exported = np.bincount(labels[labels != UNKNOWN], minlength=len(names)).tolist()
     for result in found["classes"]:
         label = result["label"]
         result |= {"label": names[label], "exported": exported and exported[label]}
-    return found
+    if found["shares"] is not None:
+        found["shares"] = pool_shares.named(found["shares"], state.definition.labels, True)
+    return found | {"search": _search(audit, state)}
+
+
+def _search(audit: Audit, state: PoolState) -> dict[str, Any] | None:
+    """The counts by which a review is reported, for the labeling that a certificate covers."""
+    certificate, labels = audit.certificate(), state.definition.labels
+    if certificate is None or certificate.stale:
+        return None
+    sought = state.definition.sought if certificate.find is None else certificate.find
+    if sought is None:
+        return None
+    counts = search_progress.counts(audit.frozen.labeling(), sought)
+    return {"label": labels.names[sought], **counts.model_dump()}
+
+
+def _with_names(found: dict[str, Any], audit: Audit, state: PoolState) -> dict[str, Any]:
+    certificate = state.claims.certificate(audit.certificate(), state.definition.labels)
+    return found | {"certificate": certificate}
 
 
 def find_audit(context: Context, audit_id: int) -> AuditId:
@@ -106,7 +127,9 @@ def find_audit(context: Context, audit_id: int) -> AuditId:
 
 
 def _views(context: Context, pool_id: int) -> list[AuditView]:
-    summaries = context.pools[pool_id].read(lambda s: [a.summary() for a in s.history.audits])
+    summaries = context.pools[pool_id].read(
+        lambda state: [_with_names(each.summary(), each, state) for each in state.history.audits]
+    )
     with context.database.session() as session:
         records = pool_records.audit_ids(session, pool_id)
     if len(records) < len(summaries):

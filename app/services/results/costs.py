@@ -14,12 +14,12 @@ from pydantic import BaseModel
 from app.arrays import UNKNOWN, Ints
 from app.definition.label_set import LabelSet
 from app.definition.pool_definition import PoolDefinition
-from app.learners.audit.audit import Certificate
 from app.learners.events import BulkLabeled, Configured, Event, Imported, Named, Predicted
 from app.learners.knowledge import RowState, Source
 from app.learners.labeling import Labeling
 from app.learners.loop import Loop
 from app.runtime.change import Change
+from app.runtime.claim_views import CertificateView
 from app.runtime.owner import PoolOwner
 from app.runtime.pool_state import PoolState
 from app.runtime.rehearsal import Rehearsal
@@ -45,8 +45,8 @@ class LabelChange(BaseModel):
 
 
 class Cost(BaseModel):
-    certificate: Certificate | None = None  # the one that stands now
-    certificate_after: Certificate | None = None  # only if it would be stale or say less
+    certificate: CertificateView | None = None  # the one that stands now
+    certificate_after: CertificateView | None = None  # only if it would be stale or say less
     cancels_audit: bool = False
     prepares: bool = False  # Which labels a new preparation changes is not known beforehand.
     changed: int = 0  # rows that have a label and would get another
@@ -134,8 +134,19 @@ def of_withdrawal(context: Context, caller: Caller, pool_id: int, user_id: int) 
     return cost
 
 
-def _standing(state: PoolState) -> Certificate | None:
-    return audit.certificate() if (audit := state.history.certifying_audit) else None
+def _standing(state: PoolState) -> CertificateView | None:
+    audit = state.history.certifying_audit
+    return state.claims.certificate(audit and audit.certificate(), state.definition.labels)
+
+
+def _says_less(after: CertificateView, now: CertificateView) -> bool:
+    return (
+        after.stale
+        or after.error_bound > now.error_bound
+        or after.rows < now.rows
+        or (after.recall_bound or 0) < (now.recall_bound or 0)
+        or (after.precision_bound or 0) < (now.precision_bound or 0)
+    )
 
 
 def _of_command(context: Context, pool: PoolOwner, command: Callable[[Change], object]) -> Cost:
@@ -168,8 +179,8 @@ def _rehearsed(
     )
     command(copy)
     copy.settle()
-    after = history.certificate
-    is_worse = now and after and (after.stale or after.error_bound > now.error_bound)
+    after = copy.state.claims.certificate(history.certificate, copy.state.definition.labels)
+    is_worse = now and after and _says_less(after, now)
     cost = Cost(
         certificate=now,
         certificate_after=after if is_worse else None,

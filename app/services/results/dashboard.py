@@ -12,16 +12,17 @@ from app.definition.pool_definition import PoolDefinition
 from app.geometry.geometry import column_view
 from app.learners.clusters import outline
 from app.learners.estimate.model_accuracy import Accuracy, accuracy_of
-from app.learners.events import Estimate
 from app.learners.knowledge import RowState
 from app.learners.loop import Loop
 from app.learners.registry import load
+from app.runtime.claim_views import EstimateView
 from app.runtime.owner import PoolOwner
 from app.runtime.pool_state import PoolState
 from app.services.context import Context
-from app.services.results import current_labels, given_labels
+from app.services.results import current_labels, given_labels, search_progress
 from app.services.results.current_labels import SOURCE_NAMES, LabeledPool
 from app.services.results.given_labels import ImportedLabels
+from app.services.results.search_progress import FoundPoint
 
 if TYPE_CHECKING:
     from app.learners.models.model import Model
@@ -44,12 +45,13 @@ class OtherModel(BaseModel):
 
 class Overview(BaseModel):
     classes: list[ClassCount]
-    estimates: list[Estimate]
+    estimates: list[EstimateView]
     open: int
     skipped: int
     conflicts: int
     models: list[OtherModel]
     imported: ImportedLabels | None
+    found: list[FoundPoint] | None  # With `find`, the rows found against the answers.
 
 
 class Cluster(BaseModel):
@@ -114,17 +116,22 @@ def overview(context: Context, pool_id: int) -> Overview:
         if number != UNKNOWN or any(by_source)
     ]
     models, imported = _other_models(pool, snapshot), given_labels.counts(pool, snapshot)
+    found = None
+    if (sought := snapshot.definition.sought) is not None:
+        asked = pool.read(lambda state: np.fromiter(state.history.ledger.draws, np.int64))
+        found = search_progress.curve(labeling, sought, asked)
 
     def with_counts(state: PoolState) -> Overview:
         ledger = state.history.ledger
         return Overview(
             classes=classes,
-            estimates=list(state.history.estimates),
+            estimates=[EstimateView.model_validate(vars(it)) for it in state.history.estimates],
             open=len(ledger.rows_in(RowState.OPEN)),
             skipped=len(ledger.rows_in(RowState.SKIPPED)),
             conflicts=len(state.history.waiting_for_admin(RowState.DISPUTED)),
             models=models,
             imported=imported,
+            found=found,
         )
 
     return pool.read(with_counts)

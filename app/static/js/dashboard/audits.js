@@ -1,20 +1,28 @@
 // The dashboard's list of audits.
 
 import { call } from "../lib/api.js";
+import { capitalized, claimWords } from "../lib/claims.js";
 import { askFirst } from "../lib/dialogs.js";
 import { button, byId, fill, h, table } from "../lib/dom.js";
-import { bound, exactly, moment, number } from "../lib/format.js";
-import { root } from "../lib/page.js";
+import { exactly, moment, number } from "../lib/format.js";
+import { pool, root } from "../lib/page.js";
 
 export function reportLink({ id }, text, kind = "") {
   return h(`a${kind}`, { id: `report-${id}${kind}`, href: `${root}/audits/${id}` }, text);
+}
+
+function purpose({ size, target_error, target_recall, target_precision, claim }) {
+  if (claim === "label_shares") return "For the shares";
+  if (target_recall) return `For ${exactly(target_recall)} recall`;
+  if (target_precision) return `For ${exactly(target_precision)} precision`;
+  return target_error ? `For the ${exactly(target_error)} target` : size === null ? "For the search" : "Ordered";
 }
 
 function outcome({ status, certificate, reason, size, answered }) {
   if (status === "running") {
     return size ? h("progress", { value: answered / size, "aria-label": "Progress of the audit" }) : h("span.badge", "Running");
   }
-  if (certificate && !certificate.stale) return h("span.badge.good", `At most ${bound(certificate.error_bound)} wrong`);
+  if (certificate && !certificate.stale) return h("span.badge.good", capitalized(claimWords(certificate, pool.rows)));
   const word = certificate ? "Stale" : status === "failed" ? "Failed" : "Cancelled";
   return [h("span.badge.warn", word), " ", h("span.hint", certificate?.reason ?? reason)];
 }
@@ -27,7 +35,7 @@ export function drawAudits(audits, refresh) {
   };
   const cells = (audit) => [
     [`Audit ${audit.number}`, h("span.samples.hint", moment(audit.started_at))],
-    audit.size === null ? `For the ${exactly(audit.target_error)} target` : "Ordered",
+    purpose(audit),
     number(audit.answered) + (audit.size === null ? "" : ` of ${number(audit.size)}`),
     audit.errors === null ? h("span.hint", "at the end") : number(audit.errors),
     outcome(audit),

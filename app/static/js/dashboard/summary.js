@@ -1,50 +1,36 @@
 // The top of the dashboard: where the pool stands, and what needs the admin.
 
+import { hasRecall, hasTarget, named } from "../lib/claims.js";
 import { byId, fill, h } from "../lib/dom.js";
-import { bound, counted, exactly, likelyRange, number, percent, roughly } from "../lib/format.js";
+import { bound, counted, least, likelyRange, number, percent, roughly } from "../lib/format.js";
 import { noteItems } from "../lib/notes.js";
 import { poolPath, root } from "../lib/page.js";
-import { answersExpected, currentEstimate, meetsTarget } from "../lib/progress.js";
+import { answersExpected, currentEstimate } from "../lib/progress.js";
 import { reportLink } from "./audits.js";
+import { cureButtons } from "./cures.js";
+import { headline } from "./headline.js";
 
 const HINTS = { names: "the labels' names", predictions: "other models' predictions" };
 
-function claimOf({ confidence, annotators, on_trust }) {
-  const start = `With ${exactly(confidence)} confidence, no more labels than that`;
-  if (annotators === "fallible") return `${start} would be rejected by two of three answers from the annotators.`;
-  return `${start} differ from what the annotators would say. This takes ${counted(on_trust, "answered row")} on trust: a slip there is not counted.`;
+function figure(name, value, remark) {
+  return h("div", h("dt", name), h("dd.value", value), h("dd.hint", remark));
 }
 
-function headline(pool, audits) {
-  const { certificate, options, labeled, rows, done } = pool;
-  const running = audits.find((audit) => audit.status === "running");
-  if (running) {
-    const found = `${counted(running.answered, "row")} checked so far. What they found is shown at the end.`;
-    return ["An audit is running", `The labeling is frozen, and annotators answer a random sample of it. ${found}`];
-  }
-  const stands = certificate && !certificate.stale;
-  if (meetsTarget(pool) || (stands && options.target_error === null)) {
-    const claim = claimOf(certificate);
-    return [`Certified: at most ${bound(certificate.error_bound)} wrong`, done ? `Labeling is finished. ${claim}` : claim];
-  }
-  if (done === "budget") {
-    return ["Finished: the budget is spent", "Download the labels, or raise the budget in the settings."];
-  }
-  if (done) {
-    const next = labeled === rows ? "Every row has an answer." : "For a certificate, order an audit.";
-    return ["Finished: nothing is left to ask", `Download the labels. ${next}`];
-  }
-  if (options.target_error === null) {
-    return ["Labeling without a target", "Download whenever you like. For a certificate, set a target error or order an audit."];
-  }
+function searchFigures({ found, remaining, options }) {
   return [
-    `Working toward at most ${exactly(options.target_error)} wrong`,
-    "An audit starts by itself when it looks likely to pass, and labeling stops once one does.",
+    figure("Found", number(found), `${found === 1 ? "row" : "rows"} of ${named(options.find)}`),
+    remaining
+      ? figure("Estimated to remain", number(remaining.rows), `likely ${number(remaining.low)} to ${number(remaining.high)}`)
+      : figure("Estimated to remain", "–", "no estimate now"),
   ];
 }
 
-function figure(name, value, remark) {
-  return h("div", h("dt", name), h("dd.value", value), h("dd.hint", remark));
+function certificateFigure(certificate, options) {
+  if (certificate.stale) return ["Certificate", "Stale"];
+  if (options.count_labels) return ["Certificate", "Shares"];
+  if (hasRecall(certificate)) return ["Certified recall", `≥ ${least(certificate.recall_bound)}`];
+  if (certificate.missed_at_most !== null) return ["Certified misses", `≤ ${number(certificate.missed_at_most)}`];
+  return ["Certificate", `≤ ${bound(certificate.error_bound)}`];
 }
 
 function figures(pool, audits) {
@@ -57,10 +43,11 @@ function figures(pool, audits) {
   const budget = options.budget === null ? "" : `; the budget is ${number(options.budget)}`;
   return [
     figure("Answered", number(labeled), `${percent(labeled / rows)} of ${counted(rows, "row")}${rechecks}${budget}`),
-    estimate
-      ? figure("Estimated error", percent(estimate.error), likelyRange(estimate))
-      : figure("Estimated error", "–", "after some answers"),
-    options.target_error !== null &&
+    pool.found !== null && searchFigures(pool),
+    (pool.found === null || options.target_error !== null) &&
+      (estimate ? figure("Estimated error", percent(estimate.error), likelyRange(estimate)) : figure("Estimated error", "–", "after some answers")),
+    hasTarget(options) &&
+      !(options.scope === "confident" && options.budget !== null) &&
       !pool.done &&
       (estimate?.forecast && left > 0
         ? figure("Answers to go", `about ${roughly(left)}`, "an estimate, audit included")
@@ -68,12 +55,12 @@ function figures(pool, audits) {
     slips &&
       figure("Annotators' error", percent(slips.error), h("a", { id: "go-team", href: `${root}${poolPath}/team` }, likelyRange(slips))),
     certificate
-      ? figure("Certificate", certificate.stale ? "Stale" : `≤ ${bound(certificate.error_bound)}`, issuer && reportLink(issuer, "Open the report"))
+      ? figure(...certificateFigure(certificate, options), issuer && reportLink(issuer, "Open the report"))
       : figure("Certificate", "None yet", "only an audit gives one"),
   ];
 }
 
-export function drawSummary(pool, { conflicts, skipped }, audits) {
+export function drawSummary(pool, { conflicts, skipped }, audits, refresh) {
   const [title, text] = headline(pool, audits);
   const isDone = pool.done !== null;
   const { end } = answersExpected({ ...pool, estimate: currentEstimate(pool) });
@@ -95,6 +82,7 @@ export function drawSummary(pool, { conflicts, skipped }, audits) {
     queue(conflicts, "conflicts", "conflict"),
     queue(skipped, "skips", "skipped row"),
   );
+  fill(byId("cures"), cureButtons(pool, refresh));
   const ofFile = pool.warnings.filter((warning) => !pool.notices.includes(warning));
   byId("file-notes").hidden = !ofFile.length;
   fill(byId("file-notes").firstElementChild, `${counted(ofFile.length, "note")} on the file`);

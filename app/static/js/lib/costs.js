@@ -1,11 +1,12 @@
 // Saying what an action would cost before it is taken. The server works that out on a copy of the pool.
 
 import { call } from "./api.js";
+import { claimWords } from "./claims.js";
 import { askFirst } from "./dialogs.js";
 import { h } from "./dom.js";
-import { bound, counted, number } from "./format.js";
+import { counted, number } from "./format.js";
 import { labelName } from "./labels.js";
-import { poolPath } from "./page.js";
+import { pool, poolPath } from "./page.js";
 
 const MOST_CHANGES_LISTED = 5;
 
@@ -13,10 +14,10 @@ export const costOf = (action, details = {}) => call("POST", `${poolPath}/costs`
 
 function certificateWords({ certificate, certificate_after: after }) {
   if (!after) return null;
-  const now = bound(certificate.error_bound);
+  const now = claimWords(certificate, pool.rows);
   return after.stale
-    ? [h("strong", "This voids the certificate"), ` of at most ${now} wrong. The download is no longer certified until an audit renews it.`]
-    : [h("strong", "This weakens the certificate"), ` from at most ${now} wrong to at most ${bound(after.error_bound)}.`];
+    ? [h("strong", "This voids the certificate"), certificate.scope === "confident" ? ` that ${now}.` : ` of ${now}.`, " The download is no longer certified until an audit renews it."]
+    : [h("strong", "This weakens the certificate"), ` from ${now} to ${claimWords(after, pool.rows)}.`];
 }
 
 function changeWords({ changed, changes, emptied }) {

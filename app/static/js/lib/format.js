@@ -11,8 +11,16 @@ export const likelyRange = ({ low, high }) => `likely ${percent(low)} to ${perce
 /** A share that someone chose, such as a target, with all its digits. */
 export const exactly = (share) => percent(share, 8);
 
+function rounded(way, share, digits) {
+  const steps = 10 ** (digits + 2);
+  return percent(way(Number((steps * share).toFixed(8))) / steps, digits);
+}
+
 /** An upper bound. It is rounded up, so that a page never claims more than was shown. */
-export const bound = (share) => percent(Math.ceil(Number((1e4 * share).toFixed(8))) / 1e4, 2);
+export const bound = (share, digits = 2) => rounded(Math.ceil, share, digits);
+
+/** A lower bound, which is rounded down. */
+export const least = (share, digits = 2) => rounded(Math.floor, share, digits);
 
 /** A forecast, rounded to two digits so that it does not look more exact than it is. */
 export const roughly = (value) => number(Number(value.toPrecision(2)));

@@ -18,6 +18,11 @@ nameFields({
   image_table: "Table in the zip",
   strategy_options: "Strategy options",
   target_error: "Target error",
+  target_recall: "Target recall",
+  target_precision: "Target precision",
+  find: "Label to find",
+  scope: "Scope",
+  count_labels: "Count the labels",
 });
 
 /** A note tells a program to list a column in an option. On a page, one chooses the column's role. */

@@ -8,14 +8,11 @@ export function currentEstimate({ estimate, labeled }) {
   return estimate && labeled >= LEAST_ANSWERS_LEFT * estimate.answers ? estimate : null;
 }
 
-export function meetsTarget({ certificate, options }) {
-  if (!certificate || certificate.stale || options.target_error === null) return false;
-  return certificate.error_bound <= options.target_error && certificate.confidence >= options.confidence;
-}
-
 /** How many answers in all may meet the target, and how many end the work. Infinity means unknown. */
 export function answersExpected({ estimate, options, answers, labeled }) {
   const rechecks = answers - labeled;
   const forecast = estimate?.forecast ? estimate.answers + rechecks + estimate.forecast : Infinity;
+  // These two goals spend the whole budget.
+  if (options.budget !== null && (options.count_labels || options.scope === "confident")) return { forecast: Infinity, end: options.budget };
   return { forecast, end: Math.min(options.budget ?? Infinity, forecast) };
 }

@@ -4,6 +4,8 @@ import { drawAudits } from "../dashboard/audits.js";
 import { drawEstimates, drawMap, drawStream, drawTree } from "../dashboard/charts.js";
 import { drawClasses } from "../dashboard/classes.js";
 import { drawImported, drawModels } from "../dashboard/known.js";
+import { drawSearch } from "../dashboard/search.js";
+import { drawShares } from "../dashboard/shares.js";
 import { drawSummary } from "../dashboard/summary.js";
 import { drawViewProgress, drawViews } from "../dashboard/views.js";
 import { call, get, getAll } from "../lib/api.js";
@@ -28,20 +30,22 @@ async function refresh() {
   const audits = await getAll(`${poolPath}/audits`);
   const drawTop = async () => {
     await handsOff();
-    whenChanged(byId("headline"), [pool, queues, audits], () => drawSummary(pool, queues, audits));
+    whenChanged(byId("headline"), [pool, queues, audits], () => drawSummary(pool, queues, audits, refresh));
     whenChanged(byId("audits"), audits, () => drawAudits(audits, refresh));
     drawViewProgress(pool.extra_views);
     byId("board").hidden = false;
   };
   // The overview needs a label for every row, which takes a while in a large pool.
   await drawTop();
-  const { classes, estimates, conflicts, skipped, models, imported } = await get(`${poolPath}/overview`);
+  const { classes, estimates, conflicts, skipped, models, imported, found } = await get(`${poolPath}/overview`);
   const target = pool.options.target_error;
   queues = { conflicts, skipped };
   await drawTop();
   whenChanged(byId("classes"), [classes, pool.labels], () => drawClasses(classes));
   whenChanged(byId("imported"), [imported], () => drawImported(imported));
   whenChanged(byId("models"), models, () => drawModels(models));
+  whenChanged(byId("search"), [found, pool.found, pool.remaining, pool.options.find, dark.matches], () => drawSearch(pool.found === null ? null : found, pool));
+  byId("shares-card").classList.toggle("first", pool.options.count_labels);
   whenChanged(byId("estimates"), [estimates, target, dark.matches], () => drawEstimates(estimates, target));
 
   // The progress of the extra views moves all the time, and changes none of the pictures.
@@ -52,6 +56,7 @@ async function refresh() {
         drawStream(learner);
         drawViews(learner);
       }),
+      get(`${poolPath}/shares`).then((shares) => drawShares(shares, classes.some((each) => each.label_id !== null && each.rows > 0))),
       get(`${poolPath}/tree`).then((tree) => drawTree(tree.nodes, pool.strategy)),
       get(`${poolPath}/map`).then(drawMap),
     ]);

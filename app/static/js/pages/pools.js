@@ -1,14 +1,15 @@
 // The list of the pools that someone can work on.
 
 import { getAll } from "../lib/api.js";
+import { claimWords, hasTarget, named } from "../lib/claims.js";
 import { byId, fill, h, whenChanged } from "../lib/dom.js";
-import { bound, counted, number, percent } from "../lib/format.js";
+import { counted, number, percent } from "../lib/format.js";
 import { noteText } from "../lib/notes.js";
 import { me, root } from "../lib/page.js";
 import { handsOff } from "../lib/pointer.js";
 import { poll } from "../lib/polling.js";
 import { preparationView } from "../lib/preparation.js";
-import { currentEstimate, meetsTarget } from "../lib/progress.js";
+import { currentEstimate } from "../lib/progress.js";
 
 function statusBadge({ status, done }) {
   if (status === "preparing") return h("span.badge", "Preparing");
@@ -20,17 +21,19 @@ function certificateBadge(pool) {
   const { certificate, options } = pool;
   if (!certificate || !me.is_admin) return null;
   if (certificate.stale) return h("span.badge.warn", "Stale certificate");
-  const kind = meetsTarget(pool) || options.target_error === null ? ".good" : "";
-  return h(`span.badge${kind}`, `Certified: at most ${bound(certificate.error_bound)} wrong`);
+  const kind = pool.certified || !hasTarget(options) ? ".good" : "";
+  return h(`span.badge${kind}`, options.count_labels ? "Counted" : `Certified: ${claimWords(certificate, pool.rows)}`);
 }
 
 function card(pool) {
   const href = `${root}/pools/${pool.id}`;
-  const isEstimated = me.is_admin && currentEstimate(pool) && !meetsTarget(pool);
+  const isEstimated = me.is_admin && currentEstimate(pool) && !pool.certified && pool.found === null && !pool.options.count_labels;
   const facts = [
     counted(pool.rows, "row"),
     counted(pool.labels.length, "label"),
     `${number(pool.labeled)} answered`,
+    pool.found !== null && `${number(pool.found)} of ${named(pool.options.find)} found`,
+    me.is_admin && pool.remaining && !pool.certified && `an estimated ${number(pool.remaining.rows)} more`,
     pool.done && !me.is_admin && "nothing is left for you to label",
     isEstimated && `an estimated ${percent(pool.estimate.error)} wrong`,
   ];

@@ -16,8 +16,8 @@ function showNotes(notes) {
 
 acceptDrops(form.querySelector(".drop"));
 form.addEventListener("change", ({ target }) => target.name === "file" && showNotes([]));
-onSubmit(form, async ({ form: format, ...fields }, status) => {
-  const request = await upload(`${poolPath}/predictions?${format}`, fields, { status });
+onSubmit(form, async ({ form: format, details, ...fields }, status) => {
+  const request = await upload(`${poolPath}/predictions?${format}${details ? "&details=true" : ""}`, fields, { status });
   const name = decodeURIComponent(request.getResponseHeader("Content-Disposition").split("''").at(-1));
   const notes = JSON.parse(request.getResponseHeader("Fewlabel-Warnings") ?? "[]");
   showNotes(notes);

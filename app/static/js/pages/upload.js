@@ -11,7 +11,7 @@ import { noteItems, picturesView, readingView } from "../lib/notes.js";
 import { root } from "../lib/page.js";
 import { handsOff } from "../lib/pointer.js";
 import { descriptions, showDescriptions } from "../upload/descriptions.js";
-import { castLabelColumn, checkGoal, isChecking, keepRoles, showGoal } from "../upload/goal.js";
+import { castLabelColumn, checkGoal, isChecking, keepRoles, offerToFind, showGoal, withGoal } from "../upload/goal.js";
 
 /** Each preview sends the whole file, so a larger one is previewed only on request. */
 const QUICK_BYTES = 2 ** 25;
@@ -33,7 +33,7 @@ const isQuick = () => byId("file").files[0]?.size <= QUICK_BYTES;
 const sayStatus = (text) => fill(byId("reading"), text);
 
 function options() {
-  const { goal, ...fields } = valuesOf(form);
+  const fields = withGoal(valuesOf(form));
   const labels = labelsIn(byId("labels").value);
   return { ...fields, ...columns.choices, labels, label_descriptions: descriptions(), image_table: imageTable() };
 }
@@ -93,6 +93,7 @@ function showLabels() {
   const count = counted(labels.length, "label") + (typed.length ? ":" : " from the file:");
   fill(byId("labels-read"), labels.length > 0 && [count, labels.slice(0, 20).map((name) => [" ", h("bdi.badge", name)])]);
   showDescriptions(labels);
+  offerToFind(labels);
   showGoal(found, columns.choices);
 }
 

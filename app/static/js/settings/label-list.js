@@ -11,8 +11,13 @@ import { poolPath } from "../lib/page.js";
 
 const MOST_LISTED = 100;
 
+function showChange() {
+  drawLabels();
+  document.dispatchEvent(new Event("labelschange"));
+}
+
 async function edit(label) {
-  if (await editLabel(label)) drawLabels();
+  if (await editLabel(label)) showChange();
 }
 
 async function merge(label) {
@@ -23,7 +28,7 @@ async function merge(label) {
   const send = () => call("POST", `${poolPath}/labels/${label.id}/merge`, { into: into.id });
   if (!(await askFirst("Merge the labels?", consequence, "Merge", send, costs))) return;
   await refreshPool();
-  drawLabels();
+  showChange();
   toast("Merged.");
 }
 

@@ -5,9 +5,11 @@ import { offerChecking } from "../lib/checking.js";
 import { ColumnRoles, NOTHING_SHOWN } from "../lib/columns.js";
 import { costOf, sendIfAgreed } from "../lib/costs.js";
 import { byId, fill } from "../lib/dom.js";
+import { lockStrategy } from "../lib/finding.js";
 import { leaveFor, onSubmit, refusal, setValues } from "../lib/forms.js";
 import { refreshPool } from "../lib/labels.js";
 import { pool, poolPath, root } from "../lib/page.js";
+import { showSought } from "./goal-fields.js";
 import { showModels } from "./other-models.js";
 
 const columns = new ColumnRoles(byId("columns"));
@@ -38,7 +40,7 @@ function changesIn(values, saved, hasColumns) {
     changes.display_columns = columns.ticked;
   }
   if ("strategy" in changes) changes.strategy_options = values.strategy_options;
-  if (changes.label_column === null && latest.check_imported) changes.check_imported = false;
+  if ((changes.label_column === null || changes.find) && latest.check_imported) changes.check_imported = false;
   return changes;
 }
 
@@ -50,10 +52,13 @@ function question(cost) {
 
 function editOptions(form) {
   const hasColumns = form.contains(byId("columns"));
+  const [hasSought, hasStrategy] = ["find", "strategy"].map((name) => name in form.elements);
   let saved;
   function show(current) {
     saved = formValues(current);
+    if (hasSought) showSought(current);
     setValues(form, saved);
+    if (hasStrategy) lockStrategy(current.options.find !== null);
     if (hasColumns) showColumns(current);
     latest = current.options;
     if (hasColumns || "check_imported" in form.elements) showChecking(latest.check_imported);
@@ -67,10 +72,20 @@ function editOptions(form) {
     const changed = await sendIfAgreed(cost, question(cost), () => call("PATCH", poolPath, options));
     if (!changed) return "Not saved.";
     show(changed);
+    if ("find" in options) document.dispatchEvent(new CustomEvent("soughtchange", { detail: changed }));
     fill(document.querySelector(".crumb bdi"), changed.name);
     if (cost.prepares) await leaveFor(root + poolPath);
     return "Saved.";
   });
+  // The label to find decides the strategy, and it follows renames and merges.
+  if (hasStrategy) document.addEventListener("soughtchange", ({ detail }) => show(detail));
+  if (hasSought) {
+    document.addEventListener("labelschange", async () => {
+      const current = await refreshPool();
+      saved.find = current.options.find;
+      showSought(current);
+    });
+  }
   show(pool);
 }
 

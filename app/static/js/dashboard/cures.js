@@ -1,0 +1,60 @@
+// The buttons beside a warning that change the pool's goal.
+
+import { call } from "../lib/api.js";
+import { costOf, costView } from "../lib/costs.js";
+import { ask, askFirst, textField } from "../lib/dialogs.js";
+import { button, h } from "../lib/dom.js";
+import { counted, exactly } from "../lib/format.js";
+import { nameOf } from "../lib/labels.js";
+import { poolPath } from "../lib/page.js";
+import { followPrices, guessIn } from "../lib/prices.js";
+
+const USUAL_RECALL = 90;
+const MORE_ANSWERS = 500;
+
+async function change(options) {
+  const send = () => call("PATCH", poolPath, options);
+  const costs = costView(await costOf("change_options", { options }));
+  return costs ? askFirst("Change the goal?", "Every answer is kept.", "Change it", send, costs) : send();
+}
+
+function findRare({ rare_labels, options }) {
+  const label = h("select", { id: "dialog-find", name: "find" }, rare_labels.map((id) => h("option", { value: nameOf(id) }, nameOf(id))));
+  const number = { type: "number", min: 0 };
+  const target = textField("Target recall, in percent", "target_recall", { ...number, max: 100, step: "any", value: USUAL_RECALL, required: true, "data-percent": true });
+  const guess = textField("How many rows do you expect?", "expected", { ...number, placeholder: "The pool’s estimate" });
+  const prices = h("div.stack.prices", { role: "status" });
+  const content = [
+    h("p", "Annotators are asked the likeliest rows first, until an audit certifies that this share of the label’s rows is found."),
+    h("div.field", h("label", { for: label.id }, "Label to find"), label),
+    h("div.fields", target, guess),
+    prices,
+    options.check_imported && h("p.hint", "Known labels are then no longer checked."),
+    options.scope === "confident" && h("p.hint", "The target error is then for all rows again."),
+  ];
+  const others = { check_imported: false, scope: "all", count_labels: false };
+  const answer = ask("Look for a rare label", content, "Set the target", ({ find, target_recall }) => change({ find, target_recall, ...others }));
+  const question = () => ({ path: `${poolPath}/recall-prices`, given: { label: label.value, expected: guessIn(guess.lastChild) } });
+  followPrices(prices, target.lastChild, question);
+  return answer;
+}
+
+function narrowScope({ answers, options }) {
+  const budget = Math.max(options.budget ?? 0, 100 * Math.ceil((answers + MORE_ANSWERS) / 100));
+  const content = [
+    h("p", `An audit then certifies at most ${exactly(options.target_error)} wrong on as many rows as the budget allows. The download marks those rows, and the others keep a label without a claim.`),
+    textField("Budget", "budget", { type: "number", min: answers + 1, value: budget, required: true }),
+    h("p.hint", `It counts the ${counted(answers, "answer")} so far, and the audit’s.`),
+  ];
+  return ask("Certify the confident rows", content, "Set the budget", (values) => change({ scope: "confident", ...values }));
+}
+
+export function cureButtons(pool, refresh) {
+  const offer = (id, text, cure) => button("", text, () => cure(pool).then(refresh), { id });
+  const { scope, target_error, target_recall, target_precision } = pool.options;
+  const canNarrow = pool.out_of_reach && scope === "all" && target_error !== null && target_recall === null && target_precision === null;
+  return [
+    pool.rare_labels.length > 0 && offer("find-rare", "Look for the rare label…", findRare),
+    canNarrow && offer("narrow-scope", "Certify the confident rows…", narrowScope),
+  ];
+}
