@@ -63,6 +63,9 @@ TABLE = {
         f"GET {POOL}/{view}": admins(200)
         for view in ("learner", "overview", "tree", "map", "team", "conflicts", "skips", "audits")
     },
+    f"GET {POOL}/shares": admins(200),
+    f"GET {POOL}/recall-prices": admins(200, params={"label": "red"}),
+    f"GET {API}/recall-prices": admins(200, params={"rows": 100, "expected": 5}),
     f"GET {POOL}/export.csv": admins(200),
     f"GET {POOL}/export.jsonl": admins(200),
     f"GET {POOL}/export.xlsx": admins(200),

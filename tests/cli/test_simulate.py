@@ -157,3 +157,17 @@ def test_another_model_s_predictions_open_the_log(tmp_path, monkeypatch):
 
     said = [(e.source, len(e.rows), e.labels[0, 0], e.confidence[0, 0]) for e in logs[0][1:3]]
     assert said == [("column:guess", 20, 1, pytest.approx(0.8)), ("probabilities", 40, 1, 0.75)]
+
+
+def test_each_goal_is_measured_against_the_truth(file):
+    (search,) = simulate(file, "--find red --target-recall 0.7 --json")
+    assert search["certificate"]["find"] == "red"
+    assert search["recall"] >= search["certificate"]["recall_bound"] >= 0.7
+
+    (part,) = simulate(file, "--scope confident --target-error 0.2 --budget 50 --json")
+    assert (part["covered"], part["covered_error"]) == (part["certificate"]["rows"], 0)
+
+    table = simulate(file, "--count-labels true --budget 40")
+    assert [line.count("33.33%") > 0 for line in table.splitlines() if "certified" in line] == [
+        True
+    ] * 3

@@ -47,3 +47,12 @@ def blobs(rows=120, seed=0, known=None):
         header.append("known")
         cells = [[*row, truth[at] if at < known else ""] for at, row in enumerate(cells)]
     return as_csv(header, cells), truth
+
+
+def needles(rows, count):
+    """A large group in the plane, "hay", and a small one far from it, "needle", like `blobs`."""
+    rng = np.random.default_rng(0)
+    is_needle = rng.permutation(rows) < count
+    points = 12 * is_needle[:, None] + rng.normal(size=(rows, 2))
+    truth = ["needle" if it else "hay" for it in is_needle]
+    return as_csv(["x", "y"], points.round(3).tolist()), truth
