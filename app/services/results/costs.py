@@ -136,7 +136,8 @@ def of_withdrawal(context: Context, caller: Caller, pool_id: int, user_id: int) 
 
 def _standing(state: PoolState) -> CertificateView | None:
     audit = state.history.certifying_audit
-    return state.claims.certificate(audit and audit.certificate(), state.definition.labels)
+    standing = audit.certificate() if audit else None
+    return state.claims.certificate(standing, state.definition.labels)
 
 
 def _says_less(after: CertificateView, now: CertificateView) -> bool:

@@ -96,13 +96,15 @@ def _model_of(pool: PoolOwner) -> dict[str, Array] | None:
     now = pool.read_with_loop(lambda _, loop: loop.snapshot())
     if now.propagator != "stack":
         return None
+    if now.find is not None:
+        return _as_arrays(stack_of(now))  # A search never goes by the graph.
     labeling_model = load("app.learners.propagators.stack:labeling_model")
     return _as_arrays(labeling_model(now.geometry, now.examples, now.seed, now.model, now.hints))
 
 
 def _as_arrays(model: "Model | None") -> dict[str, Array] | None:
     to_arrays = load("app.learners.models.model_arrays:to_arrays")
-    arrays: dict[str, Array] | None = model and to_arrays(model)
+    arrays: dict[str, Array] | None = None if model is None else to_arrays(model)
     return arrays
 
 
