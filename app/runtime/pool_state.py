@@ -50,7 +50,7 @@ class PoolState:
     def __post_init__(self) -> None:
         # How many events the log held when the strategy last had nothing more to ask.
         self.exhausted_at: int | None = self.summary.get("exhausted_at")
-        self.claims = ClaimViews(self.history)
+        self._claims = ClaimViews(self.history)
 
     @classmethod
     def read(cls, database: Database, pool_id: int) -> Self:
@@ -69,6 +69,12 @@ class PoolState:
     @property
     def loop(self) -> Loop | None:
         return self.learner.loop
+
+    @property
+    def claims(self) -> ClaimViews:
+        if self._claims.history is not self.history:  # A new loop brings a history of its own.
+            self._claims = ClaimViews(self.history)
+        return self._claims
 
     @property
     def done(self) -> str | None:
