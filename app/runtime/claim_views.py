@@ -83,7 +83,7 @@ class ClaimViews:
             view.warning = (
                 f"The certificate allows {counted(given.wrong_at_most, 'wrong row')}, so it says "
                 f"little about {_rare(labels, rare)}: most such rows may be wrong or missed. "
-                + _cure(rare)
+                + self._cure(rare)
             )
         return view
 
@@ -101,7 +101,7 @@ class ClaimViews:
             if rare := [labels.labels[at].id for at in at_risk]:
                 warning = (
                     f"The target error says little about {_rare(labels, at_risk)}: it could be met "
-                    f"with most such rows wrong or missed. {_cure(at_risk)}"
+                    f"with most such rows wrong or missed. {self._cure(at_risk)}"
                 )
         if estimate is not None and estimate.remaining is not None and config.find is not None:
             rows, low, high = estimate.remaining
@@ -115,6 +115,13 @@ class ClaimViews:
             "found": self._found(),
             "remaining": remaining and remaining.model_dump(),
         }
+
+    def _cure(self, numbers: list[int]) -> str:
+        config = self.history.config
+        if numbers == [config.find] and config.target_recall is not None:
+            return "The pool is now set to certify its recall."
+        which = "it" if len(numbers) == 1 else "one of them"
+        return f"To be sure of {which}, choose it under `find` and set a target_recall."
 
     def _found(self) -> int | None:
         """It stands still during an audit, or else it would tell whether an answer agreed."""
@@ -146,8 +153,3 @@ def _name(labels: LabelSet, number: int | None) -> str | None:
 def _rare(labels: LabelSet, numbers: list[int]) -> str:
     names = listed([labels.names[number] for number in numbers], most=5)
     return f"the rare label {names}" if len(numbers) == 1 else f"the rare labels {names}"
-
-
-def _cure(numbers: list[int]) -> str:
-    which = "it" if len(numbers) == 1 else "one of them"
-    return f"To be sure of {which}, choose it under `find` and set a target_recall."

@@ -18,8 +18,12 @@ async function change(options) {
   return costs ? askFirst("Change the goal?", "Every answer is kept.", "Change it", send, costs) : send();
 }
 
-function findRare({ rare_labels, options }) {
-  const label = h("select", { id: "dialog-find", name: "find" }, rare_labels.map((id) => h("option", { value: nameOf(id) }, nameOf(id))));
+/** The names of the rare labels whose recall is not the pool's target already. */
+const unsought = ({ rare_labels, options }) => rare_labels.map(nameOf).filter((name) => name !== options.find || options.target_recall === null);
+
+function findRare(pool) {
+  const { options } = pool;
+  const label = h("select", { id: "dialog-find", name: "find" }, unsought(pool).map((value) => h("option", { value }, value)));
   const number = { type: "number", min: 0 };
   const target = textField("Target recall, in percent", "target_recall", { ...number, max: 100, step: "any", value: USUAL_RECALL, required: true, "data-percent": true });
   const guess = textField("How many rows do you expect?", "expected", { ...number, placeholder: "The pool’s estimate" });
@@ -54,7 +58,7 @@ export function cureButtons(pool, refresh) {
   const { scope, target_error, target_recall, target_precision } = pool.options;
   const canNarrow = pool.out_of_reach && scope === "all" && target_error !== null && target_recall === null && target_precision === null;
   return [
-    pool.rare_labels.length > 0 && offer("find-rare", "Look for the rare label…", findRare),
+    unsought(pool).length > 0 && offer("find-rare", "Look for the rare label…", findRare),
     canNarrow && offer("narrow-scope", "Certify the confident rows…", narrowScope),
   ];
 }

@@ -9,6 +9,8 @@ export const named = (label) => `“\u2068${label}\u2069”`;
 
 const joined = (parts) => new Intl.ListFormat("en").format(parts.filter(Boolean));
 
+const atLeast = (share) => (share === 1 ? "100%" : `at least ${least(share)}`);
+
 export const capitalized = (text) => text[0].toUpperCase() + text.slice(1);
 
 /** The targets among a pool's options, such as "at most 5% wrong". */
@@ -29,7 +31,7 @@ export function claimWords(certificate, rows) {
   if (scope === "confident") return `${number(certificate.rows)} of ${counted(rows, "row")} are at most ${bound(error_bound)} wrong`;
   if (find === null) return `at most ${bound(error_bound)} wrong`;
   if (!hasRecall(certificate)) return `at most ${counted(missed_at_most, "row")} of ${named(find)} missed`;
-  return `at least ${least(recall_bound)} of ${named(find)} found, with at least ${least(precision_bound)} precision`;
+  return `${atLeast(recall_bound)} of ${named(find)} found, with ${atLeast(precision_bound)} precision`;
 }
 
 /** The same in full, with the confidence and with what is taken on trust. */
