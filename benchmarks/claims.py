@@ -56,7 +56,7 @@ def confident(target: float, budget: int, pool: Dataset, seed: int) -> list[floa
 
 
 def counted(budget: int, pool: Dataset, seed: int) -> list[float]:
-    """The mean width of the intervals, that of exact ones from random rows alone, and the misses."""
+    """The intervals' mean width, that of exact ones from random rows alone, and the misses."""
     audit = run(pool, seed, count_labels=True, budget=budget).loop.history.certifying_audit
     _, low, high = np.array(audit.shares()).T
     true = np.bincount(pool.truth) / len(pool.truth)

@@ -33,6 +33,7 @@ NAMES = (
     "banking77-tfidf",
     "agnews",
     "sst2",
+    "sst2-all",
     "stance",
     "german-news",
     "cifar10",
@@ -151,7 +152,7 @@ def _photos(data: Path) -> tuple[Inputs, Ints]:
 def _table(name: str, data: Path) -> list[list[str]]:
     csv.field_size_limit(10**6)
     folder = data / "screening" if name in SCREENING else data
-    path = folder / f"{name.removesuffix('-tfidf')}.csv.gz"
+    path = folder / f"{name.removesuffix('-tfidf').removesuffix('-all')}.csv.gz"
     with gzip.open(path, "rt", newline="", encoding="utf-8") as file:
         header, *rows = csv.reader(file)
     return [header, *rows[: FIRST_ROWS.get(name)]]

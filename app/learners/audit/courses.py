@@ -19,6 +19,7 @@ CONFIDENT_AUDIT, ENOUGH_WRONG = 0.6, 50
 # Each tier is the largest set that could pass if its risks were so many times those estimated.
 RISK_SCALES = (2.5, 1.8, 1.3, 0.95, 0.7, 0.5)
 COVERAGES = np.linspace(0.025, 1, 40)
+LEAST_TIER = 0.3  # of the largest
 BROAD_STAKES = [0.25, 0.5, 0.8]
 # For counting, learning gets this share of the budget.
 COUNT_LEARNING = 0.15
@@ -97,6 +98,8 @@ def _tiers(now: Prospect, ranks: Ints, draws: int) -> tuple[list[int], list[Plan
     chosen: dict[int, Plan] = {}
     for scale in RISK_SCALES[::-1]:
         for at, size in enumerate(sizes):
+            if size < LEAST_TIER * max(chosen, default=0):
+                break
             plan = planner(ranks < size).plan(scale)
             # Draws that fall into larger sets are lost to this one.
             usable = draws * size / max(chosen, default=size)

@@ -21,6 +21,9 @@ USUAL_PRECISION = 0.9
 # The misses take far more draws than the rest, so they get most of δ.
 HITS_SHARE, ERROR_SHARE, TOKEN_SHARE = 0.2, 0.2, 0.01
 HITS_MARGIN = 1.5  # The rows with the label are drawn so much faster than their plan needs.
+# The forecast supposes that the riskiest rows are asked first, which holds only roughly. So the
+# audit waits only while it would take more than this multiple of the forecast.
+WORTH_WAITING = 1.15
 # A search that has found nothing in a tenth of the rows, within these limits, ends with an audit of
 # this size. That takes only a part of its δ, in case it finds a row after all.
 PATIENCE, LAST_LOOK, THRIFT = (100, 500), 300, 0.4
@@ -52,9 +55,9 @@ def for_one_label(now: Prospect, chances: Floats) -> Course:
     make = now.last_plan if now.idle else Planner.plan
     plans = [None if each is None else make(each) for each in [*planners, *whole]]
     found = [plan for plan in plans if plan is not None]
-    if learning or len(found) < len(plans):
-        return Course(learning or None, forecast or None)
     answers = sum(plan.answers for plan in found)
+    if len(found) < len(plans) or (learning and answers > WORTH_WAITING * forecast):
+        return Course(learning or None, forecast or None)
     if not now.affords(answers):
         return Course(0, round(answers))
     shares = misses_share, hits_share, error_share

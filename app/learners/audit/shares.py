@@ -75,7 +75,7 @@ class _Draws:
 
     def estimate(self, values: Floats) -> Floats:
         totals = (values * self._scales).cumsum(axis=0)
-        return self._solved(values, totals)[-1] if len(values) else values.sum(axis=0)
+        return np.asarray(self._solved(values, totals)[-1:].sum(axis=0))
 
     def least(self, values: Floats, stakes: Floats, delta: float) -> Floats:
         """A lower bound on each column's sum, for values from -1 to 1. It holds at every draw."""
