@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import binomtest
 
-from app.learners.events import Answered, Configured, Event
+from app.learners.events import Answered, Configured, Event, Named
 from app.learners.simulation import Run, simulate
 from benchmarks import accuracy
 from benchmarks.accuracy import BANDS, inspected, measured
@@ -31,7 +31,8 @@ SURE = 0.9
 def run(pool: Dataset, seed: int, given: list[Event] = (), **options: Any) -> Run:
     options = {"strategy": "auto"} | options
     config = Configured(rows=len(pool.truth), classes=pool.classes, seed=seed, **options)
-    return simulate(pool.geometry, [config, *given], pool.truth)
+    names = [] if pool.names is None else [Named(pool.names)]
+    return simulate(pool.geometry, [config, *names, *given], pool.truth)
 
 
 def searched(recall: float, precision: float | None, pool: Dataset, seed: int) -> list[float]:

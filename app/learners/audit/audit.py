@@ -104,7 +104,9 @@ class Audit:
         is_sequential, is_waiting = self.start.size is None, self._ledger.is_waiting
         if is_sequential and is_waiting and not fills and self._passes(hopeful=True):
             return None
-        return self.sample.next_draw()
+        claim = self._reckoning.claim
+        hoped = self._balances(len(self.sample), hopeful=True) if claim.is_ordered else []
+        return self.sample.next_draw(claim.part_under_test(hoped))
 
     def verdict(self, is_spent: bool) -> AuditEnded | None:
         """Return the event that ends a running audit, or None if it must go on.

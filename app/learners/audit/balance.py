@@ -1,11 +1,12 @@
 """Bound how many of the export's rows have a loss, within one part of a claim."""
 
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Ints
+from app.arrays import UNKNOWN, Bools, Ints
 from app.learners.audit.bounds import Bets, Game, fixed_upper
 from app.learners.audit.standing import Basis, Standing
 from app.learners.claims.part import Part
@@ -50,7 +51,7 @@ class Balance:
 
     def __init__(self, account: Account, now: Standing) -> None:
         part, self._account = account.part, account
-        inside = account.frozen[now.drawn]
+        inside = _in_turn(account.frozen, now)
         self._weights = account.weights[now.drawn[inside]].astype(np.int64)
         self.wrong = (now.wrong & ((now.said == UNKNOWN) | part.loses(now.said)))[inside]
         was_in = account.frozen[now.listed]
@@ -123,3 +124,12 @@ class Balance:
         if account.draws != (draws := self.wrong.tobytes()):
             account.draws, account.games, account.upper = draws, {}, []
         return account
+
+
+def _in_turn(rows: Bools, now: Standing) -> Ints:
+    """The places of the draws among these rows, in their order, up to the first that is missing."""
+    if now.order is None:
+        return np.flatnonzero(rows[now.drawn])
+    places = {row: place for place, row in enumerate(now.drawn.tolist())}
+    known = takewhile(places.__contains__, now.order[rows[now.order]].tolist())
+    return np.array([places[row] for row in known], np.int64)

@@ -5,22 +5,22 @@ from math import ceil
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Bools, Ints
+from app.arrays import UNKNOWN
 from app.learners.audit.balance import PartTerms
 from app.learners.audit.bounds import allowed_wrong
-from app.learners.audit.plan import STAY, Plan, Planner
+from app.learners.audit.plan import PIVOTS, Plan, Planner
 from app.learners.audit.prospect import Course, Prospect
 from app.learners.claims import CONFIDENT, SHARES
 from app.learners.estimate.trend import USUAL_DECAY
 
 # With scope=confident, the audit gets this share of the budget, but no more answers than it takes
 # to expect so many wrong labels at the target.
-CONFIDENT_AUDIT, ENOUGH_WRONG = 0.6, 50
-# Each tier is the largest set that could pass if its risks were so many times those estimated.
-RISK_SCALES = (2.5, 1.8, 1.3, 0.95, 0.7, 0.5)
-COVERAGES = np.linspace(0.025, 1, 40)
-LEAST_TIER = 0.3  # of the largest
-BROAD_STAKES = [0.25, 0.5, 0.8]
+CONFIDENT_AUDIT, ENOUGH_WRONG = 0.75, 50
+# A set is likely to pass if its estimated error is this share of the target. The first tier is a
+# part of the largest such set, within limits on its share of the pool, since a much smaller one
+# than can pass wastes draws. Each further tier adds a step.
+LIKELY_ERROR, FIRST_TIER, FIRST_COVERAGE, TIER_STEP = 0.5, 0.7, (0.3, 0.6), 0.035
+BROAD_STAKES = [0.3, 0.55, 0.85]
 # For counting, learning gets this share of the budget.
 COUNT_LEARNING = 0.15
 
@@ -61,18 +61,19 @@ def for_confident_rows(now: Prospect, observed_decay: float) -> Course:
     if (learning := 0 if now.idle else max(ceil(left - reserve), 0)) or not left:
         return Course(min(learning, whole.learning or learning), left)
     is_settled = ~now.drawable & ~now.lost
-    ranks = np.empty(len(now.risks), np.int64)
-    ranks[np.lexsort((now.risks, ~is_settled, now.lost))] = np.arange(len(ranks))
-    sizes, plans = _tiers(now, ranks, left)
-    if not sizes:
-        return Course(0, None)
+    risks = np.where(now.drawable, now.risks, now.lost)
+    order = np.lexsort((risks, ~is_settled))
+    ranks, errors = np.argsort(order), risks[order].cumsum() / np.arange(1, len(order) + 1)
+    likely = max(int(np.count_nonzero(errors <= LIKELY_ERROR * target)), 1)
+    coverages = np.arange(np.clip(FIRST_TIER * likely / len(order), *FIRST_COVERAGE), 1, TIER_STEP)
+    sizes = np.unique(np.ceil(np.append(coverages, 1) * len(order)).astype(int)).tolist()
+    limits = [allowed_wrong(target, size) - int(now.lost[order[:size]].sum()) for size in sizes]
     tiers = np.searchsorted(sizes, ranks, side="right").astype(np.uint8)
-    middle = tiers <= len(sizes) // 2
-    weights = now.weights(plans[len(sizes) // 2], middle)
-    weights[~middle] = weights[middle].max()
-    weights[tiers == len(sizes)] = 0
-    limits = [allowed_wrong(target, size) - int(now.lost[ranks < size].sum()) for size in sizes]
-    parts = [PartTerms(1.0, plan.stakes, most) for plan, most in zip(plans, limits, strict=True)]
+    # No credit is taken for corrections, since each set's limit is fixed beforehand.
+    planner = replace(now, slips=0.0).planner(ranks < likely, allowed_wrong(target, likely) + 1)
+    plan = planner.plan() or Plan(PIVOTS[-1], [], left, left)
+    weights = plan.weights(risks, LIKELY_ERROR * target)
+    parts = [PartTerms(1.0, BROAD_STAKES, limit) for limit in limits]
     return Course(0, left, now.terms(weights, left, claim=CONFIDENT, parts=parts, tiers=tiers))
 
 
@@ -83,27 +84,3 @@ def for_shares(now: Prospect, _observed_decay: float) -> Course:
         return Course(learning, left)
     weights = now.weights(Plan(0.5, [], left, left))
     return Course(0, left, now.terms(weights, left, claim=SHARES, stakes=BROAD_STAKES))
-
-
-def _tiers(now: Prospect, ranks: Ints, draws: int) -> tuple[list[int], list[Plan]]:
-    """The sizes of the nested sets, smallest first, and the plan for each."""
-    # No credit is taken for corrections, since each set's limit is fixed beforehand.
-    fixed = replace(now, slips=now.slips or 0.0, cures=np.full_like(now.cures, STAY))
-
-    def planner(rows: Bools) -> Planner:
-        allowed = allowed_wrong(now.targets.error or 0, int(rows.sum()))
-        return fixed.planner(rows, allowed + 1 - int(now.lost[rows].sum()))
-
-    sizes = np.unique(np.ceil(COVERAGES * len(ranks)).astype(int)).tolist()[::-1]
-    chosen: dict[int, Plan] = {}
-    for scale in RISK_SCALES[::-1]:
-        for at, size in enumerate(sizes):
-            if size < LEAST_TIER * max(chosen, default=0):
-                break
-            plan = planner(ranks < size).plan(scale)
-            # Draws that fall into larger sets are lost to this one.
-            usable = draws * size / max(chosen, default=size)
-            if plan is not None and (plan.length if now.slips is None else plan.answers) <= usable:
-                chosen[size], sizes = plan, sizes[at:]
-                break
-    return sorted(chosen), [chosen[size] for size in sorted(chosen)]

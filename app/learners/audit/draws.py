@@ -1,6 +1,6 @@
 """The order in which an audit draws its rows. It follows from the seed and the weights alone."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from hashlib import sha256
 from itertools import count
@@ -40,3 +40,32 @@ class Draws:
             for row in rows[rng.integers(HEAVIEST, size=len(rows)) < weights[rows]].tolist():
                 if row not in drawn:
                     return int(row)
+
+
+class TieredDraws:
+    """The draws of an audit of nested sets, of which only those in the set under test are asked.
+
+    The order is still the one that the seed gives. A draw outside that set waits for its turn.
+    """
+
+    def __init__(self, draws: Draws, weights: Ints, tiers: Ints) -> None:
+        self._draws, self._tiers, self._population = draws, tiers, np.count_nonzero(weights)
+        self._order: dict[int, None] = {}
+
+    def first_unasked(self, tier: int, asked: Collection[int]) -> int | None:
+        """The first draw up to this tier that is not among `asked`, if there is one."""
+        for row in self._rows():
+            if row not in asked and self._tiers.item(row) <= tier:
+                return row
+        return None
+
+    def order(self, asked: Collection[int]) -> Ints:
+        """The draws, at least up to the first that every set has to wait for."""
+        self.first_unasked(0, asked)
+        return np.fromiter(self._order, np.int64)
+
+    def _rows(self) -> Iterator[int]:
+        yield from list(self._order)
+        while len(self._order) < self._population:
+            self._order[row := self._draws.after(self._order)] = None
+            yield row

@@ -43,8 +43,9 @@ class Plan:
     length: float  # The expected number of draws.
     answers: float  # And that of answers, with rechecks.
 
-    def weights(self, risks: Floats) -> Ints:
-        return _weights(_shape(risks, risks.mean()), self.pivot).astype(np.uint8)
+    def weights(self, risks: Floats, mean: float | None = None) -> Ints:
+        """`mean` is that of the risks that were planned for, if these are others."""
+        return _weights(_shape(risks, mean or risks.mean()), self.pivot).astype(np.uint8)
 
 
 class Planner:

@@ -8,7 +8,7 @@ import numpy as np
 from app.arrays import UNKNOWN, relabeled
 from app.errors import Unverified
 from app.learners.audit.balance import PartTerms
-from app.learners.audit.draws import HEAVIEST, Draws
+from app.learners.audit.draws import HEAVIEST, Draws, TieredDraws
 from app.learners.audit.frozen import frozen_digest
 from app.learners.audit.reckoning import Reckoning
 from app.learners.audit.record import AuditRecord, Draw
@@ -95,6 +95,14 @@ class Recount:
             f"has {len(draws):,}.",
         )
         order = Draws(self._terms.seed, self._record.weights, self._terms.rules)
+        if self._record.tiers is not None:
+            # The bound takes the draws in the seed's order, whatever order they were asked in.
+            rows = [draw.row for draw in draws]
+            is_drawable = all(0 <= row < len(self._frozen) for row in rows)
+            require(
+                is_drawable and len(set(rows)) == len(rows), "A draw is no row, or is repeated."
+            )
+            return
         for number, draw in enumerate(draws, start=1):
             drawn.add(row := order.after(drawn))
             require(draw.row == row, f"Draw {number} is row {draw.row}, but the seed gives {row}.")
@@ -183,7 +191,11 @@ class Recount:
             said[at] = said_instead(frozen.item(row), record.final.item(row), heard)
         rows = np.arange(len(frozen))
         corrected = np.isin(rows, [draw.row for draw in record.draws if draw.corrected])
-        return Standing(drawn, wrong, said, rows, record.final, record.basis, corrected)
+        order = None
+        if record.tiers is not None:
+            draws = Draws(self._terms.seed, record.weights, self._terms.rules)
+            order = TieredDraws(draws, record.weights, record.tiers).order(set(drawn.tolist()))
+        return Standing(drawn, wrong, said, rows, record.final, record.basis, corrected, order)
 
     def _verdict(self, row: int) -> Verdict:
         opinions = self._record.opinions.get(row, ())

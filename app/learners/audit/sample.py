@@ -6,7 +6,7 @@ from array import array
 import numpy as np
 
 from app.arrays import UNKNOWN, Ints
-from app.learners.audit.draws import Draws
+from app.learners.audit.draws import Draws, TieredDraws
 from app.learners.audit.frozen import Frozen
 from app.learners.audit.standing import Standing, said_instead
 from app.learners.events import (
@@ -34,6 +34,9 @@ class Sample(ABC):
     def __init__(self, frozen: Frozen, ledger: Ledger, start: AuditStarted) -> None:
         self._frozen, self._ledger, self._start = frozen, ledger, start
         self._draws = Draws(start.seed, frozen.weights, start.rules)
+        self._tiered = None
+        if start.tiers is not None:
+            self._tiered = TieredDraws(self._draws, frozen.weights, start.tiers)
         self.places: dict[int, int] = {}  # Each drawn row's position in the order of the draws.
         frozen.drawn = self.places
         # For each drawn row, the numbers of the rechecks that the audit asked for. The number 0
@@ -59,9 +62,17 @@ class Sample(ABC):
     def mark_of(self, row: int) -> int:
         return self._marks[self.places[row]]
 
-    def next_draw(self) -> Asked | Rechecked | Forfeited:
-        """The event that puts the next row to people. At least one row must remain."""
-        row = self._draws.after(self.places)
+    def next_draw(self, tier: int) -> Asked | Rechecked | Forfeited | None:
+        """The event that puts the next row to people. At least one row must remain.
+
+        In an audit with tiers, it is from those up to `tier`, or None if they are all drawn.
+        """
+        if self._tiered is None:
+            row = self._draws.after(self.places)
+        elif (found := self._tiered.first_unasked(tier, self.places)) is None:
+            return None
+        else:
+            row = found
         if row in self._ledger.answers or row in self._ledger.draws:
             return self._asked_again(row)
         label, confidence = int(self._frozen.labels[row]), float(self._start.confidence[row])
@@ -146,7 +157,9 @@ class Sample(ABC):
         listed = frozen.listed(basis)
         corrected = np.zeros(len(listed), np.bool_)
         corrected[listed.searchsorted(list(self.corrected()))] = True
-        return Standing(drawn, wrong, said, listed, frozen.final(listed), basis[listed], corrected)
+        order = self._tiered and self._tiered.order(self.places)
+        final = frozen.final(listed)
+        return Standing(drawn, wrong, said, listed, final, basis[listed], corrected, order)
 
     def corrected(self) -> set[int]:
         """The wrong labels that the audit has put right, and that the bound need not count."""

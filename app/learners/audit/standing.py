@@ -28,6 +28,8 @@ class Standing:
     final: Ints
     basis: Ints
     corrected: Bools  # Whether the audit drew that row, and an answer put its label right.
+    # If the draws were asked out of turn, this is their order, with those that were not asked.
+    order: Ints | None = None
 
 
 def said_instead(frozen: int, final: int, heard: Iterable[Opinion]) -> int:

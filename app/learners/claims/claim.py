@@ -48,6 +48,10 @@ class Claim(ABC):
     def is_hopeless(self, balances: Sequence["Balance"], targets: Targets, progress: float) -> bool:
         """Whether it should stop without that, after this share of the expected draws."""
 
+    def part_under_test(self, balances: Sequence["Balance"]) -> int:
+        """For a claim that `is_ordered`."""
+        return 0
+
     def cut_short(self, balances: Sequence["Balance"], is_spent: bool) -> str | None:
         """How it ends if it is hopeless, or else if the budget `is_spent`. None lets it wait."""
         return None if is_spent else "failed"

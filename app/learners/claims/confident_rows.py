@@ -34,6 +34,9 @@ class ConfidentRows(Claim):
         following = balances[_passed(balances) :]
         return bool(following) and following[0].is_hopeless(0, progress)
 
+    def part_under_test(self, balances: Sequence[Balance]) -> int:
+        return min(_passed(balances), len(balances) - 1)
+
     def cut_short(self, balances: Sequence[Balance], is_spent: bool) -> str | None:
         return "passed" if _passed(balances) else super().cut_short(balances, is_spent)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.arrays import UNKNOWN, Ints
+from app.learners.knowledge import Source
 from app.learners.labeling import Labeling
 
 # The range allows for the pool's labels being wrong so many times as often as they seem.
@@ -31,4 +32,6 @@ def accuracy_of(predicted: Ints, labeling: Labeling, classes: int) -> Accuracy:
         return float(np.where(agrees, 1 - wrong, wrong * instead).mean())
 
     found = [accuracy(factor) for factor in (1, LEAST, MOST)]
-    return Accuracy(found[0], min(found), max(found))
+    # Few answers can miss a group of rows on which the model and the pool are both wrong.
+    unseen = 0.5 / np.sqrt(1 + np.count_nonzero(labeling.sources == Source.HUMAN))
+    return Accuracy(found[0], max(min(found) - unseen, 0), min(max(found) + unseen, 1))

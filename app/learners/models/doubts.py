@@ -23,7 +23,10 @@ from app.learners.models.views import Features, main_points
 # confused with a similar one, and the others find those that have nothing to do with their row.
 # These are their weights in the log-odds of a wrong label before any check.
 USUAL_WEIGHTS = np.array([5.0, 3.0, 2.0])
-DEVIATIONS = np.array([1.5, 2.0, 5.0, 3.0])  # of the offset, and of those weights
+# The offset is the log-odds at these signs, which a label that looks right has. The checks are of
+# labels with bad signs and say little about it, so it is held closely.
+GOOD_SIGNS = np.array([-0.5, -0.7, 0])
+DEVIATIONS = np.array([0.5, 2.0, 4.0, 3.0])  # of the offset, and of the weights
 LABEL_DEVIATION = 0.5  # That of one label's log-odds from the others'.
 LEAST_RATE = 0.003
 FARTHEST = 2
@@ -68,20 +71,26 @@ class Judged:
             return 0.0
         sure = self.sureness >= np.median(self.sureness)
         rate = np.clip(np.mean((self.best != self.labels)[sure]), LEAST_RATE, 0.5)
-        odds = self.signs @ USUAL_WEIGHTS
+        odds = (self.signs - GOOD_SIGNS) @ USUAL_WEIGHTS
         return float(brentq(lambda offset: expit(offset + odds).mean() - rate, -50, 50))
 
     def chances(self, first_offset: float, answers: Ints) -> Floats:
         """Return each label's chance of being wrong. `answers` has UNKNOWN for an unchecked row."""
         checked: Bools = answers != UNKNOWN
         wrong, labels = answers[checked] != self.labels[checked], self.labels[checked]
-        inputs = np.column_stack([np.ones(len(self.rows)), self.signs])
+        inputs = np.column_stack([np.ones(len(self.rows)), self.signs - GOOD_SIGNS])
         prior = np.append(first_offset, USUAL_WEIGHTS)
         odds = inputs @ logistic_fit(inputs[checked], wrong, prior, DEVIATIONS)
         expected, size = expit(odds[checked]), self.labels.max(initial=0) + 1
         surplus = np.bincount(labels, wrong - expected, size)
         evidence = np.bincount(labels, expected * (1 - expected), size) + LABEL_DEVIATION**-2
-        return np.asarray(expit(odds + (surplus / evidence)[self.labels]))
+        odds += (surplus / evidence)[self.labels]
+        # Right labels with very bad signs flatten the fit, which then expects too few wrong ones.
+        # The first chances, scaled by how the checks bore them out, are a floor for that number.
+        first = expit(inputs @ prior)
+        floor = first[~checked].sum() * (wrong.sum() + 1) / (first[checked].sum() + 1)
+        shortfall = floor / max(expit(odds[~checked]).sum(), 1e-9)
+        return np.asarray(expit(odds + np.log(max(shortfall, 1))))
 
 
 def judge_given(

@@ -197,8 +197,9 @@ class Auto(Strategy):
         return self._last.model
 
     def likely(self, row: int) -> list[int]:
-        """A row with an imported label is asked blind, and the stack has learned that label."""
-        if self._shortlist is None or self.ledger.imported[row] != UNKNOWN:
+        """Neither a row's imported label nor another model's may show through the stack."""
+        is_given = self.ledger.imported[row] != UNKNOWN or self.ledger.hints.predictions
+        if self._shortlist is None or is_given:
             return []
         return self._shortlist.opinion(row, LIKELY)[0]
 
