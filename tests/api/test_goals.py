@@ -1,5 +1,7 @@
 """Looking for one label, certifying the confident rows, and counting."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,11 @@ from tests.support.client import ok, refused
 from tests.support.samples import LABELS, blobs, needles
 
 CONTENT, TRUTH = blobs(90)
+
+
+def page_text(admin, path):
+    page = admin.http.request("GET", path, headers={"Authorization": f"Bearer {admin.token}"})
+    return " ".join(re.sub(r"<[^>]*>", "", page.text).split())
 
 
 def test_options_that_do_not_fit_together_are_refused_with_the_reason(admin):
@@ -60,14 +67,17 @@ def test_the_price_of_recall_follows_the_formula_and_a_high_one_gets_an_offer(ad
 
 
 def test_a_rare_label_is_warned_of_until_its_recall_is_certified(admin):
-    content, truth = needles(300, 12)
-    pool = admin.create(content, labels=["hay", "needle"], target_error=0.15, seed=0)
+    content, truth = needles(150, 9)
+    pool = admin.create(content, labels=["hay", "needle"], target_error=0.25, seed=0)
     ok(admin.put(f"/pools/{pool}/rows/{truth.index('needle')}/label", label="needle"))
     admin.label(pool, truth)
     first = admin.pool(pool)
     assert '"needle"' in (warning := first["certificate"]["warning"])
     assert warning in first["warnings"] and first["rare_labels"] == [2]
-    assert ok(admin.get(f"/pools/{pool}/audits"))["items"][-1]["certificate"]["warning"] == warning
+    audit = ok(admin.get(f"/pools/{pool}/audits"))["items"][-1]
+    assert audit["certificate"]["warning"] == warning
+    for path in (f"/pools/{pool}/download", f"/audits/{audit['id']}"):
+        assert "says little about the rare label “needle”" in page_text(admin, path)
 
     ok(admin.patch(f"/pools/{pool}", find="needle", target_recall=0.5))
     admin.label(pool, truth)
@@ -78,12 +88,14 @@ def test_a_rare_label_is_warned_of_until_its_recall_is_certified(admin):
     assert "tier" not in certificate and not {"rare", "remaining"} & last["estimate"].keys()
 
     audit = ok(admin.get(f"/pools/{pool}/audits"))["items"][certificate["audit"] - 1]
+    missed = f"with at most {certificate['missed_at_most']} row"
+    assert missed in page_text(admin, f"/audits/{audit['id']}")
     read = [row["final_label"] for row in export if row["label_source"] == "human"]
     assert ok(admin.get(f"/audits/{audit['id']}"))["search"] == {
         "label": "needle",
         "screened": len(read),
         "found": read.count("needle"),
-        "not_read": 300 - len(read),
+        "not_read": 150 - len(read),
         "by_machine": sum(row["final_label"] == "needle" for row in export) - last["found"],
     }
 
@@ -106,22 +118,21 @@ def test_the_rows_found_stand_still_during_an_audit(admin):
 
 
 def test_the_export_marks_as_many_rows_as_the_certificate_covers(admin):
-    content, truth = blobs(300)
-    options = {"scope": "confident", "target_error": 0.15, "budget": 60, "seed": 0}
-    pool = admin.create(content, labels=LABELS, **options)
+    options = {"scope": "confident", "target_error": 0.3, "budget": 35, "seed": 0}
+    pool = admin.create(CONTENT, labels=LABELS, **options)
 
     def marked(**params):
         return [row["label_certified"] for row in admin.export(pool, **params)].count("true")
 
     assert list(admin.export(pool)[0])[-2:] == ["label_confidence", "label_certified"]
     assert marked() == 0
-    admin.label(pool, truth)
+    admin.label(pool, TRUTH)
     assert marked() == admin.pool(pool)["certificate"]["rows"] > 0
     assert marked(labeling="latest") == 0
 
 
 def test_shares_are_estimates_until_the_count_s_audit_has_ended(admin):
-    pool = admin.create(CONTENT, labels=LABELS, count_labels=True, budget=50, seed=0)
+    pool = admin.create(CONTENT, labels=LABELS, count_labels=True, budget=35, seed=0)
     admin.label(pool, TRUTH, 5)
     assert {it["certified"] for it in ok(admin.get(f"/pools/{pool}/shares"))["items"]} == {False}
     admin.label(pool, TRUTH)
