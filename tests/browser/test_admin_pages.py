@@ -218,7 +218,7 @@ def test_an_admin_changes_a_pool_in_mid_project_and_deletes_it(visit, admin):
 
     page.get_by_role("link", name="Settings").click()
     page.get_by_role("button", name="Merge red").click()
-    page.get_by_role("option", name="crimson").click()
+    page.get_by_role("dialog").get_by_role("option", name="crimson").click()
     page.get_by_role("button", name="Merge", exact=True).click()
     page.get_by_role("button", name="Edit blue").click()
     page.get_by_role("dialog").get_by_label("Name").fill("navy")
