@@ -15,6 +15,9 @@ from app.arrays import UNKNOWN, Floats, Ints
 from app.learners.audit.standing import Basis, Standing
 
 STAKES = 0.01, 0.9  # the least and the most
+# Each bet's part of the stake, and its share of δ. The second is for a labeling that is much worse
+# than it seemed.
+BETS = (1.0, 0.92), (0.3, 0.08)
 
 
 class Share(NamedTuple):
@@ -79,8 +82,11 @@ class _Draws:
 
     def least(self, values: Floats, stakes: Floats, delta: float) -> Floats:
         """A lower bound on each column's sum, for values from -1 to 1. It holds at every draw."""
-        wealth = np.log1p(stakes * values * self._scales).cumsum(axis=0)
-        least = self._solved(values, (wealth + log(delta)) / stakes).max(axis=0, initial=-np.inf)
+        least = np.full(values.shape[1], -np.inf)
+        for part, share in BETS:
+            wealth = np.log1p(part * stakes * values * self._scales).cumsum(axis=0)
+            bounds = self._solved(values, (wealth + log(share * delta)) / (part * stakes))
+            least = np.maximum(least, bounds.max(axis=0, initial=-np.inf))
         found = values.sum(axis=0)
         return np.asarray(np.ceil(least - 1e-9).clip(found - self._undrawn, found + self._undrawn))
 
