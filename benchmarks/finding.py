@@ -1,6 +1,6 @@
 """Measure the figures of docs/find.md, with simulated annotators.
 
-python -m benchmarks.finding DATA_FOLDER [--parts screening nothing digits] [--seeds 3]
+python -m benchmarks.finding DATA_FOLDER [--parts screening nothing names digits] [--seeds 3]
 
 ASReview needs `pip install -r benchmarks/requirements.txt`, or `--peer-python` with the Python of
 an environment that has it. Finished runs are kept in `.cache/accuracy`: delete it after a change to
@@ -15,6 +15,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,7 +24,7 @@ import numpy as np
 from app.arrays import UNKNOWN, Floats, Ints
 from app.learners.estimate.evidence import Evidence
 from app.learners.estimate.remaining import remaining
-from app.learners.events import Configured, Event, Imported
+from app.learners.events import Configured, Event, Imported, Named
 from app.learners.loop import Loop
 from app.learners.simulation import Team
 from benchmarks.accuracy import measured
@@ -33,6 +34,7 @@ from benchmarks.runs import print_table
 SOUGHT = 1
 SHARES = (0.8, 0.95)
 ESTIMATED_AT = (50, 100, 200, 400)
+NAMED_AT = 50
 DIGITS_AT = (100, 400, 1000, 2000)
 
 
@@ -51,10 +53,10 @@ def answers_to_find(pool: Dataset, start: Ints, asked: list[int]) -> list[int]:
     return (np.searchsorted(found, needed(pool)) + 1 - len(start)).tolist()
 
 
-def search(pool: Dataset, seed: int, start: Ints) -> Iterator[Loop]:
+def search(pool: Dataset, seed: int, start: Ints, *hints: Event) -> Iterator[Loop]:
     """Give the loop after each answer."""
     config = Configured(rows=len(pool.truth), classes=2, seed=seed, strategy="find", find=SOUGHT)
-    opening: list[Event] = [config, Imported(start, pool.truth[start])]
+    opening: list[Event] = [config, Imported(start, pool.truth[start]), *hints]
     loop = Loop(pool.geometry, opening, estimates=False)
     team = Team(loop, [], lambda person, row, recheck: int(pool.truth[row]))
     while team.work():
@@ -95,6 +97,18 @@ def digits(pool: Dataset, seed: int) -> list[list[float]]:
     return seen
 
 
+def by_name(pool: Dataset, seed: int) -> list[int]:
+    """The hits among the first answers for a random label: from nothing, and from its name."""
+    label, found = np.random.default_rng(seed).integers(pool.classes), []
+    assert pool.names is not None
+    names = np.array([np.full_like(pool.names[label], np.nan), pool.names[label]])
+    one = pool._replace(truth=(pool.truth == label).astype(int))
+    for hints in ([], [Named(names)]):
+        loop = next(islice(search(one, seed, np.empty(0, np.int64), *hints), NAMED_AT - 1, None))
+        found.append(int(np.count_nonzero(loop.history.ledger.known == SOUGHT)))
+    return found
+
+
 @dataclass(frozen=True)
 class Benchmark:
     data: Path
@@ -122,6 +136,10 @@ class Benchmark:
     def nothing(self) -> None:
         cells = [_means(self._screened(name, from_nothing=True)) for name in SCREENING]
         print_table(["Answers to find 80% / 95%", *SCREENING], [["From nothing", *cells]])
+
+    def names(self) -> None:
+        runs = measured(self.data, "find-by-name", "banking77", by_name, self.seeds)
+        print(f"banking77, hits in {NAMED_AT} answers from nothing / from a name: {_means(runs)}\n")
 
     def digits(self) -> None:
         runs = measured(self.data, "find-digits", "mnist70k-rare", digits, self.seeds)
@@ -154,7 +172,7 @@ def _estimates(runs: Floats) -> list[str]:
 
 
 def main() -> None:
-    parts = ["screening", "nothing", "digits"]
+    parts = ["screening", "nothing", "names", "digits"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)

@@ -13,7 +13,7 @@ from app.definition.options import PoolOptions, validated
 from app.definition.predictors import Predictor
 from app.errors import Invalid
 from app.geometry.inputs import Recipe, check_recipe
-from app.geometry.label_points import wording
+from app.geometry.label_points import SOUGHT_WORDS, wording
 from app.learners.events import Configured, Event, Imported, Named, Predicted
 from app.learners.propagators import propagator_named
 from app.learners.shape import Shape
@@ -128,10 +128,19 @@ class PoolDefinition(BaseModel):
 
     @property
     def label_wordings(self) -> list[str]:
-        """What the learner reads of each label. The list is empty if that would tell it nothing."""
-        wordings = [wording(label.name, label.description) for label in self.labels.labels]
+        """What the learner reads of each label. The list is empty if that would tell it nothing.
+
+        A search reads only the label that it looks for.
+        """
+        labels, sought = self.labels.labels, self.sought
+        if sought is None:
+            wordings, least = [wording(label.name, label.description) for label in labels], 2
+        else:
+            wordings, least = [""] * len(labels), 1
+            label = labels[sought]
+            wordings[sought] = wording(label.name, label.description, SOUGHT_WORDS)
         is_read = self.options.use_label_names and self.layout.has_text
-        return wordings if is_read and sum(map(bool, wordings)) > 1 else []
+        return wordings if is_read and sum(map(bool, wordings)) >= least else []
 
     @property
     def model_choices(self) -> dict[str, object]:

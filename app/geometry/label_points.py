@@ -37,7 +37,8 @@ def wording(name: str, description: str, empty: frozenset[str] = EMPTY_WORDS) ->
 def label_points(featurizer: "Featurizer", wordings: Sequence[str]) -> Floats:
     """The points of these wordings, as far as a pool's points come from its texts.
 
-    A label that says nothing gets NaN. There are no points at all if none says anything.
+    A label that says nothing gets NaN. There are no points at all if fewer than two say something,
+    unless only one was to be read, as in a search.
     """
     said = [at for at, text in enumerate(wordings) if text]
     if not said:
@@ -48,4 +49,4 @@ def label_points(featurizer: "Featurizer", wordings: Sequence[str]) -> Floats:
     points[said] = found[:-1]
     # To tf-idf, a wording that shares nothing with the texts is an empty one.
     points[np.isclose(points, found[-1]).all(axis=1)] = np.nan
-    return points if np.count_nonzero(~np.isnan(points[:, 0])) > 1 else NO_POINTS
+    return points if np.count_nonzero(~np.isnan(points[:, 0])) >= min(len(said), 2) else NO_POINTS

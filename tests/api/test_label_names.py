@@ -71,6 +71,17 @@ def test_names_are_read_again_after_each_change_of_the_labels_or_rows(admin, poo
     assert labels(admin, pool) == ["2", "green", "blue"] * 13
 
 
+def test_a_search_starts_from_the_description_of_its_label_alone(admin, pool):
+    path = f"/pools/{pool}"
+    for label, name in zip(admin.pool(pool)["labels"], ["0", "1", "relevant"], strict=True):
+        ok(admin.patch(f"{path}/labels/{label['id']}", name=name))
+    ok(admin.patch(path, find="relevant"))
+    assert admin.pool(pool)["hints_alone"] == []
+
+    ok(admin.patch(f"{path}/labels/{label['id']}", description="blue"))
+    assert admin.pool(pool)["hints_alone"] == ["names"]
+
+
 def test_names_that_share_nothing_with_the_texts_label_no_row(admin, pool):
     for label, name in zip(admin.pool(pool)["labels"], ["qqq", "zzz"], strict=False):
         ok(admin.patch(f"/pools/{pool}/labels/{label['id']}", name=name))
