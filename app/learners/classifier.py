@@ -46,9 +46,9 @@ def predict(
     what other models say of them.
     """
     rng, guesses = np.random.default_rng(seed), Guesses.unknown(len(new_points))
-    own = _Placing(geometry, new_points, rng)
+    own = Placing(geometry, new_points, rng)
     extra = {
-        name: _Placing(view, (new_views or {})[name], rng) for name, view in geometry.views.items()
+        name: Placing(view, (new_views or {})[name], rng) for name, view in geometry.views.items()
     }
     for span in spans(len(new_points), CHUNK_ROWS):
         nearest = own.neighbors[span, 0]
@@ -62,7 +62,7 @@ def predict(
     return guesses
 
 
-class _Placing:
+class Placing:
     """Places new rows among their nearest rows in one view of the pool."""
 
     def __init__(self, pool: Geometry | Space, new: Floats, rng: np.random.Generator) -> None:

@@ -154,8 +154,7 @@ class History:
         if self.goal != POOL_ERROR or self.estimate is None or self.certified:
             return False
         left = self.budget_left
-        is_spent = left == 0 and not self.ledger.is_waiting
-        return is_spent or self.is_dear or (left is not None and self.forecast > left)
+        return self.is_spent or self.is_dear or (left is not None and self.forecast > left)
 
     @property
     def certifying_audit(self) -> Audit | None:
@@ -188,6 +187,11 @@ class History:
         if budget is None:
             return None
         return max(budget - ledger.spent - len(ledger.open) - ledger.rechecks.reserved, 0)
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether the budget allows no further answer. A recheck may be open and never be asked."""
+        return self.config.budget is not None and self.ledger.spent >= self.config.budget
 
     def next_delta(self) -> float:
         """The chance of a false statement that the next audit may spend."""
@@ -235,7 +239,7 @@ class History:
     def due(self) -> Event | None:
         """The verdict or resumption of an audit that the log calls for, not yet applied."""
         if (running := self.running_audit) is not None:
-            return running.verdict(self.budget_left == 0 and not self.ledger.is_waiting)
+            return running.verdict(self.is_spent)
         # With trusted annotators, a later audit has used up rows that an earlier one might draw.
         recent = reversed(self.audits if self.ledger.fallible else self.audits[-1:])
         able = next((audit for audit in recent if audit.can_go_on(self.config)), None)

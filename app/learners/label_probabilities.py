@@ -8,7 +8,7 @@ import numpy as np
 from app.arrays import UNKNOWN, Floats, Ints
 from app.geometry.geometry import Geometry
 from app.geometry.matrices import spans
-from app.learners.classifier import NewRows, _Placing
+from app.learners.classifier import NewRows, Placing
 from app.learners.hints import Predictions
 from app.learners.knowledge import Source
 from app.learners.labeling import Labeling
@@ -47,8 +47,8 @@ def of_new_rows(
         yield from (agreeing(None, labeling, classes, rows) for _, rows in chunks)
         return
     rng = np.random.default_rng(seed)
-    own = _Placing(geometry, points, rng)
-    extra = {name: _Placing(view, views[name], rng) for name, view in geometry.views.items()}
+    own = Placing(geometry, points, rng)
+    extra = {name: Placing(view, views[name], rng) for name, view in geometry.views.items()}
     for span, rows in chunks:
         words = None if geometry.words is None else geometry.words[own.neighbors[span, 0]]
         new = NewRows(*own.space(span), words, {name: v.space(span) for name, v in extra.items()})

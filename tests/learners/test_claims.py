@@ -128,6 +128,12 @@ class TestOneLabel:
         assert run.certificate.precision_bound <= truth[has].mean()
         Recount(record(run.loop.history)).check()
 
+    def test_a_search_that_is_planned_from_a_sample_takes_as_many_answers(self, monkeypatch):
+        monkeypatch.setattr("app.learners.estimate.evidence.SKETCH_ABOVE", ROWS - 1)
+        monkeypatch.setattr("app.learners.estimate.remaining.SKETCH_ROWS", 300)
+        truth = 1 * (np.arange(ROWS) % 8 == 0)
+        assert finished(truth, 5, strategy="find", find=1, target_recall=0.8).answers < ROWS / 3
+
     def test_a_label_that_no_row_has_ends_in_a_bound(self):
         run = finished(np.zeros(ROWS, int), 0, strategy="find", find=1, target_recall=0.9)
         learned = run.answers - 300
@@ -196,6 +202,12 @@ class TestShares:
         Recount(record(history)).check()
         refuted(history, "shares", shares=[(0.75, 0.74, 0.76), (0.25, 0.24, 0.26)])
         assert History([*run.log, replace(run.log[0], budget=200)]).due().number == 1
+
+    def test_a_count_by_one_fallible_person_ends_with_its_budget(self):
+        truth = 1 * (np.arange(ROWS) % 4 == 0)
+        for budget in (70, 71, 72):
+            run = finished(truth, 1.5, count_labels=True, budget=budget, annotators="fallible")
+            assert (run.answers, run.loop.history.audits[0].status) == (budget, "complete")
 
 
 def test_a_label_is_rare_if_the_target_allows_most_of_it_to_be_wrong():

@@ -157,7 +157,7 @@ class Sample(ABC):
         listed = frozen.listed(basis)
         corrected = np.zeros(len(listed), np.bool_)
         corrected[listed.searchsorted(list(self.corrected()))] = True
-        order = self._tiered and self._tiered.order(self.places)
+        order = None if self._tiered is None else self._tiered.order(self.places)
         final = frozen.final(listed)
         return Standing(drawn, wrong, said, listed, final, basis[listed], corrected, order)
 

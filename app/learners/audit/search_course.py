@@ -9,21 +9,24 @@ from app.arrays import UNKNOWN, Bools, Floats, Ints
 from app.learners.audit.balance import PartTerms
 from app.learners.audit.courses import BROAD_STAKES, error_planner
 from app.learners.audit.draws import HEAVIEST
-from app.learners.audit.plan import CHECK, STAY, Plan, Planner
+from app.learners.audit.plan import CHECK, LEARN, STAY, WORTH_A_CHECK, Plan, Planner
 from app.learners.audit.prospect import Course, Prospect
 from app.learners.audit.terms import Terms
 from app.learners.claims import FOUND
 from app.learners.claims.found_rows import allowed_false_hits, allowed_misses
 from app.learners.estimate.trend import USUAL_DECAY
+from app.learners.snapshot import Snapshot
 
 # Without a target for the precision, this much is shown, since the recall rests on it.
 USUAL_PRECISION = 0.9
 # The misses take far more draws than the rest, so they get most of δ.
-HITS_SHARE, ERROR_SHARE, TOKEN_SHARE = 0.2, 0.2, 0.01
-HITS_MARGIN = 1.5  # The rows with the label are drawn so much faster than their plan needs.
-# The forecast supposes that the riskiest rows are asked first, which holds only roughly. So the
-# audit waits only while it would take more than this multiple of the forecast.
-WORTH_WAITING = 1.15
+HITS_SHARE, ERROR_SHARE, TOKEN_SHARE = 0.1, 0.2, 0.01
+# The rows with the label are drawn so much faster than their plan needs, since each that is shown
+# to be right allows for more misses.
+HITS_MARGIN = 2.5
+# The forecast is rough, so the audit waits only while it would take more than this multiple of the forecast.
+WORTH_WAITING = 1.1
+LATEST, LEAST_LATEST = 0.3, 50  # the share of the answers that count as the latest, and the least
 # A search that has found nothing in a tenth of the rows, within these limits, ends with an audit of
 # this size. That takes only a part of its δ, in case it finds a row after all.
 PATIENCE, LAST_LOOK, THRIFT = (100, 500), 300, 0.4
@@ -34,15 +37,19 @@ def for_one_label(now: Prospect, chances: Floats) -> Course:
     pool, targets = now.evidence.pool, now.targets
     people = pool.people.labels
     has = np.where(people == UNKNOWN, now.evidence.guesses.labels, people) == pool.find
+    if now.evidence.is_sketch:  # Its guesses and these chances are of different samples.
+        has = chances > 0.5
     if not has.any() or (targets.recall is None and targets.precision is None):
         return Course()
-    # An answer on its way to the top of the ranking ends that row's risk.
+    chances = np.where(has, chances, chances * _borne_out(pool))
     risks = np.where(people == UNKNOWN, np.where(has, 1 - chances, chances), now.risks)
-    search = replace(now, risks=risks, cures=np.where(now.cures == STAY, STAY, CHECK))
+    # The riskiest rows will be asked themselves, and their answers teach about the others.
+    cures = np.select([now.cures == STAY, risks > WORTH_A_CHECK], [STAY, CHECK], LEARN)
+    search = replace(now, risks=risks, cures=cures)
     is_guessed = bool(np.any(has & (now.drawable | now.lost)))
     false_hits = allowed_false_hits(targets.precision or USUAL_PRECISION, rows := int(has.sum()))
     right = rows - min(false_hits, int(np.sum(has & (now.drawable | now.lost))))
-    hits_share = (HITS_SHARE if is_guessed else TOKEN_SHARE) if targets.recall else 0.7
+    hits_share = (HITS_SHARE if is_guessed else TOKEN_SHARE) if targets.recall else 0.75
     error_share = 0 if targets.error is None else ERROR_SHARE
     misses_share = round(1 - hits_share - error_share, 6)
     missed = allowed_misses(targets.recall, right) if targets.recall else len(has)
@@ -82,6 +89,20 @@ def last_look(now: Prospect) -> Terms | None:
     labels = np.where(terms.guesses.labels == pool.find, commonest, terms.guesses.labels)
     guesses = replace(terms.guesses, labels=labels.astype(np.int32))
     return replace(terms, guesses=guesses, claim=FOUND, find=pool.find, parts=parts, thrift=THRIFT)
+
+
+def _borne_out(pool: Snapshot) -> float:
+    """By what factor the latest answers say that the chances of the unlikely rows are too high.
+
+    Those answers were to the likeliest of them. A fit that is too flat there is more so further
+    down, hence the square.
+    """
+    asked = [draw for row, draw in pool.draws.items() if row in pool.answers]
+    latest = asked[-max(round(LATEST * len(asked)), LEAST_LATEST) :]
+    unlikely = [draw for draw in latest if draw.confidence and draw.prediction != pool.find]
+    found = sum(pool.answers[draw.row] == pool.find for draw in unlikely)
+    expected = sum(1 - (draw.confidence or 0) for draw in unlikely)
+    return min((found + 1) / (expected + 1), 1) ** 2
 
 
 def _forecast(planners: list[Planner], answers: dict[int, int]) -> tuple[int, int]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from app.arrays import UNKNOWN
 from app.learners.audit.shares import Share
+from app.learners.knowledge import Source
 from app.learners.labeling import Labeling
 
 
@@ -14,5 +15,7 @@ def estimated_shares(labeling: Labeling, classes: int) -> list[Share]:
     unlabeled, *own = np.bincount(places, 1 - labeling.confidence, classes + 1) / rows
     doubt = np.array(own)
     gain = (doubt.sum() - doubt) / max(classes - 1, 1) + unlabeled
-    low, high = shares - doubt, shares + np.maximum(gain, doubt)
+    # Few labels can leave a whole group of rows under another label, with no doubt about it.
+    unseen = np.sqrt(shares * (1 - shares) / (1 + np.sum(labeling.sources >= Source.IMPORTED)))
+    low, high = shares - doubt - unseen, shares + np.maximum(gain, doubt) + unseen
     return [Share(*found) for found in np.array([shares, low, high]).clip(0, 1).T.tolist()]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import betaln, softmax
 
 from app.arrays import UNKNOWN, Floats, Ints
 from app.learners.hints import Hints, Predictions
@@ -26,6 +26,7 @@ USUAL = np.array([0.7, 0.0, 0.1, 0.5])
 DEVIATIONS = np.array([0.25, 0.2, 0.1, 0.3])
 USELESS = 0.05  # The deviation of every weight of a hint that is of no use.
 ODDS_OF_USE = 9
+USUAL_RIGHT = 4  # A hint of use counts as having been right, and wrong, so many times before.
 # The residuals' scale is estimated as if this many more answers had shown this scale.
 SCALE_ANSWERS, USUAL_SCALE = 3, 0.5
 # The rows that a model gives one label may share a shift of their scores. These variances of the
@@ -73,9 +74,12 @@ class Prior:
     ) -> Self:
         """Estimate the weights from these labels, whose rows have this likeness to each other."""
         white, (count, classes) = whitener(gram, ridge), self.spread.coefficients.shape[1:]
-        parts = np.tensordot(white, self._parts(features, rows), 1)
+        parts = self._parts(features, rows)
+        right = (parts[:, :, LABEL].argmax(axis=2) == labels[:, None]).sum(axis=0)
+        odds = np.log(ODDS_OF_USE) + _discredit(right, len(rows), classes)
+        parts = np.tensordot(white, parts, 1)
         parts = parts.transpose(1, 2, 0, 3).reshape(count * len(USUAL), len(rows) * classes)
-        weights = _weights(parts, (white @ centered(labels, classes)).ravel(), len(rows))
+        weights = _weights(parts, (white @ centered(labels, classes)).ravel(), len(rows), odds)
         return replace(self, weights=weights, shifts=np.zeros_like(self.shifts))
 
     def shifted(
@@ -126,11 +130,22 @@ def _standards(confidence: Floats) -> tuple[float, float]:
     return (given.mean(), max(given.std(), 1e-4)) if len(given) else (0, 1)
 
 
-def _weights(parts: Floats, targets: Floats, answers: int) -> Floats:
+def _discredit(right: Ints, answers: int, classes: int) -> Floats:
+    """The log-odds that each hint loses by being right no more often than a guess would be.
+
+    With many classes, that shows long before the least squares do.
+    """
+    wrong = answers - right
+    of_use = betaln(right + USUAL_RIGHT, wrong + USUAL_RIGHT) - betaln(USUAL_RIGHT, USUAL_RIGHT)
+    guessing = right * np.log(1 / classes) + wrong * np.log1p(-1 / classes)
+    return np.asarray(np.minimum(of_use - guessing, 0))
+
+
+def _weights(parts: Floats, targets: Floats, answers: int, odds: Floats) -> Floats:
     """Return the weights' posterior mean, given whitened parts and targets.
 
-    Each hint is either of use or not. The chance of each case follows from the evidence for it,
-    with the other hints taken to be of use.
+    Each hint is either of use or not. The chance of each case follows from its log-`odds` and
+    the evidence for it, with the other hints taken to be of use.
     """
     count = len(parts) // len(USUAL)
     inner, outer = (parts @ parts.T).astype(np.float64), (parts @ targets).astype(np.float64)
@@ -147,11 +162,11 @@ def _weights(parts: Floats, targets: Floats, answers: int) -> Floats:
     first = posterior(means, deviations, USUAL_SCALE)[0]
     left = np.square(targets - first @ parts).sum()
     scale = (left + SCALE_ANSWERS * USUAL_SCALE) / (answers + SCALE_ANSWERS)
-    of_use = posterior(means, deviations, scale)[1] + np.log(ODDS_OF_USE)
+    of_use = posterior(means, deviations, scale)[1]
     chances = np.empty((count, 1))
     for hint in range(count):
         mean, deviation = means.copy(), deviations.copy()
         mean[hint], deviation[hint] = 0, USELESS
-        chances[hint] = softmax([of_use, posterior(mean, deviation, scale)[1]])[0]
+        chances[hint] = softmax([of_use + odds[hint], posterior(mean, deviation, scale)[1]])[0]
     means, deviations = chances * means, chances * deviations + (1 - chances) * USELESS
     return posterior(means, deviations, scale)[0].reshape(count, -1).astype(np.float32)

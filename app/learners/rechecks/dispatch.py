@@ -97,6 +97,8 @@ class Dispatch:
         audit, person = self._history.running_audit, self._taker.person
         if audit is None or row not in audit.sample.places or row in self._book.hidden:
             return None
+        if self._history.budget_left == 0:
+            return None
         sample = audit.sample
 
         def is_own(drawn: int) -> bool:

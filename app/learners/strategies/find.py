@@ -86,11 +86,13 @@ class Find(Strategy):
         if row is None and (row := draw(available, rng)) is None:
             return Pause.EXHAUSTED
         asked = Asked(row, "find", uniform=uniform)
-        if ranking is None or len(ranking.model.classes) != 2:
+        if ranking is None:
             return asked
-        chance, column = ranking.chance(row), ranking.model.column
-        label = ranking.model.classes[column if chance > 0.5 else 1 - column]
-        return replace(asked, prediction=int(label), confidence=max(chance, 1 - chance))
+        # Among several other labels, the ranking does not say which.
+        chance, sought = ranking.chance(row), ranking.model.leads.label
+        others = ranking.model.classes[ranking.model.classes != sought].tolist()
+        label = sought if chance > 0.5 else others[0] if len(others) == 1 else None
+        return replace(asked, prediction=label, confidence=max(chance, 1 - chance))
 
     def observe(self, event: Event, previous: int) -> None:
         match event:

@@ -52,7 +52,12 @@ def check_export(
 def _places(columns: list[str], table: Table) -> list[int]:
     """Where the file has these columns, and then the labels."""
     finder, wanted = Finder(unique([unguarded(name) for name in table.headers])), EXPORT_COLUMNS[0]
+    # Further columns of the export, such as the probabilities, have the input's own renamed.
+    renamed = [
+        None if f"{name}_input" in columns else finder.get(f"{name}_input") for name in columns
+    ]
     found = [finder.get(unguarded(name)) for name in (*columns, wanted)]
+    found[:-1] = [at if new is None else new for at, new in zip(found, renamed, strict=False)]
     # A column with a blank or repeated name is known only by its place, which an index may shift.
     shifted = list(range((found[-1] or 0) - len(columns), (found[-1] or 0) + 1))
     if shifted[0] >= 0 and all(at in (None, it) for at, it in zip(found, shifted, strict=True)):
