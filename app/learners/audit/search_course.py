@@ -24,7 +24,7 @@ HITS_SHARE, ERROR_SHARE, TOKEN_SHARE = 0.1, 0.2, 0.01
 # The rows with the label are drawn so much faster than their plan needs, since each that is shown
 # to be right allows for more misses.
 HITS_MARGIN = 2.5
-# The forecast is rough, so the audit waits only while it would take more than this multiple of the forecast.
+# The forecast is rough, so an audit waits only while it would take this multiple of the forecast.
 WORTH_WAITING = 1.1
 LATEST, LEAST_LATEST = 0.3, 50  # the share of the answers that count as the latest, and the least
 # A search that has found nothing in a tenth of the rows, within these limits, ends with an audit of
