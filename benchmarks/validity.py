@@ -15,7 +15,15 @@ from app.geometry.geometry import Geometry
 from app.geometry.prepare import geometry_of
 from app.learners.audit.audit import Audit
 from app.learners.audit.sample import OPEN, WRONG
-from app.learners.events import Answered, AuditStarted, Configured, Event, Imported, Skipped
+from app.learners.events import (
+    Answered,
+    AuditStarted,
+    Configured,
+    Event,
+    Imported,
+    Predicted,
+    Skipped,
+)
 from app.learners.knowledge import Source
 from app.learners.loop import Loop
 from app.learners.simulation import Run, Team, simulate
@@ -26,6 +34,7 @@ TARGET = 0.1
 # rest still break the target.
 PLANTED = 208
 TEAM = 5
+MODEL_LABELS, MODEL_CONFIDENCE = np.arange(ROWS) % 2, np.random.default_rng(0).uniform(0.8, 1, ROWS)
 
 # It ranks the rows of a frozen labeling. The errors are put where the rank is highest.
 Hiding = Callable[[Audit], Floats]
@@ -51,6 +60,11 @@ def answered(audit: Audit) -> Floats:
     return (audit.frozen.at_first.sources == Source.HUMAN).astype(float)
 
 
+def where_the_model_is_sure(audit: Audit) -> Floats:
+    """The rows of one class, on which the pool follows another model that is very sure."""
+    return MODEL_CONFIDENCE * (audit.frozen.labels == 1) * (MODEL_LABELS == 1)
+
+
 # It gives the chance of a slip for each person and row.
 Slipping = Callable[[Audit], Floats]
 
@@ -68,6 +82,12 @@ def one_careless(audit: Audit) -> Floats:
     return np.tile([[0.3]] + [[0.02]] * (TEAM - 1), ROWS)
 
 
+def with_the_model(audit: Audit) -> Floats:
+    """People often give the model's label on the very rows where it is wrong."""
+    rank = where_the_model_is_sure(audit)
+    return np.tile(np.where(rank >= np.quantile(rank, 0.8), 0.3, 0.02), (TEAM, 1))
+
+
 def alone(audit: Audit) -> Floats:
     return independent(audit)[:1]
 
@@ -81,6 +101,7 @@ class Scenario:
     held: int = 1  # This many queries are open at once, and the wrong rows come back last.
     size: int | None = None  # The size of the audit, if an admin orders it.
     slipping: Slipping | None = None  # How fallible annotators slip.
+    has_model: bool = False  # Whether the pool has another model's predictions.
 
 
 SCENARIOS = {
@@ -97,13 +118,19 @@ SCENARIOS = {
     "fallible: one careless person in five": Scenario(slipping=one_careless),
     "fallible: one person alone": Scenario(slipping=alone),
     "fallible: errors in answered rows": Scenario(answered, slipping=independent),
+    "a model is confidently wrong on one class": Scenario(where_the_model_is_sure, has_model=True),
+    "fallible: a model shares people's slips": Scenario(
+        where_the_model_is_sure, slipping=with_the_model, has_model=True
+    ),
 }
 
 
 def share_certified(scenario: Scenario, runs: int, confidence: float = 0.95) -> float:
     """Return the share of runs with a false certificate. A `confidence` of 0.85 triples δ."""
     annotators = "trusted" if scenario.slipping is None else "fallible"
-    geometry, learned, start = _frozen(scenario.imported_rows, scenario.size, annotators)
+    geometry, learned, start = _frozen(
+        scenario.imported_rows, scenario.size, annotators, scenario.has_model
+    )
     log = [replace(learned[0], confidence=confidence), *learned[1:]]
     return sum(_is_fooled(scenario, Loop(geometry, log), start, run) for run in range(runs)) / runs
 
@@ -125,7 +152,7 @@ def small_pool(classes: int, target: float, noise: float, seed: int) -> Run:
 
 @cache
 def _frozen(
-    imported_rows: int, size: int | None, annotators: str
+    imported_rows: int, size: int | None, annotators: str, has_model: bool
 ) -> tuple[Geometry, list[Event], AuditStarted]:
     """Learn a pool of two slightly overlapping classes, up to the loop's first freeze."""
     truth = np.arange(ROWS) % 2
@@ -136,6 +163,11 @@ def _frozen(
         replace(config, annotators=annotators),
         Imported(np.arange(imported_rows), truth[:imported_rows]),
     ]
+    if has_model:
+        log[0] = replace(log[0], propagator="stack")
+        log += [
+            Predicted("model", np.arange(ROWS), MODEL_LABELS[:, None], MODEL_CONFIDENCE[:, None])
+        ]
     log = simulate(geometry, log, truth).log
     at, start = next(pair for pair in enumerate(log) if isinstance(pair[1], AuditStarted))
     if size is not None:

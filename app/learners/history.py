@@ -35,6 +35,8 @@ from app.learners.labeling import Labeling
 from app.learners.ledger import Ledger
 from app.learners.rechecks.slips import Slips
 
+LAST_LOOK = 300  # An audit of so many rows ends a search that has found nothing.
+MORE_BUDGET = 1.25  # With this multiple of its budget, a pool tries to certify more of its rows.
 FIRST_FORECAST = 100  # With fewer answers than this, a forecast is too rough for a warning.
 # A target counts as expensive if it needs answers for this share of the rows. That number of
 # answers is kept within these limits.
@@ -115,15 +117,14 @@ class History:
 
         A pool's certificates all hold at once, so an audit that merely says less displaces none.
         """
-        issued = [c for audit in reversed(self.audits) if (c := audit.certificate())]
-        if standing := [certificate for certificate in issued if not certificate.stale]:
+        if standing := self._standing():
             return min(standing, key=self._weakness)
-        return issued[0] if issued else None
+        return next((c for audit in reversed(self.audits) if (c := audit.certificate())), None)
 
     @property
     def certified(self) -> bool:
         """Whether a certificate stands that meets the target."""
-        return (certificate := self.certificate) is not None and self._meets_target(certificate)
+        return any(self._meets_target(c) and not self._could_grow(c) for c in self._standing())
 
     @property
     def goal(self) -> str | None:
@@ -132,9 +133,11 @@ class History:
     @property
     def found_nothing(self) -> bool:
         """Whether a search has ended with a bound on a label that no row has been given."""
-        if self.config.find is None or (found := self.certificate) is None or found.stale:
-            return False
-        return found.find == self.config.find and found.precision_bound is None
+        return self.config.find is not None and any(
+            (found.find, found.precision_bound) == (self.config.find, None)
+            and found.audit_size >= min(LAST_LOOK, self.audits[found.audit - 1].population)
+            for found in self._standing()
+        )
 
     @property
     def forecast(self) -> int:
@@ -239,11 +242,19 @@ class History:
     def due(self) -> Event | None:
         """The verdict or resumption of an audit that the log calls for, not yet applied."""
         if (running := self.running_audit) is not None:
-            return running.verdict(self.is_spent)
+            # An audit for more of the confident rows must not hold up those that are certified.
+            is_vain = self.is_spent and running.start.claim == CONFIDENT and self.certifying_audit
+            gives_up = AuditEnded(running.number, "failed") if is_vain else None
+            return running.verdict(self.is_spent) or gives_up
+        able = next((audit for audit in self.resumable if audit.can_go_on(self.config)), None)
+        return None if able is None or self.certified else AuditResumed(able.number)
+
+    @property
+    def resumable(self) -> list[Audit]:
+        """The ended audits whose terms are those of the pool's goal, newest first."""
         # With trusted annotators, a later audit has used up rows that an earlier one might draw.
         recent = reversed(self.audits if self.ledger.fallible else self.audits[-1:])
-        able = next((audit for audit in recent if audit.can_go_on(self.config)), None)
-        return None if able is None or self.certified else AuditResumed(able.number)
+        return [audit for audit in recent if audit.serves(self.config)]
 
     def _change_audits(self, ended: Audit | None, begun: Audit | None) -> None:
         if ended is not None:
@@ -261,6 +272,15 @@ class History:
             decided = [s for s in samples if row in s.places and s.mark_of(row) != OPEN]
             self.slips.update(row, self.ledger, [n for s in decided for n in s.asked[row][:1]])
 
+    def _standing(self) -> list[Certificate]:
+        return [c for audit in reversed(self.audits) if (c := audit.certificate()) and not c.stale]
+
+    def _could_grow(self, certificate: Certificate) -> bool:
+        """Whether it leaves rows out, and the budget has since been raised enough to try again."""
+        budget = self.audits[certificate.audit - 1].budget or 0
+        is_raised = (self.config.budget or 0) >= MORE_BUDGET * budget
+        return is_raised and certificate.rows < self.ledger.rows
+
     def _meets_target(self, certificate: Certificate) -> bool:
         config, goal = self.config, self.goal
         if (
@@ -269,11 +289,8 @@ class History:
             or certificate.confidence < config.confidence
         ):
             return False
-        if certificate.rows < self.ledger.rows:
-            # A larger budget may cover more rows.
-            budget = self.audits[certificate.audit - 1].budget
-            if goal != CONFIDENT or (config.budget or 0) > (budget or 0):
-                return False
+        if certificate.rows < self.ledger.rows and goal != CONFIDENT:
+            return False
         is_about_it = goal != FOUND or certificate.find == config.find
         return is_about_it and certificate.reaches(targets_of(config))
 

@@ -87,6 +87,7 @@ class TestOneLabel:
         Recount(record(project.history)).check()
         better = replace(project.certificate, recall_bound=project.certificate.recall_bound + 0.01)
         refuted(project.history, "bound the recall", certificate=better)
+        refuted(project.history, "label or its parts", certificate=replace(better, find=None))
         parts = [part._replace(share=0.5) for part in record(project.history).terms.parts]
         refuted(project.history, "larger chance", parts=parts)
 
@@ -108,6 +109,41 @@ class TestOneLabel:
         row = next(row for row in project.audit.sample.places if row % 4 == 2)
         project.apply(Answered(row, UNKNOWN), Skipped(row))
         assert project.certificate.missed_at_most == most_wrong(200, even, 1, 0.045 / 2)
+
+    def test_a_bulk_label_does_not_speak_for_a_skipped_draw(self):
+        project = Project(classes=3, find=1)
+        project.order(40)
+        rows = project.ask(40)
+        skipped = next(row for row in rows if row % 2 == 0)
+        project.apply(Skipped(skipped))
+        project.answer(*set(rows) - {skipped})
+        before = project.certificate.missed_at_most
+        project.apply(BulkLabeled(np.array([skipped]), 2))
+        assert project.certificate.missed_at_most == before + 1
+
+    def test_a_small_ordered_audit_does_not_end_a_search(self):
+        project = Project(imported=False, wrong=range(1, 400, 2), find=1)
+        project.answer(0, 1, 2)
+        project.order(5)
+        answer_all(project)
+        assert project.certificate.precision_bound is None and project.ask()
+
+    def test_a_precision_fails_once_no_row_has_the_label(self):
+        project = Project(40, imported=False, wrong=range(3, 40, 2), find=1, target_precision=0.9)
+        project.answer(1, 2)
+        project.run()
+        assert project.history.certified
+        project.contradict(1)
+        assert project.audit.status == "failed" and not project.history.certified
+
+    @pytest.mark.parametrize(
+        "goal", [{"find": 1}, {"scope": "confident", "target_error": 0.1, "budget": 60}]
+    )
+    def test_rows_that_are_all_skipped_start_no_audit(self, goal):
+        project = Project(30, imported=False, **goal)
+        while rows := project.ask(10):
+            project.apply(*map(Skipped, rows))
+        assert not project.history.audits
 
     @pytest.mark.parametrize(("merge", "stands"), [([1, 0, 1], True), ([0, 1, 1], False)])
     def test_it_outlasts_a_merge_of_other_labels_only(self, merge, stands):
@@ -171,6 +207,7 @@ class TestConfidentRows:
     def test_a_larger_budget_or_scope_has_the_pool_go_on(self, run, change):
         history = History([*run.log, replace(run.log[0], **change)])
         assert not history.certified and history.certificate == run.certificate
+        assert History([*run.log, replace(run.log[0], budget=170)]).certified
 
 
 class TestShares:
@@ -202,6 +239,9 @@ class TestShares:
         Recount(record(history)).check()
         refuted(history, "shares", shares=[(0.75, 0.74, 0.76), (0.25, 0.24, 0.26)])
         assert History([*run.log, replace(run.log[0], budget=200)]).due().number == 1
+        log = [*run.log, replace(run.log[0], budget=200, annotators="fallible")]
+        again = simulate(run.loop.geometry, log, truth).loop.history
+        assert again.certifying_audit.number == 2 and again.certifying_audit.shares()
 
     def test_a_count_by_one_fallible_person_ends_with_its_budget(self):
         truth = 1 * (np.arange(ROWS) % 4 == 0)

@@ -127,13 +127,16 @@ class Audit:
         status = claim.cut_short(self._balances(decided, hopeful=False), is_spent and not is_over)
         return AuditEnded(self.number, status) if status else None
 
-    def can_go_on(self, config: Configured) -> bool:
-        """Whether more draws of this ended audit could bring the pool to the goal in `config`."""
-        claim = self.start.claim
-        if claim == SHARES and (config.budget == self.budget or self.counted == self.population):
-            return False
+    def serves(self, config: Configured) -> bool:
+        """Whether it is a sequential audit for the goal in `config`, whose draws still count."""
         is_sound = self.reason is None and not self._merged
-        return claim != CONFIDENT and self.start.size is None and is_sound and self._tests(config)
+        return self.start.size is None and is_sound and self._tests(config)
+
+    def can_go_on(self, config: Configured) -> bool:
+        """Whether more draws could add to an audit that `serves` this goal."""
+        if self.start.claim == SHARES:
+            return config.budget != self.budget and self.counted < self.population
+        return self.start.claim != CONFIDENT
 
     def shares(self) -> list[Share] | None:
         """An interval for each label's true share, while a certificate of all rows stands."""

@@ -68,6 +68,8 @@ def for_confident_rows(now: Prospect, observed_decay: float) -> Course:
     coverages = np.arange(np.clip(FIRST_TIER * likely / len(order), *FIRST_COVERAGE), 1, TIER_STEP)
     sizes = np.unique(np.ceil(np.append(coverages, 1) * len(order)).astype(int)).tolist()
     limits = [allowed_wrong(target, size) - int(now.lost[order[:size]].sum()) for size in sizes]
+    if limits[0] < 0:
+        return Course()
     tiers = np.searchsorted(sizes, ranks, side="right").astype(np.uint8)
     # No credit is taken for corrections, since each set's limit is fixed beforehand.
     planner = replace(now, slips=0.0).planner(ranks < likely, allowed_wrong(target, likely) + 1)

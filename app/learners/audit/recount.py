@@ -16,7 +16,7 @@ from app.learners.audit.sample import AGREED
 from app.learners.audit.shares import share_intervals
 from app.learners.audit.standing import Basis, Standing, said_instead
 from app.learners.audit.verdict_sample import outcome
-from app.learners.claims import CLAIMS, claim_named
+from app.learners.claims import CLAIMS, FOUND, claim_named
 from app.learners.knowledge import Verdict, verdict_of
 from app.learners.tasks import DEFAULT_TASK, task_named
 
@@ -70,6 +70,8 @@ class Recount:
             "The audit takes a larger chance of a false claim than its confidence leaves it.",
         )
         require(terms.claim in CLAIMS, f"This fewlabel knows no claim {terms.claim!r}.")
+        is_of_a_label = certificate.find in terms.label_places and len(self._parts) in (2, 3)
+        require(terms.claim != FOUND or is_of_a_label, "The claim's label or its parts are amiss.")
         is_ordered, shares = claim_named(terms.claim).is_ordered, [p.share for p in self._parts]
         require(
             min(shares) > 0 and (max(shares) if is_ordered else sum(shares)) <= 1 + 1e-9,

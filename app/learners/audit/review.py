@@ -59,8 +59,7 @@ class Review:
         self._doubts: list[Rechecked] = []
         self._lost = [] if ledger.fallible else [*ledger.skipped, *ledger.disputed]
         self._allowed = history.allowed_wrong
-        counted = any(a.start.claim == SHARES and a.reason is None for a in history.audits)
-        self._is_over = history.found_nothing or (self._goal == SHARES and counted)
+        self._is_over = history.found_nothing or (self._goal == SHARES and bool(history.resumable))
         self._seen_slips = (slips := history.slips.error()) and slips.low
 
     def run(self) -> Findings:

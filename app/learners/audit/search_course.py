@@ -15,6 +15,7 @@ from app.learners.audit.terms import Terms
 from app.learners.claims import FOUND
 from app.learners.claims.found_rows import allowed_false_hits, allowed_misses
 from app.learners.estimate.trend import USUAL_DECAY
+from app.learners.history import LAST_LOOK
 from app.learners.snapshot import Snapshot
 
 # Without a target for the precision, this much is shown, since the recall rests on it.
@@ -28,8 +29,8 @@ HITS_MARGIN = 2.5
 WORTH_WAITING = 1.1
 LATEST, LEAST_LATEST = 0.3, 50  # the share of the answers that count as the latest, and the least
 # A search that has found nothing in a tenth of the rows, within these limits, ends with an audit of
-# this size. That takes only a part of its δ, in case it finds a row after all.
-PATIENCE, LAST_LOOK, THRIFT = (100, 500), 300, 0.4
+# LAST_LOOK rows. That takes only a part of its δ, in case it finds a row after all.
+PATIENCE, THRIFT = (100, 500), 0.4
 
 
 def for_one_label(now: Prospect, chances: Floats) -> Course:
@@ -78,9 +79,11 @@ def for_one_label(now: Prospect, chances: Floats) -> Course:
 def last_look(now: Prospect) -> Terms | None:
     """The audit that ends a search which has found nothing, if it is time for that."""
     pool, rows = now.evidence.pool, len(now.risks)
-    size = min(LAST_LOOK, rows if now.budget_left is None else now.budget_left)
+    size, left = min(LAST_LOOK, int(now.drawable.sum())), now.budget_left
     is_early = len(pool.answers) < np.clip(rows // 10, *PATIENCE) and not now.idle
-    if is_early or not size or np.any(pool.people.labels == pool.find):
+    if is_early or not pool.answers or (left is not None and left < size):
+        return None
+    if np.any(pool.people.labels == pool.find):
         return None
     # The machine's hits, which can only come from hints, have not been borne out.
     commonest = np.bincount(pool.people.labels[pool.people.labels != UNKNOWN], minlength=1).argmax()

@@ -35,4 +35,4 @@ class Standing:
 def said_instead(frozen: int, final: int, heard: Iterable[Opinion]) -> int:
     """The label of a draw that counts as wrong, if all that was ever said of it leaves just one."""
     others = {said.answer for said in heard} - {frozen, UNKNOWN}
-    return final if final != frozen and others <= {final} else UNKNOWN
+    return final if others == {final} else UNKNOWN

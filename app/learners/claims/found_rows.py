@@ -38,11 +38,14 @@ class FoundRows(Claim):
         }
 
     def is_shown(self, balances: Sequence[Balance], targets: Targets) -> bool:
+        if targets.precision is not None and not balances[1].rows:
+            return False
         right = balances[1].rows - balances[1].bound
         return all(part.shows(most) for part, most in _needs(balances, targets, right))
 
     def is_hopeless(self, balances: Sequence[Balance], targets: Targets, progress: float) -> bool:
-        hits = balances[1]
+        if not (hits := balances[1]).rows:
+            return True
         right = hits.rows - hits.assumed - (int(hits.wrong.sum()) - hits.corrected)
         needs = _needs(balances, targets, max(min(right, hits.rows), 0))
         return any(part.is_hopeless(most, progress) for part, most in needs)
