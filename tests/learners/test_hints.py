@@ -171,7 +171,7 @@ def test_a_restart_changes_no_query_of_a_pool_with_hints():
 def test_accuracy_counts_only_predicted_rows_and_allows_for_doubtful_labels():
     predicted, labels = np.array([0, 0, 0, 1, UNKNOWN]), np.zeros(5, np.int32)
     sure = accuracy_of(predicted, Labeling(labels, labels, np.ones(5)), 2)
-    assert (sure.low, sure.accuracy, sure.high) == (0.75, 0.75, 0.75)
+    assert (sure.low, sure.accuracy, sure.high) == (0.25, 0.75, 1)  # There is no answer yet.
 
     # Of two labels, the model has the right one wherever it differs from a wrong one.
     unsure = accuracy_of(predicted, Labeling(labels, labels, np.full(5, 0.8)), 2)

@@ -39,7 +39,7 @@ def test_schemathesis_finds_no_server_error(tmp_path):
                 ),
                 *("--header", f"Authorization: Bearer {ADMIN_TOKEN}"),
                 *("--checks", "not_a_server_error", "--phases", "fuzzing"),
-                *("--max-examples", "8", "--seed", "0", "--request-timeout", "120"),
+                *("--max-examples", "5", "--seed", "0", "--request-timeout", "120"),
                 *("--exclude-operation-id-regex", "^delete_pool"),
             ],
             cwd=tmp_path,

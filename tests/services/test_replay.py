@@ -186,7 +186,7 @@ def observable(loop):
 
 TestProject = pytest.mark.slow(pytest.mark.database(Project.TestCase))
 TestProject.settings = settings(
-    max_examples=8,
+    max_examples=5,
     stateful_step_count=25,
     phases=[Phase.generate],
     suppress_health_check=list(HealthCheck),

@@ -33,5 +33,5 @@ def accuracy_of(predicted: Ints, labeling: Labeling, classes: int) -> Accuracy:
 
     found = [accuracy(factor) for factor in (1, LEAST, MOST)]
     # Few answers can miss a group of rows on which the model and the pool are both wrong.
-    unseen = 0.5 / np.sqrt(1 + np.count_nonzero(labeling.sources == Source.HUMAN))
+    unseen = 0.5 / (1 + int(np.count_nonzero(labeling.sources == Source.HUMAN))) ** 0.5
     return Accuracy(found[0], max(min(found) - unseen, 0), min(max(found) + unseen, 1))

@@ -16,7 +16,18 @@ def too_many(share):
     return binom.sf(round(share * RUNS) - 1, RUNS, DELTA) < 0.05
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS)
+# One scenario for each way in which the engine could go wrong. The benchmark has their variants.
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        "errors among the most confident rows",
+        "annotators skip the wrong rows",
+        "wrong rows come back last of 20",
+        "fixed size",
+        "fallible: one person alone",
+        "fallible: errors in answered rows",
+    ],
+)
 def test_too_many_wrong_labels_are_seldom_certified(scenario):
     assert not too_many(share_certified(SCENARIOS[scenario], RUNS, 1 - DELTA))
 

@@ -12,7 +12,7 @@ from app.learners.events import Answered, Imported, Named, Refitted
 from app.learners.knowledge import Source
 from app.learners.labeling import settled
 from app.learners.loop import Loop
-from app.learners.models.doubts import USUAL_WEIGHTS, Judged
+from app.learners.models.doubts import GOOD_SIGNS, USUAL_WEIGHTS, Judged
 from tests.learners.project import two_groups
 from tests.learners.strategies.pools import Pool
 
@@ -108,7 +108,7 @@ def test_before_any_check_the_doubts_add_up_to_the_share_that_the_sure_rows_cont
     labels = replace(judged(TRUTH), signs=signs, best=best, sureness=ROWS / 200)
     chances = labels.chances(offset := labels.first_offset(), np.full(200, UNKNOWN))
 
-    assert chances == pytest.approx(expit(offset + signs @ USUAL_WEIGHTS))
+    assert chances == pytest.approx(expit(offset + (signs - GOOD_SIGNS) @ USUAL_WEIGHTS))
     assert chances.mean() == pytest.approx(0.1)
 
 
