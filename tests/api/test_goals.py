@@ -5,7 +5,9 @@ import re
 import numpy as np
 import pytest
 
+from app.errors import Unverified
 from tests.support.client import ok, refused
+from tests.support.evidence import evidence_of, verified, verify
 from tests.support.samples import LABELS, blobs, needles
 
 CONTENT, TRUTH = blobs(90)
@@ -66,7 +68,7 @@ def test_the_price_of_recall_follows_the_formula_and_a_high_one_gets_an_offer(ad
     assert "Lower it" in refused(admin.get("/recall-prices", rows=5, expected=6), 422)
 
 
-def test_a_rare_label_is_warned_of_until_its_recall_is_certified(admin):
+def test_a_rare_label_is_warned_of_until_its_recall_is_certified(admin, tmp_path):
     content, truth = needles(150, 9)
     pool = admin.create(content, labels=["hay", "needle"], target_error=0.25, seed=0)
     ok(admin.put(f"/pools/{pool}/rows/{truth.index('needle')}/label", label="needle"))
@@ -86,6 +88,7 @@ def test_a_rare_label_is_warned_of_until_its_recall_is_certified(admin):
     assert (last["done"], last["rare_labels"], certificate["warning"]) == ("certified", [], None)
     assert certificate["find"] == "needle" and certificate["recall_bound"] >= 0.5
     assert "tier" not in certificate and not {"rare", "remaining"} & last["estimate"].keys()
+    assert "Its recall is at least" in verified(admin, pool, tmp_path)
 
     audit = ok(admin.get(f"/pools/{pool}/audits"))["items"][certificate["audit"] - 1]
     missed = f"with at most {certificate['missed_at_most']} row"
@@ -117,9 +120,11 @@ def test_the_rows_found_stand_still_during_an_audit(admin):
     assert counts()[0] == expected[-1] + 4
 
 
-def test_the_export_marks_as_many_rows_as_the_certificate_covers(admin):
+def test_the_export_marks_as_many_rows_as_the_certificate_covers(admin, tmp_path):
     options = {"scope": "confident", "target_error": 0.3, "budget": 35, "seed": 0}
-    pool = admin.create(CONTENT, labels=LABELS, **options)
+    header, *lines = CONTENT.splitlines()
+    content = b"\n".join([header + b",label_certified", *(line + b",no" for line in lines)])
+    pool = admin.create(content, labels=LABELS, **options)
 
     def marked(**params):
         return [row["label_certified"] for row in admin.export(pool, **params)].count("true")
@@ -129,9 +134,13 @@ def test_the_export_marks_as_many_rows_as_the_certificate_covers(admin):
     admin.label(pool, TRUTH)
     assert marked() == admin.pool(pool)["certificate"]["rows"] > 0
     assert marked(labeling="latest") == 0
+    assert "whose label_certified is true" in verified(admin, pool, tmp_path)
+    changed = admin.get(f"/pools/{pool}/export.csv").content.replace(b",true", b",false", 1)
+    with pytest.raises(Unverified, match="changed label_certified in 1 row"):
+        verify(tmp_path, evidence_of(admin, pool), changed)
 
 
-def test_shares_are_estimates_until_the_count_s_audit_has_ended(admin):
+def test_shares_are_estimates_until_the_count_s_audit_has_ended(admin, tmp_path):
     pool = admin.create(CONTENT, labels=LABELS, count_labels=True, budget=35, seed=0)
     admin.label(pool, TRUTH, 5)
     assert {it["certified"] for it in ok(admin.get(f"/pools/{pool}/shares"))["items"]} == {False}
@@ -140,3 +149,4 @@ def test_shares_are_estimates_until_the_count_s_audit_has_ended(admin):
     assert [(it["label"], it["certified"]) for it in shares] == [(name, True) for name in LABELS]
     assert all(it["low"] <= 1 / 3 <= it["high"] for it in shares)
     assert [it["share"] for it in shares] == pytest.approx([1 / 3] * 3)
+    assert "shares" in verified(admin, pool, tmp_path)

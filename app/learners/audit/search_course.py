@@ -25,6 +25,7 @@ HITS_SHARE, ERROR_SHARE, TOKEN_SHARE = 0.1, 0.2, 0.01
 # The rows with the label are drawn so much faster than their plan needs, since each that is shown
 # to be right allows for more misses.
 HITS_MARGIN = 2.5
+FEW_HITS = 0.15  # Up to this share of the draws for the misses, they are all drawn early.
 # The forecast is rough, so an audit waits only while it would take this multiple of the forecast.
 WORTH_WAITING = 1.1
 LATEST, LEAST_LATEST = 0.3, 50  # the share of the answers that count as the latest, and the least
@@ -126,5 +127,7 @@ def _weights(now: Prospect, has: Bools, misses: Plan, hits: Plan) -> Ints:
         return -log1p(-min(plan.length / max(rows.sum(), 1), 0.999))
 
     ratio = HITS_MARGIN * pace(hits, has & now.drawable) / pace(misses, others)
+    if np.sum(has & now.drawable) <= FEW_HITS * misses.length:
+        ratio = HEAVIEST
     weights[has] = np.clip(np.ceil(ratio * weights[others].mean()), 1, HEAVIEST)
     return weights
