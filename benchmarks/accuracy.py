@@ -26,7 +26,6 @@ from app.learners.loop import Loop
 from app.learners.simulation import Run, simulate
 from benchmarks import datasets, sslbook
 from benchmarks.datasets import Dataset
-from benchmarks.plots import plot
 from benchmarks.runs import print_table
 
 ANSWERS = (100, 400, 1000)
@@ -149,17 +148,6 @@ class Benchmark:
             ratio = _joined(ours / np.min(others, axis=0), 2)
             rows.append([name, *map(cell, list(by_method.values())[1:]), ratio])
         print_table(["Error %", *list(found[self.sets[0]])[1:], "`auto` ÷ the best"], rows)
-        with plot("auto-errors", columns=4, rows=2) as panels:
-            for panel, (name, by_method) in zip(panels, found.items(), strict=False):
-                for method, runs in by_method.items():
-                    panel.loglog(ANSWERS, 100 * runs.mean(axis=0), "o-", label=method)
-                panel.set(title=name, xlabel="answers", ylabel="error %")
-                panel.set_xticks(ANSWERS, map(str, ANSWERS))
-                panel.set_xticks([], minor=True)
-                panel.yaxis.set_major_formatter("{x:g}")
-                low, high = panel.get_ylim()
-                panel.yaxis.set_minor_formatter(_every_few if high > 4 * low else "{x:g}")
-            panels[0].legend()
 
     def lag(self) -> None:
         rows, costs = [], []
@@ -239,10 +227,6 @@ def cell(runs: Floats) -> str:
 
 def spread(runs: Floats) -> str:
     return _joined(100 * runs.std(axis=0) / np.sqrt(max(len(runs) - 1, 1)), 2)
-
-
-def _every_few(value: float, _: int) -> str:
-    return f"{value:g}" if f"{value:e}"[0] in "235" else ""
 
 
 def main() -> None:

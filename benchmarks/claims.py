@@ -64,7 +64,7 @@ def counted(budget: int, pool: Dataset, seed: int) -> list[float]:
     drawn = np.random.default_rng(seed).choice(pool.truth, budget, replace=False)
     alone = [binomtest(int(count), budget).proportion_ci() for count in np.bincount(drawn)]
     plain = np.mean([end.high - end.low for end in alone])
-    return [np.mean(high - low), plain, np.sum((true < low) | (high < true))]
+    return [np.mean(high - low), plain, int(np.sum((true < low) | (high < true)))]
 
 
 def recall_table(data: Path, seeds: int) -> None:
