@@ -19,7 +19,6 @@ from app.learners.simulation import simulate
 from benchmarks import accuracy, datasets
 from benchmarks.accuracy import LAG, inspected, measured
 from benchmarks.datasets import Dataset
-from benchmarks.plots import plot
 from benchmarks.runs import print_table
 from benchmarks.validity import SCENARIOS, share_certified, small_pool
 
@@ -176,26 +175,12 @@ def estimate(data: Path, names: list[str], seeds: int) -> None:
 
     names = names or list(accuracy.SETS)
     groups = {f"`auto`, {name}": checkpoints("auto", [name], seeds) for name in names}
-    default = groups["**`auto`, all these**"] = checkpoints("auto", names, seeds)
+    groups["**`auto`, all these**"] = checkpoints("auto", names, seeds)
     groups["`auto`, six small sets"] = checkpoints("auto", list(SMALL_SETS), SMALL_SEEDS)
     others = {f"`{other}`, all sets": checkpoints(other, names, 1) for other in OTHER_STRATEGIES}
     header = ["Runs", "Checkpoints", "Covered", "Median width", "Median error", "Estimate ÷ error"]
     rows = [[title, *_coverage(found)] for title, found in (groups | others).items()]
     print_table([*header, "Wrong labels in the least sure tenth"], rows)
-    with plot("certificate-estimate", columns=2) as (left, right):
-        for label, found in (
-            ("auto", default),
-            ("other strategies", np.vstack([*others.values()])),
-        ):
-            left.plot(found[:, 0], found[:, 1], ".", alpha=0.5, label=label)
-            count, expected, wrong = found[:, 5:].sum(axis=0).reshape(3, -1)
-            right.plot(wrong / count, expected / count, "o-", label=label)
-        left.set(title="The estimate", xlabel="true error", ylabel="estimated error")
-        right.set(title="Rows by confidence", xlabel="share wrong", ylabel="1 - label_confidence")
-        for axes in (left, right):
-            axes.plot([1e-3, 1], [1e-3, 1], color="grey", linewidth=0.8)
-            axes.set(xscale="log", yscale="log")
-        left.legend()
 
 
 def _coverage(found: Floats) -> list[str]:

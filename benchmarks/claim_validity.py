@@ -51,10 +51,10 @@ def false_hits(audit: Audit, rng: np.random.Generator) -> Ints:
     return _ranked(audit, has, 0, rng)[: allowed_false_hits(PRECISION, int(has.sum())) + EXTRA]
 
 
-def in_tiers(last_only: bool) -> Planting:
+def in_tiers(first: int) -> Planting:
     def plant(audit: Audit, rng: np.random.Generator) -> Ints:
         planted: list[int] = []
-        for tier, part in list(enumerate(audit.start.parts))[-1 if last_only else 0 :]:
+        for tier, part in list(enumerate(audit.start.parts))[first:]:
             rows = _ranked(audit, audit.start.tiers == tier, 0, rng)
             planted += rows[: max(part["limit"] + 1 - len(planted), 0)].tolist()
         return np.array(planted)
@@ -109,11 +109,9 @@ SCENARIOS = {
     "recall: misses at the bottom of the ranking": Scenario(misses(True), too_few_misses, FIND),
     "recall, fallible": Scenario(misses(False), too_few_misses, FIND | FALLIBLE),
     "precision": Scenario(false_hits, too_precise, {"find": 1, "target_precision": PRECISION}),
-    "confident rows: every tier is just too wrong": Scenario(
-        in_tiers(False), too_few_wrong, PART, 1.8
-    ),
-    "confident rows: only the last is": Scenario(in_tiers(True), too_few_wrong, PART, 1.8),
-    "confident rows, fallible": Scenario(in_tiers(False), too_few_wrong, PART | FALLIBLE, 1.8),
+    "confident rows: every tier is just too wrong": Scenario(in_tiers(0), too_few_wrong, PART, 1.8),
+    "confident rows: only from the third on": Scenario(in_tiers(2), too_few_wrong, PART, 1.8),
+    "confident rows, fallible": Scenario(in_tiers(0), too_few_wrong, PART | FALLIBLE, 1.8),
     "shares": Scenario(one_sided, share_outside, COUNT, 1.8),
     "shares, fallible": Scenario(one_sided, share_outside, COUNT | FALLIBLE, 1.8),
 }

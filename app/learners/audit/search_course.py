@@ -14,7 +14,6 @@ from app.learners.audit.prospect import Course, Prospect
 from app.learners.audit.terms import Terms
 from app.learners.claims import FOUND
 from app.learners.claims.found_rows import allowed_false_hits, allowed_misses
-from app.learners.estimate.trend import USUAL_DECAY
 from app.learners.history import LAST_LOOK
 from app.learners.snapshot import Snapshot
 
@@ -27,7 +26,8 @@ HITS_SHARE, ERROR_SHARE, TOKEN_SHARE = 0.1, 0.2, 0.01
 HITS_MARGIN = 2.5
 FEW_HITS = 0.15  # Up to this share of the draws for the misses, they are all drawn early.
 # The forecast is rough, so an audit waits only while it would take this multiple of the forecast.
-WORTH_WAITING = 1.1
+WORTH_WAITING = 1.03
+DECAY = 1.0  # A search's misses fall about as this power of its answers.
 LATEST, LEAST_LATEST = 0.3, 50  # the share of the answers that count as the latest, and the least
 # A search that has found nothing in a tenth of the rows, within these limits, ends with an audit of
 # LAST_LOOK rows. That takes only a part of its δ, in case it finds a row after all.
@@ -111,9 +111,9 @@ def _borne_out(pool: Snapshot) -> float:
 
 def _forecast(planners: list[Planner], answers: dict[int, int]) -> tuple[int, int]:
     misses, hits = planners
-    ways = [misses.forecast(len(answers), USUAL_DECAY)]
+    ways = [misses.forecast(len(answers), DECAY)]
     plan = hits.plan()
-    ways.append((0, round(plan.answers)) if plan else hits.forecast(len(answers), USUAL_DECAY))
+    ways.append((0, round(plan.answers)) if plan else hits.forecast(len(answers), DECAY))
     return sum(learning for learning, _ in ways), sum(map(sum, ways))
 
 
