@@ -42,6 +42,8 @@ NAMES = (
 # These sets have a rare label, and its class number is 1.
 SCREENING = ("adhd", "proton-pump", "beta-blockers", "nudging")
 RARE = (*SCREENING, "mnist70k-rare")
+# A row of these has several labels, and its truth is a line with a 0 or 1 for each label.
+MULTI_LABEL = ("nlupp-banking", "goemotions")
 RARE_DIGIT, RARE_SHARE = 8, 0.02
 FIRST_ROWS = {"letter": 10_000, "adult": 10_000, "sst2": 2_500}
 CACHE = Path(__file__).parent.parent / ".cache"
@@ -58,7 +60,7 @@ def load(name: str, data: Path, representation: str = "auto") -> Dataset:
     def compute() -> dict[str, Array]:
         inputs, truth = read(name, data)
         encoder = "tfidf" if name.endswith("-tfidf") else "auto"
-        recipe = Recipe(encoder, representation, classes=int(truth.max()) + 1)
+        recipe = Recipe(encoder, representation, classes=_classes(truth))
         pool = prepare(inputs, recipe)
         arrays = _with_views(pool, inputs, recipe).to_arrays() | {"truth": truth}
         if inputs.texts is not None:
@@ -68,11 +70,16 @@ def load(name: str, data: Path, representation: str = "auto") -> Dataset:
 
     arrays = _cached(f"datasets/{name}-{representation}", compute)
     truth = arrays["truth"]
-    return Dataset(Geometry.from_arrays(arrays), truth, int(truth.max()) + 1, arrays.get("names"))
+    return Dataset(Geometry.from_arrays(arrays), truth, _classes(truth), arrays.get("names"))
+
+
+def _classes(truth: Ints) -> int:
+    return int(truth.max()) + 1 if truth.ndim == 1 else truth.shape[1]
 
 
 def label_names(name: str, data: Path) -> list[str]:
-    return sorted(set(column(name, data, "label")))
+    cells = column(name, data, "label")
+    return sorted(set(";".join(cells).split(";")) - {""} if name in MULTI_LABEL else set(cells))
 
 
 def column(name: str, data: Path, title: str) -> list[str]:
@@ -101,6 +108,9 @@ def read(name: str, data: Path) -> tuple[Inputs, Ints]:
     header, *rows = _table(name, data)
     _, *columns, labels = zip(*rows, strict=True)
     truth = np.unique(labels, return_inverse=True)[1]
+    if name in MULTI_LABEL:
+        names = label_names(name, data)
+        truth = np.array([np.isin(names, cell.split(";")) for cell in labels], np.int8)
     if "text" in header:
         return Inputs(len(rows), texts=columns[header.index("text") - 1]), truth
     if name in SCREENING:
@@ -170,5 +180,5 @@ def _cached(key: str, compute: Callable[[], dict[str, Array]]) -> dict[str, Arra
 
 
 if __name__ == "__main__":
-    for wanted in sys.argv[2:] or (*NAMES, *RARE):
+    for wanted in sys.argv[2:] or (*NAMES, *RARE, *MULTI_LABEL):
         print(wanted, load(wanted, Path(sys.argv[1])).geometry.points.shape, flush=True)
