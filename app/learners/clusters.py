@@ -10,31 +10,33 @@ from app.arrays import UNKNOWN, Ints
 from app.geometry.tree import Tree
 from app.learners.ledger import Ledger
 from app.learners.tallies import drawn_from, steering_interval
+from app.learners.labeling import Labeling
 
 
 def outline(
-    tree: Tree, ledger: Ledger, labels: Ints, pruning: Collection[int] = (), nodes: int = 127
+    tree: Tree, ledger: Ledger, labeling: Labeling, pruning: Collection[int] = (), nodes: int = 127
 ) -> list[dict[str, Any]]:
     """Up to `nodes` of the largest clusters, parents first, and none below those of `pruning`.
 
-    `label` is the cluster's most frequent one in `labels`, and `purity` is its share.
+    `label` is the cluster's most frequent one in `labeling`, and `purity` is its share.
     `error_estimate` rests on random draws alone, and is 1 in a cluster without any.
     """
     answers = dict(ledger.answers)
-    places, said = tree.start[list(answers)], np.array(list(answers.values()))
+    places, said = tree.start[list(answers)], np.array(list(answers.values()), np.int32)
     sources = (drawn_from(tree, ledger.draws.get(row)) for row in answers)
     # Of two clusters that share a row, the larger holds the smaller.
     reach = np.array([0 if source is None else tree.size[source] for source in sources])
-    ordered = labels[tree.order]
+    ordered = labeling.labels[tree.order]
 
     def summary(node: int) -> dict[str, Any]:
         start, size = tree.start.item(node), tree.size.item(node)
         inside = ordered[start : start + size]
-        counts = np.bincount(inside[inside != UNKNOWN], minlength=1)
+        counts = np.append(labeling.task.totals(inside), 0)
         label = int(counts.argmax())
         here = (start <= places) & (places < start + size)
         drawn = said[here & (reach >= size)]
-        lowest_share, _ = steering_interval(size, len(drawn), int(np.sum(drawn == label)))
+        agreeing = int(ledger.task.has(drawn, label).sum())
+        lowest_share, _ = steering_interval(size, len(drawn), agreeing)
         return {
             "node": node,
             "parent": None if node == tree.root else tree.parent.item(node),

@@ -1,7 +1,8 @@
 """The entries of a pool's log. Everything that a learner knows is rebuilt from them.
 
 `app/store/stored_events.py` gives each event its stored name and version. A field holds a JSON
-value or a numpy array. Labels are class numbers, 0 to `classes` - 1, as of the event.
+value or a numpy array. Labels are class numbers, 0 to `classes` - 1, as of the event. Where a row
+has several labels, what a row is given is the number of a set; see `app/learners/tasks`.
 """
 
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from app.arrays import Bools, Floats, Ints
 from app.learners.claims import POOL_ERROR
 from app.learners.knowledge import Opinion
 from app.learners.tasks import DEFAULT_TASK
+from app.learners.tasks.ticks import Ticks
 
 
 @dataclass(frozen=True)
@@ -57,11 +59,19 @@ class Configured(Event):
 
 
 @dataclass(frozen=True)
+class SetsListed(Event):
+    """These sets of labels get the next numbers."""
+
+    sets: Ticks
+
+
+@dataclass(frozen=True)
 class Imported(Event):
     """Labels that came with the file."""
 
     rows: Ints
     labels: Ints
+    sets: Ticks | None = None  # Where a row has several labels, `labels` are places in this list.
 
 
 @dataclass(frozen=True)
@@ -71,7 +81,8 @@ class Predicted(Event):
     source: str  # Which model: a key that whoever logs it chooses.
     rows: Ints
     # Both have a line for each row, with up to `MOST_RANKED` labels, best first. A gap is UNKNOWN,
-    # and a confidence is from 0 to 1, or NaN if the model gives none.
+    # and a confidence is from 0 to 1, or NaN if the model gives none. Where a row has several
+    # labels, the line has those that the model gives it, and "none" is any label at confidence 0.
     labels: Ints
     confidence: Floats
 
@@ -91,7 +102,7 @@ class BulkLabeled(Event):
     """An admin gave many rows one label, or took it off them with UNKNOWN."""
 
     rows: Ints
-    label: int
+    label: int | Ints  # Where a row has several labels, each row has a set of its own.
 
 
 @dataclass(frozen=True)

@@ -69,6 +69,14 @@ def verdict_of(opinions: Sequence[Opinion], task: Task, by_majority: bool = Fals
     return Verdict(first, ruled=False, compared=len(given) > 1, disputed=disputed)
 
 
+def renumbered(opinions: Sequence[Opinion], new: Sequence[int]) -> tuple[Opinion, ...]:
+    """The opinions after a merge, given each answer's new number."""
+    return tuple(
+        opinion if opinion.answer == UNKNOWN else opinion._replace(answer=new[opinion.answer])
+        for opinion in opinions
+    )
+
+
 def standing_labels(by_source: Mapping[Source, Ints]) -> tuple[Ints, Ints]:
     """For some rows, the label that stands and its source, given each source's label or UNKNOWN."""
     rows = len(next(iter(by_source.values())))

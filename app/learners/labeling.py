@@ -7,6 +7,11 @@ import numpy as np
 from app.arrays import UNKNOWN, Bools, Floats, Ints
 from app.learners.knowledge import Source
 from app.learners.ledger import Ledger
+from dataclasses import field, replace
+from app.learners.tasks.task import Task
+from app.learners.tasks.single_label import SingleLabel
+from app.learners.partial_labels import PartialLabels
+from app.learners.tasks.multi_label import MultiLabel
 
 
 @dataclass(frozen=True)
@@ -15,6 +20,7 @@ class Guesses:
 
     labels: Ints
     confidence: Floats
+    task: Task = field(default_factory=SingleLabel)  # It says what the labels' numbers stand for.
 
     @classmethod
     def unknown(cls, rows: int) -> "Guesses":
@@ -26,14 +32,17 @@ class Labeling:
     labels: Ints
     sources: Ints
     confidence: Floats
+    task: Task = field(default_factory=SingleLabel)
 
     def over(self, guesses: Guesses, inferred: Bools) -> "Labeling":
         """This labeling, with the machine's labels and confidences in its gaps."""
         gaps = self.labels == UNKNOWN
+        task, guessed = self.task.adopt(guesses.task, guesses.labels)
         return Labeling(
-            np.where(gaps, guesses.labels, self.labels).astype(np.int32),
+            np.where(gaps, guessed, self.labels).astype(np.int32),
             np.where(gaps & inferred, np.int8(Source.INFERRED), self.sources),
             np.where(gaps | np.isnan(self.confidence), guesses.confidence, self.confidence),
+            task,
         )
 
     def updated(self, people: "Labeling") -> "Labeling":
@@ -45,14 +54,16 @@ class Labeling:
         unsaid = people.labels == UNKNOWN
         by_machine = unsaid & (self.sources <= Source.INFERRED)
         judged = np.isnan(people.confidence) & (self.sources == Source.IMPORTED)
+        task, labels = people.task.adopt(self.task, self.labels)
         return Labeling(
-            np.where(unsaid, self.labels, people.labels),
+            np.where(unsaid, labels, people.labels),
             np.where(by_machine, self.sources, people.sources),
             np.where(by_machine | judged, self.confidence, np.nan_to_num(people.confidence)),
+            task,
         )
 
     def first(self, rows: int) -> "Labeling":
-        return Labeling(self.labels[:rows], self.sources[:rows], self.confidence[:rows])
+        return Labeling(self.labels[:rows], self.sources[:rows], self.confidence[:rows], self.task)
 
 
 def settled(ledger: Ledger, doubting: bool | None = None) -> Labeling:
@@ -64,4 +75,12 @@ def settled(ledger: Ledger, doubting: bool | None = None) -> Labeling:
     sure = (ledger.known != UNKNOWN).astype(np.float32)
     if ledger.checks_imported if doubting is None else doubting:
         sure[ledger.sources == Source.IMPORTED] = np.nan
-    return Labeling(ledger.known.copy(), ledger.sources.copy(), sure)
+    return Labeling(ledger.known.copy(), ledger.sources.copy(), sure, ledger.task)
+
+
+def under_ticks(guesses: Guesses, task: Task, partial: PartialLabels | None) -> Guesses:
+    """The guesses by a task's numbers, put right where people have ticked some labels of a row."""
+    task, labels = task.adopt(guesses.task, guesses.labels)
+    if partial is not None and isinstance(task, MultiLabel):
+        task, labels = partial.laid_over(task, labels)
+    return Guesses(labels, guesses.confidence, task)

@@ -22,9 +22,15 @@ from app.learners.events import (
     Skipped,
 )
 from app.learners.hints import NO_HINTS
-from app.learners.knowledge import Opinion, RowState, Source, standing_labels, verdict_of
+from app.learners.knowledge import Opinion, RowState, renumbered, Source, standing_labels, verdict_of
 from app.learners.rechecks.recheck_book import RecheckBook
 from app.learners.tasks import DEFAULT_TASK, task_named
+from app.learners.events import SetsListed
+from app.learners.partial_labels import PartialLabels, rounds_of, split_by_age
+from app.learners.tasks.multi_label import MultiLabel
+from app.learners.tasks.task import Task
+from app.learners.tasks.ticks import contradict, over
+from collections.abc import Sequence
 
 
 class Ledger:
@@ -34,6 +40,8 @@ class Ledger:
         self.rows = 0
         self.classes = 0
         self.task = task_named(DEFAULT_TASK)
+        self._task_name = DEFAULT_TASK
+        self.renumbering: list[int] = []  # The new number of each answer, as of the last merge.
         self.fallible = False  # Whether answers are rechecked, and the majority of them stands.
         self.checks_imported = False
         self.find: int | None = None  # the label that the pool looks for
@@ -41,6 +49,11 @@ class Ledger:
         self._preparation = 0
         # What each person says of a row, oldest first.
         self.opinions: dict[int, tuple[Opinion, ...]] = {}
+        # Where a row has several labels, what people said before a label was added. It no longer
+        # settles the row, which may be asked anew. The array has the answer that stood last.
+        self.earlier_opinions: dict[int, tuple[Opinion, ...]] = {}
+        self.earlier: Ints = np.empty(0, np.int32)
+        self._earlier_rounds = 0  # how many times such rows were answered
         self._with_skips: set[int] = set()  # the rows that have a skip among their opinions
         self.ruled: set[int] = set()  # the rows that have a ruling among them
         self.rechecks = RecheckBook()
@@ -70,7 +83,12 @@ class Ledger:
         match event:
             case Configured():
                 self._configure(event)
-            case Imported(rows, labels):
+            case SetsListed(sets):
+                assert isinstance(self.task, MultiLabel)
+                self.task = MultiLabel(self.classes, np.concatenate([self.task.sets, sets]))
+            case Imported(rows, labels, sets):
+                if sets is not None:
+                    self.task, labels = self.task.adopt(MultiLabel(self.classes, sets), labels)
                 self.imported[rows] = labels
                 self._refresh_all()
             case Predicted() | Named():
@@ -111,12 +129,18 @@ class Ledger:
     @property
     def spent(self) -> int:
         """What counts against the budget: the answered rows and the answered rechecks."""
-        return len(self.answers) + len(self.rechecks.answered)
+        return self.labeled + len(self.rechecks.answered)
+
+    @property
+    def labeled(self) -> int:
+        """How many rows were answered. One that was asked anew for an added label counts again."""
+        return len(self.answers) + self._earlier_rounds
 
     @property
     def has_labels(self) -> bool:
         """Whether any row has an answer, a bulk label or an imported one."""
-        return bool(self.answers) or bool(self.known.max(initial=UNKNOWN) != UNKNOWN)
+        given = (labels.max(initial=UNKNOWN) for labels in (self.imported, self.bulk))
+        return bool(self.labeled) or any(label != UNKNOWN for label in given)
 
     @property
     def is_waiting(self) -> bool:
@@ -130,7 +154,34 @@ class Ledger:
 
     def given(self) -> Ints:
         """Per row, the label that people gave it without an answer: in bulk, else in the file."""
-        return standing_labels({Source.IMPORTED: self.imported, Source.BULK: self.bulk})[0]
+        return standing_labels(self._given(slice(None)))[0]
+
+    def partial(self) -> PartialLabels | None:
+        """What people have said of the rows that have no known set. None if a row has one label."""
+        if not isinstance(task := self.task, MultiLabel):
+            return None
+        layers = {Source.IMPORTED: self.imported, Source.BULK: self.bulk}
+        is_said = np.maximum.reduce([self.earlier, *layers.values()]) != UNKNOWN
+        rows = np.flatnonzero(is_said & (self.known == UNKNOWN))
+        given, sources = standing_labels({source: each[rows] for source, each in layers.items()})
+        sources[self.earlier[rows] != UNKNOWN] = Source.HUMAN
+        ticks = over(task.ticks_of(self.earlier[rows]), task.ticks_of(given))
+        return PartialLabels(rows, ticks, sources)
+
+    def has_unsettled_given(self, rows: Ints) -> bool:
+        """Whether one of these rows has an imported or bulk set that does not stand as it is."""
+        is_given = np.maximum(self.imported[rows], self.bulk[rows]) != UNKNOWN
+        return bool(np.any(is_given & (self.known[rows] == UNKNOWN)))
+
+    def listing(self, task: Task) -> list[Event]:
+        """The event, not yet applied, that lists the sets which a task made from this one added."""
+        if task is self.task or not isinstance(task, MultiLabel):
+            return []
+        assert isinstance(self.task, MultiLabel)
+        return [SetsListed(task.sets[len(self.task.sets) :])]
+
+    def all_opinions(self, row: int) -> tuple[Opinion, ...]:
+        return self.earlier_opinions.get(row, ()) + self.opinions.get(row, ())
 
     def answered(self, rows: Ints | slice = slice(None)) -> Ints:
         """These rows' standing answers, or UNKNOWN."""
@@ -183,6 +234,7 @@ class Ledger:
         return events
 
     def _hear(self, row: int, opinions: tuple[Opinion, ...]) -> None:
+        opinions = self._set_earlier_aside(row, opinions)
         self.rechecks.hear(row, self.opinions.get(row, ()), opinions)
         if not self.fallible:
             self.rechecks.give_up(row)
@@ -192,6 +244,47 @@ class Ledger:
             del self.opinions[row]
         has_skip = any(opinion.answer == UNKNOWN for opinion in opinions)
         (self._with_skips.add if has_skip else self._with_skips.discard)(row)
+
+    def _set_earlier_aside(self, row: int, opinions: tuple[Opinion, ...]) -> tuple[Opinion, ...]:
+        """Keep what was said before a label was added, and return the other opinions."""
+        if not isinstance(task := self.task, MultiLabel):
+            return opinions
+        old, current = split_by_age(opinions, task)
+        if old != (before := self.earlier_opinions.get(row, ())):
+            self._earlier_rounds -= len(rounds_of(before, task))
+            self._keep_earlier(row, old, task)
+            self._refresh_row(row)
+        return current
+
+    def _keep_earlier(self, row: int, old: tuple[Opinion, ...], task: MultiLabel) -> None:
+        rounds = rounds_of(old, task)
+        self._earlier_rounds += len(rounds)
+        self.earlier[row] = verdict_of(rounds[-1] if old else (), task, self.fallible).answer
+        self.earlier_opinions[row] = old
+        if not old:
+            del self.earlier_opinions[row]
+
+    def _unsettle(self, task: MultiLabel) -> None:
+        """Sort all opinions anew, now that labels were added or merged."""
+        said = {row: self.all_opinions(row) for row in (*self.earlier_opinions, *self.opinions)}
+        self._earlier_rounds = 0
+        for row, opinions in said.items():
+            old, current = split_by_age(opinions, task)
+            self._keep_earlier(row, old, task)
+            if current != self.opinions.get(row, ()):
+                self.rechecks.given_up.add((row, self.rechecks.latest(row)))
+                self._hear(row, opinions)
+        rows, answers = list(self.answers), np.array(list(self.answers.values()), np.int32)
+        for row in np.array(rows, np.int64)[~task.is_whole(answers)].tolist():
+            del self.answers[row]
+            self.draws.pop(row, None)
+            self.disputed.discard(row)
+        self.draws = {
+            row: replace(draw, prediction=None, confidence=None)
+            if draw.prediction is not None and not task.is_whole(np.array(draw.prediction))
+            else draw
+            for row, draw in self.draws.items()
+        }
 
     def _reopen(self, row: int) -> None:
         self.skipped.discard(row)
@@ -207,7 +300,10 @@ class Ledger:
             self.answers[row] = label
             self.open.discard(row)
             self.skipped.discard(row)
-        self._refresh(slice(row, row + 1), np.array([label], np.int32))
+        self._refresh_row(row)
+
+    def _refresh_row(self, row: int) -> None:
+        self._refresh(slice(row, row + 1), np.array([self.answers.get(row, UNKNOWN)], np.int32))
         self.available[row] = self.known[row] == UNKNOWN and row not in self.draws
         is_imported = self.sources[row] == Source.IMPORTED
         self.checkable[row] = self.checks_imported and is_imported and row not in self.draws
@@ -216,7 +312,10 @@ class Ledger:
         added = np.full(max(event.rows - self.rows, 0), UNKNOWN, np.int32)
         self.imported = np.concatenate([self.imported[: event.rows], added])
         self.bulk = np.concatenate([self.bulk[: event.rows], added])
-        self.task = task_named(event.task)
+        self.earlier = np.concatenate([self.earlier[: event.rows], added])
+        if event.task != self._task_name:
+            self.task, self._task_name = task_named(event.task), event.task
+        self.task, renumbering = self.task.after(event.classes, event.relabel)
         self.fallible = event.annotators == "fallible"
         self.find = event.find
         self.checks_imported, self.hints = event.check_imported, self.hints.after(event)
@@ -229,8 +328,11 @@ class Ledger:
             self.open.intersection_update(self.draws)
             self.skipped.intersection_update(self.draws)
             self.rechecks.forget_rows_from(event.rows)
-        if event.relabel is not None:
-            self._relabel(event.relabel)
+        if renumbering is not None:
+            self._relabel(renumbering)
+        has_other_labels = renumbering is not None or event.classes != self.classes
+        if has_other_labels and isinstance(self.task, MultiLabel):
+            self._unsettle(self.task)
         if event.preparation != self._preparation:
             # The tree is another one, and a draw from the old rows is not uniform over the new.
             same_rows = event.rows == self.rows
@@ -242,21 +344,29 @@ class Ledger:
         self._refresh_all()
 
     def _relabel(self, new: list[int]) -> None:
+        self.renumbering = new
         self.imported, self.bulk = relabeled(self.imported, new), relabeled(self.bulk, new)
         self.answers = {row: new[label] for row, label in self.answers.items()}
-        or_skip = [*new, UNKNOWN]
-        self.opinions = {
-            row: tuple(opinion._replace(answer=or_skip[opinion.answer]) for opinion in opinions)
-            for row, opinions in self.opinions.items()
-        }
+        for said in (self.opinions, self.earlier_opinions):
+            said.update({row: renumbered(opinions, new) for row, opinions in said.items()})
         self.draws = {
             row: draw if draw.prediction is None else replace(draw, prediction=new[draw.prediction])
             for row, draw in self.draws.items()
         }
 
+    def _given(self, rows: slice) -> dict[Source, Ints]:
+        """A set stands only if it is whole, and no earlier answer speaks against it."""
+        imported, bulk = self.imported[rows], self.bulk[rows]
+        if isinstance(task := self.task, MultiLabel):
+            given, earlier = np.where(bulk == UNKNOWN, imported, bulk), self.earlier[rows]
+            is_overruled = contradict(task.ticks_of(given), task.ticks_of(earlier))
+            stands = task.is_whole(given) & ~is_overruled
+            imported, bulk = np.where(stands, imported, UNKNOWN), np.where(stands, bulk, UNKNOWN)
+        return {Source.IMPORTED: imported, Source.BULK: bulk}
+
     def _refresh(self, rows: slice, answers: Ints) -> None:
-        given = {Source.IMPORTED: self.imported[rows], Source.BULK: self.bulk[rows]}
-        self.known[rows], self.sources[rows] = standing_labels(given | {Source.HUMAN: answers})
+        layers = self._given(rows) | {Source.HUMAN: answers}
+        self.known[rows], self.sources[rows] = standing_labels(layers)
 
     def _refresh_all(self) -> None:
         answers = np.full(self.rows, UNKNOWN, np.int32)

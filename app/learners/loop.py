@@ -6,7 +6,7 @@ logs them in that order, or else throws the loop away.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -29,7 +29,7 @@ from app.learners.events import (
     ViewsChanged,
 )
 from app.learners.history import History
-from app.learners.labeling import Labeling, settled
+from app.learners.labeling import Labeling, settled, under_ticks
 from app.learners.rechecks.dispatch import Dispatch, Taker
 from app.learners.snapshot import Snapshot
 from app.learners.strategies import strategy_named
@@ -37,6 +37,7 @@ from app.learners.strategies.strategy import Pause, Refit, Strategy
 
 if TYPE_CHECKING:
     from app.learners.models.model import Model
+    from app.learners.models.set_model import SetModel
 
 # Steps without a query that one call may take before other requests get their turn.
 STEPS_PER_TURN = 8
@@ -83,7 +84,7 @@ class Loop:
         self._busy: set[str] = set()  # the kinds of job that are out
         self._failed: set[str] = set()  # not tried again before the next ask, lest they spin
         self._idle = False  # whether the last ask found nothing more to learn
-        self.model: Model | None = None  # the stack that was fitted last, by whomever
+        self.model: Model | SetModel | None = None  # the stack that was fitted last, by whomever
         start = _strategy_start(log)
         self.history = History(log[:start])
         self.strategy = self._new_strategy()
@@ -212,6 +213,7 @@ class Loop:
             strategy.inferred(),
             ledger.doubted(),
             config.find,
+            ledger.partial(),
         )
 
     def labeling(self, latest: bool = False) -> Labeling:
@@ -292,13 +294,17 @@ class Loop:
         return events + self._start_audit(findings.terms)
 
     def _start_audit(self, terms: Terms) -> list[Event]:
+        ledger = self.history.ledger
+        guesses = under_ticks(terms.guesses, ledger.task, ledger.partial())
+        for event in (listed := ledger.listing(guesses.task)):
+            self.apply(event)
         # The seed is drawn only now, when the labeling can no longer change.
-        self.apply(start := start_of(terms, self.history, self._entropy))
-        return [start, *self.settle()]
+        self.apply(start := start_of(replace(terms, guesses=guesses), self.history, self._entropy))
+        return [*listed, start, *self.settle()]
 
     def _new_strategy(self) -> Strategy:
         config = self.history.config
-        kind = strategy_named(config.strategy)
+        kind = strategy_named(config.strategy, config.task)
         options = kind.Options(**config.strategy_options)
         return kind(self.geometry, self.history.ledger, options, config.seed)
 
@@ -330,6 +336,7 @@ def _strategy_start(log: Sequence[Event]) -> int:
             config = event
         # A strategy that fits the stack begins again, so no refit is replayed with other views.
         elif isinstance(event, ViewsChanged) and config is not None:
-            start = position if strategy_named(config.strategy).propagator == "stack" else start
+            fits_stack = strategy_named(config.strategy, config.task).propagator == "stack"
+            start = position if fits_stack else start
     assert config is not None, "a log opens with Configured"
     return start

@@ -16,6 +16,8 @@ from app.learners.loop import Loop
 from app.learners.rechecks.dispatch import Taker
 from app.learners.simulated_people import Answering, slipping
 from app.learners.strategies.strategy import Pause
+from app.learners.labeling import Labeling
+from app.arrays import Bools, UNKNOWN
 
 
 @dataclass
@@ -57,7 +59,7 @@ def simulate(
     run = Run(loop, list(opening))
 
     def error() -> float:
-        return float(np.mean(loop.labeling().labels != truth))
+        return float(np.mean(wrong_rows(loop.labeling(), truth)))
 
     answering = answering or slipping(truth, config.classes, noise, config.seed)
     people = Team(loop, run.log, answering, team, lag)
@@ -72,6 +74,14 @@ def simulate(
         if run.answers <= checkpoint <= (config.budget or config.rows):
             run.curve[checkpoint] = run.error
     return run
+
+
+def wrong_rows(labeling: Labeling, truth: Ints) -> Bools:
+    """`truth` has each row's label, or a 0 or 1 for each label where a row has several."""
+    if truth.ndim == 1:
+        return np.asarray(labeling.labels != truth)
+    differs = (labeling.task.members(labeling.labels) != truth).any(axis=1)
+    return np.asarray(differs | (labeling.labels == UNKNOWN))
 
 
 class Team:
@@ -111,8 +121,12 @@ class Team:
 
     def _answer(self, person: int, row: int, recheck: int) -> None:
         loop, ledger = self._loop, self._loop.history.ledger
-        said = Opinion(person, self._answering(person, row, recheck), recheck=recheck)
-        loop.apply(heard := OpinionsChanged(row, [*ledger.opinions.get(row, ()), said]))
+        labels = self._answering(person, row, recheck)
+        task, (answer,) = ledger.task.answers_of([labels if isinstance(labels, list) else [labels]])
+        said = Opinion(person, int(answer), recheck=recheck)
+        heard = [*ledger.listing(task), OpinionsChanged(row, [*ledger.all_opinions(row), said])]
+        for event in heard:
+            loop.apply(event)
         for event in (consequences := ledger.consequences(row)):
             loop.apply(event)
-        self._log += [heard, *consequences, *loop.settle()]
+        self._log += [*heard, *consequences, *loop.settle()]

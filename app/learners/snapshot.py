@@ -12,9 +12,13 @@ from app.learners.events import Asked
 from app.learners.hints import NO_HINTS, Hints
 from app.learners.knowledge import Source
 from app.learners.labeling import Guesses, Labeling
+from app.learners.partial_labels import PartialLabels
+from app.learners.tasks.task import Task
+from app.learners.tasks.ticks import unpacked
 
 if TYPE_CHECKING:
     from app.learners.models.model import Model
+    from app.learners.models.set_model import SetModel
 
 
 @dataclass(frozen=True)
@@ -29,13 +33,28 @@ class Snapshot:
     draws: dict[int, Asked]
     hints: Hints = NO_HINTS
     # The model that was fitted last. It is used again if it was fitted on these same labels.
-    model: "Model | None" = None
+    model: "Model | SetModel | None" = None
     # What the strategy has to add: its own labels for all rows, and those that it inferred.
     own_guesses: Callable[[], Guesses] | None = None
     inferred: Callable[[], Ints] | None = None
     # The rows whose answer stands, but is in doubt until a recheck has settled it.
     doubted: frozenset[int] = frozenset()
     find: int | None = None  # the label that the pool looks for
+    partial: PartialLabels | None = None  # Only where a row has several labels.
+
+    @property
+    def task(self) -> Task:
+        return self.people.task
+
+    def has_sought(self, labels: Ints) -> Bools:
+        assert self.find is not None
+        return self.task.has(labels, self.find)
+
+    def partial_hits(self) -> Ints:
+        """The rows whose set is not settled, but that people have given the sought label."""
+        if self.partial is None:
+            return np.empty(0, np.int64)
+        return self.partial.rows[unpacked(self.partial.ticks, self.task.classes)[0][:, self.find]]
 
     def doubting(self, rows: Collection[int]) -> "Snapshot":
         return replace(self, doubted=self.doubted.union(rows))
@@ -58,6 +77,6 @@ class Snapshot:
             return labels
         rows, examples = np.array(list(self.doubted)), labels.copy()
         examples[rows] = UNKNOWN
-        needed = rows[~np.isin(labels[rows], examples)]
+        needed = rows[self.task.members(labels[rows]) @ (self.task.totals(examples) == 0)]
         examples[needed] = labels[needed]
         return examples

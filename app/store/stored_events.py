@@ -18,6 +18,7 @@ Fields: TypeAlias = dict[str, Any]
 
 STORED_NAMES: dict[type[Event], str] = {
     events.Configured: "configured",
+    events.SetsListed: "sets_listed",
     events.Imported: "imported",
     events.Predicted: "predicted",
     events.Named: "named",

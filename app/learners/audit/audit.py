@@ -31,6 +31,8 @@ from app.learners.events import (
 )
 from app.learners.goals import goal_of, targets_of
 from app.learners.ledger import Ledger
+from app.learners.events import BulkLabeled, Imported
+from app.arrays import UNKNOWN
 
 __all__ = ["Audit", "Certificate"]
 
@@ -81,6 +83,8 @@ class Audit:
                 self.sample.add(event)
             case Forfeited() if self.running:
                 self.sample.add(event)
+            case BulkLabeled(rows) | Imported(rows) if self._ledger.has_unsettled_given(rows):
+                self.void("Rows were given a part of their labels after the labeling was frozen.")
             case AuditEnded(self.number, status):
                 self._end(status)
             case AuditResumed(self.number):
@@ -143,14 +147,16 @@ class Audit:
         if (stakes := self.share_stakes()) is None:
             return None
         now, frozen = self._standing(self.counted, hopeful=False), self.frozen
-        return share_intervals(frozen.labels, frozen.weights, now, stakes, self.start.delta)
+        task, delta = self._ledger.task, self.start.delta
+        return share_intervals(frozen.labels, frozen.weights, now, stakes, delta, task)
 
     def share_stakes(self) -> list[float] | None:
         certificate, frozen, start = self.certificate(), self.frozen, self.start
         if certificate is None or certificate.stale or start.tiers is not None:
             return None
         risks, draws = 1 - start.confidence, start.size or start.expected or 1
-        return share_stakes(frozen.labels, frozen.weights, risks, self._classes, draws, start.delta)
+        task = self._ledger.task
+        return share_stakes(frozen.labels, frozen.weights, risks, task, draws, start.delta)
 
     def certificate(self) -> Certificate | None:
         """Return what the audit certifies about today's export, if it ever reached a bound."""
@@ -205,7 +211,7 @@ class Audit:
             "people": len({said.person for heard in sample.heard.values() for said in heard}),
             "corrected": None if running else len(sample.corrected()),
             "unaudited": None if running else frozen.unaudited(sample.rejected(self.counted)),
-            "classes": class_results(frozen, sample, self._classes, self.confidence, running),
+            "classes": class_results(frozen, sample, self._ledger.task, self.confidence, running),
             "shares": self.shares(),
         }
 
@@ -249,7 +255,7 @@ class Audit:
 
     def _new_reckoning(self) -> Reckoning:
         start, terms = self.start, terms_of_parts(self.start.parts, self.start.stakes)
-        claim = claim_named(start.claim)(len(terms), self._find, self._classes)
+        claim = claim_named(start.claim)(len(terms), self._find, lambda: self._ledger.task)
         frozen = self.frozen
         return Reckoning(claim, terms, start.delta, frozen.labels, start.tiers, frozen.weights)
 
@@ -284,8 +290,8 @@ class Audit:
             # Merging labels turns no right label into a wrong one, so a bound still holds. But the
             # audit cannot go on, since further draws would be judged by other labels than the
             # earlier ones.
-            self.frozen.relabel(config.relabel)
-            self.sample.relabel(config.relabel)
+            self.frozen.relabel(self._ledger.renumbering)
+            self.sample.relabel(self._ledger.renumbering)
             self.classes_now = [config.relabel[number] for number in self.classes_now]
             kept, self._merged = len(set(config.relabel)), True
         self._classes = config.classes

@@ -53,7 +53,8 @@ class Balance:
         part, self._account = account.part, account
         inside = _in_turn(account.frozen, now)
         self._weights = account.weights[now.drawn[inside]].astype(np.int64)
-        self.wrong = (now.wrong & ((now.said == UNKNOWN) | part.loses(now.said)))[inside]
+        may_lose = ((now.possible == UNKNOWN) | part.loses(now.possible)).any(axis=1)
+        self.wrong = (now.wrong & may_lose)[inside]
         was_in = account.frozen[now.listed]
         is_in = part.population(now.final, account.tiers[now.listed])
         trusted = is_in & (now.basis == Basis.ON_TRUST)

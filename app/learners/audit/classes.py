@@ -7,10 +7,11 @@ import numpy as np
 from app.arrays import UNKNOWN
 from app.learners.audit.frozen import Frozen
 from app.learners.audit.sample import OPEN, WRONG, Sample
+from app.learners.tasks.task import Task
 
 
 def class_results(
-    frozen: Frozen, sample: Sample, classes: int, confidence: float, running: bool
+    frozen: Frozen, sample: Sample, task: Task, confidence: float, running: bool
 ) -> list[dict[str, Any]]:
     """Estimate, for each label, the share of the rows frozen with it that are wrong.
 
@@ -25,8 +26,8 @@ def class_results(
     audited = frozen.labels[(frozen.weights > 0) & (frozen.labels != UNKNOWN)]
     tail = (1 - confidence) / 2
     results = []
-    for label, rows in enumerate(np.bincount(audited, minlength=classes).tolist()):
-        drawn = counted & (labels == label)
+    for label, rows in enumerate(task.totals(audited).tolist()):
+        drawn = counted & task.has(labels, label)
         weights, wrong = stands_for[drawn], marks[drawn] == WRONG
         error, low, high = None, 0.0, 1.0
         if drawn.any():

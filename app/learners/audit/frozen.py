@@ -12,6 +12,7 @@ from app.learners.audit.standing import Basis
 from app.learners.events import Answered, AuditStarted, BulkLabeled, Configured, Event, Imported
 from app.learners.labeling import Guesses, Labeling, settled
 from app.learners.ledger import Ledger
+from app.learners.tasks.task import Task
 
 # People may correct this many labels after the freeze at no cost, since their word counts as right.
 # Each further one counts as wrong, because the export is then moving away from what was audited.
@@ -114,12 +115,12 @@ class Frozen:
     @cached_property
     def digest(self) -> str:
         """It depends on nothing that changes, so any thread may ask for it."""
-        return frozen_digest(
-            self.at_first.labels, self.weights, self._start.tiers, self._start.rules
-        )
+        first, start = self.at_first, self._start
+        return frozen_digest(first.labels, first.task, self.weights, start.tiers, start.rules)
 
     def _under_answers(self) -> Labeling:
-        return settled(self._ledger, self._doubting).over(self.guesses, self._start.inferred)
+        guesses = replace(self.guesses, task=self._ledger.task)
+        return settled(self._ledger, self._doubting).over(guesses, self._start.inferred)
 
     def _doubtful(self, rejected: Set[int]) -> set[int]:
         """The answered rows that count as wrong."""
@@ -146,15 +147,20 @@ class Frozen:
         self._answered = {row for row in self._ledger.answers if self._uncovered[row]}
 
 
-def frozen_file(labels: Ints, weights: Ints, tiers: Ints | None) -> bytes:
+def frozen_file(labels: Ints, task: Task, weights: Ints, tiers: Ints | None) -> bytes:
     """The evidence's frozen.csv. It has no names in it, so renaming a label does not change it."""
+    if task.is_multi:
+        sets, places = np.unique(labels, return_inverse=True)
+        cells = [" ".join(map(str, task.labels_of(each))) for each in sets.tolist()]
+        labels = np.where(sets == UNKNOWN, str(UNKNOWN), np.array(cells, object))[places]
     columns = [labels, weights] if tiers is None else [labels, weights, tiers]
     line = ",".join(["{}"] * (len(columns) + 1)) + "\n"
     lines = map(line.format, range(len(labels)), *(column.tolist() for column in columns))
     return (line.format("row", "label_number", "weight", "tier") + "".join(lines)).encode()
 
 
-def frozen_digest(labels: Ints, weights: Ints, tiers: Ints | None, rules: int) -> str:
+def frozen_digest(labels: Ints, task: Task, weights: Ints, tiers: Ints | None, rules: int) -> str:
     """The hash in an audit's report. Under rules 1, it is that of the labels as 32-bit numbers."""
-    content = labels.astype("<i4").tobytes() if rules == 1 else frozen_file(labels, weights, tiers)
-    return sha256(content).hexdigest()
+    if rules == 1:
+        return sha256(labels.astype("<i4").tobytes()).hexdigest()
+    return sha256(frozen_file(labels, task, weights, tiers)).hexdigest()

@@ -14,6 +14,8 @@ from app.learners.audit.shares import Share
 from app.learners.claims import POOL_ERROR
 from app.learners.history import History
 from app.learners.knowledge import Opinion
+from app.learners.tasks.task import Task
+from app.arrays import relabeled
 
 
 class Draw(NamedTuple):
@@ -53,6 +55,13 @@ class AuditRecord:
     draws: list[Draw]
     opinions: dict[int, tuple[Opinion, ...]]
     undone: dict[int, list[Opinion]]  # What the audit heard that no longer stands.
+    frozen_task: Task  # What the numbers stood for at the freeze,
+    task: Task  # and what they stand for today.
+
+    def frozen_today(self) -> tuple[Task, Ints]:
+        """The frozen labels by today's numbers, and today's task with all of them in it."""
+        moved, numbers = self.frozen_task.after(self.task.classes, self.terms.label_places)
+        return self.task.adopt(moved, relabeled(self.frozen, numbers or []))
 
 
 def record_of(audit: Audit, history: History) -> AuditRecord:
@@ -102,4 +111,6 @@ def record_of(audit: Audit, history: History) -> AuditRecord:
         draws,
         opinions,
         undone,
+        frozen.at_first.task,
+        ledger.task,
     )

@@ -14,7 +14,7 @@ from app.learners.audit.reckoning import Reckoning
 from app.learners.audit.record import AuditRecord, Draw
 from app.learners.audit.sample import AGREED
 from app.learners.audit.shares import share_intervals
-from app.learners.audit.standing import Basis, Standing, said_instead
+from app.learners.audit.standing import Basis, Standing, said_instead, said_of
 from app.learners.audit.verdict_sample import outcome
 from app.learners.claims import CLAIMS, FOUND, claim_named
 from app.learners.knowledge import Verdict, verdict_of
@@ -36,7 +36,7 @@ class Recount:
         self._record, self._terms = record, record.terms
         self._certificate = record.terms.certificate
         self._fallible = self._certificate.annotators == "fallible"
-        self._frozen = relabeled(record.frozen, self._terms.label_places)
+        self._task, self._frozen = record.frozen_today()
         self._counted = record.draws[: self._certificate.audit_size]
         self._parts = record.terms.parts or [PartTerms(1.0, record.terms.stakes)]
         self._drawable = record.weights[record.weights > 0].astype(np.int64)
@@ -53,7 +53,7 @@ class Recount:
     def _check_terms(self) -> None:
         record, terms, certificate = self._record, self._terms, self._certificate
         require(
-            frozen_digest(record.frozen, record.weights, record.tiers, terms.rules)
+            frozen_digest(record.frozen, record.frozen_task, record.weights, record.tiers, terms.rules)
             == terms.labeling_hash,
             "The frozen labels or their weights are not those whose hash the terms give.",
         )
@@ -114,7 +114,7 @@ class Recount:
         row, frozen = draw.row, self._frozen[draw.row]
         standing, undone = self._record.opinions.get(row, ()), self._record.undone.get(row, [])
         verdict, places = self._verdict(row), self._terms.label_places
-        is_merged = frozen != UNKNOWN and places.count(frozen) > 1
+        is_merged = any(places.count(label) > 1 for label in self._task.labels_of(frozen))
         if self._fallible:
             agrees = verdict.answer == frozen if verdict.ruled else self._is_accepted(draw)
         else:
@@ -160,8 +160,8 @@ class Recount:
 
     def _check_bound(self) -> None:
         record, terms, certificate = self._record, self._terms, self._certificate
-        classes, now = max(terms.label_places) + 1, self._standing()
-        claim = claim_named(terms.claim)(len(self._parts), certificate.find, classes)
+        task, now = self._task, self._standing()
+        claim = claim_named(terms.claim)(len(self._parts), certificate.find, lambda: task)
         require(len(claim.parts()) == len(self._parts), "The parts are not those of the claim.")
         frozen = self._frozen, record.tiers, record.weights
         found = Reckoning(claim, self._parts, terms.delta, *frozen).statement(now)
@@ -176,8 +176,8 @@ class Recount:
         )
         if terms.shares is not None:
             stakes = terms.share_stakes or []
-            require(len(stakes) == len(terms.shares) == classes, "Not every label has a share.")
-            shares = share_intervals(self._frozen, record.weights, now, stakes, terms.delta)
+            require(len(stakes) == len(terms.shares) == task.classes, "Not every label has a share.")
+            shares = share_intervals(self._frozen, record.weights, now, stakes, terms.delta, task)
             require(
                 np.allclose(shares, terms.shares, rtol=0, atol=1e-9),
                 "The labels' shares are not those that the draws give.",
@@ -186,22 +186,23 @@ class Recount:
     def _standing(self) -> Standing:
         record, frozen = self._record, self._frozen
         drawn = np.array([draw.row for draw in self._counted], np.int64)
-        wrong, said = np.array([not draw.agreed for draw in self._counted], np.bool_), frozen[drawn]
-        for at in np.flatnonzero(wrong):
-            row = drawn.item(at)
+        wrong, instead = np.array([not draw.agreed for draw in self._counted], np.bool_), []
+        for row in drawn[wrong].tolist():
             heard = [*record.opinions.get(row, ()), *record.undone.get(row, [])]
-            said[at] = said_instead(frozen.item(row), record.final.item(row), heard)
+            final = record.final.item(row)
+            instead.append(said_instead(frozen.item(row), final, heard, self._task))
+        said, also = said_of(frozen[drawn], wrong, instead)
         rows = np.arange(len(frozen))
         corrected = np.isin(rows, [draw.row for draw in record.draws if draw.corrected])
         order = None
         if record.tiers is not None:
             draws = Draws(self._terms.seed, record.weights, self._terms.rules)
             order = TieredDraws(draws, record.weights, record.tiers).order(set(drawn.tolist()))
-        return Standing(drawn, wrong, said, rows, record.final, record.basis, corrected, order)
+        return Standing(drawn, wrong, said, rows, record.final, record.basis, corrected, order, also)
 
     def _verdict(self, row: int) -> Verdict:
         opinions = self._record.opinions.get(row, ())
-        return verdict_of(opinions, task_named(DEFAULT_TASK), self._terms.majority_stands)
+        return verdict_of(opinions, self._task, self._terms.majority_stands)
 
     def _is_final(self, verdict: Verdict) -> bool:
         is_undisputed = verdict.answer != UNKNOWN and not verdict.disputed

@@ -26,6 +26,7 @@ from app.learners.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from app.learners.models.model import Model
+    from app.learners.models.set_model import SetModel
 
 COURSES = {
     POOL_ERROR: courses.for_all_rows,
@@ -41,14 +42,14 @@ class Findings(NamedTuple):
     estimate: Estimate
     terms: Terms | None = None  # The terms of an audit, if one should start now.
     rechecks: Sequence[Rechecked] = ()
-    model: "Model | None" = None
+    model: "Model | SetModel | None" = None
 
 
 class Review:
     def __init__(self, history: History, pool: Snapshot, idle: bool) -> None:
         """Copy what is needed of the history. `idle` says that there is nothing more to learn."""
         ledger, self._config, self._goal = history.ledger, history.config, history.goal
-        self._pool, self._idle = pool, idle
+        self._pool, self._idle, self._labeled = pool, idle, ledger.labeled
         self._estimates = list(history.estimates)
         self._budget_left = history.budget_left
         self._delta = history.next_delta()
@@ -76,7 +77,7 @@ class Review:
         return self._weigh(Evidence.of(pool))  # Only an audit needs every row's own label.
 
     def _weigh(self, evidence: Evidence) -> Findings:
-        risk, answers, suspects = evidence.risk(), len(evidence.pool.answers), self._suspects
+        risk, answers, suspects = evidence.risk(), self._labeled, self._suspects
         estimate = Estimate(error=risk.error, low=risk.low, high=risk.high, answers=answers)
         if suspects is not None:
             estimate = _with_slips(estimate, suspects.expected_slips / evidence.rows)
@@ -85,8 +86,8 @@ class Review:
             chances, *count = load("app.learners.estimate.remaining:remaining")(evidence, risk)
             estimate = replace(estimate, remaining=[float(rows) for rows in count])
         if self._allowed is not None:
-            labels = evidence.pool.people.over(evidence.guesses, evidence.inferred).labels
-            counts = np.bincount(labels - UNKNOWN, minlength=self._config.classes + 1)[1:]
+            labeling = evidence.pool.people.over(evidence.guesses, evidence.inferred)
+            counts = labeling.task.totals(labeling.labels)
             estimate = replace(estimate, rare=rare_labels(counts, self._allowed))
         found = Findings(estimate, None, self._doubts, evidence.model)
         if self._certified:

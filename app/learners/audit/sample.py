@@ -8,7 +8,7 @@ import numpy as np
 from app.arrays import UNKNOWN, Ints
 from app.learners.audit.draws import Draws, TieredDraws
 from app.learners.audit.frozen import Frozen
-from app.learners.audit.standing import Standing, said_instead
+from app.learners.audit.standing import Standing, said_instead, said_of
 from app.learners.events import (
     Asked,
     AuditStarted,
@@ -17,7 +17,7 @@ from app.learners.events import (
     OpinionsChanged,
     Rechecked,
 )
-from app.learners.knowledge import Opinion
+from app.learners.knowledge import Opinion, renumbered
 from app.learners.ledger import Ledger
 
 AUDIT = "audit"  # An audit's queries are logged with this name as their strategy or purpose.
@@ -109,9 +109,7 @@ class Sample(ABC):
         self._update(row)
 
     def relabel(self, new: list[int]) -> None:
-        or_skip = [*new, UNKNOWN]
-        for row, heard in self.heard.items():
-            self.heard[row] = [said._replace(answer=or_skip[said.answer]) for said in heard]
+        self.heard = {row: list(renumbered(heard, new)) for row, heard in self.heard.items()}
 
     def seal(self) -> None:
         """Make the wrong draws final, so that a second look at them cannot improve the result."""
@@ -144,22 +142,24 @@ class Sample(ABC):
         frozen, marks = self._frozen, self.marks[:counted]
         drawn = np.fromiter(self.places, np.int64, len(marks))
         wrong = marks == WRONG if hopeful else marks != AGREED
-        said, rows = frozen.labels[drawn], drawn[wrong]
-        said[wrong] = [
+        rows = drawn[wrong]
+        instead = [
             said_instead(
                 frozen.labels.item(row),
                 final,
                 [*self.heard[row], *self._ledger.opinions.get(row, ())],
+                self._ledger.task,
             )
             for row, final in zip(rows.tolist(), frozen.final(rows).tolist(), strict=True)
         ]
+        said, also = said_of(frozen.labels[drawn], wrong, instead)
         basis = frozen.basis(self.rejected(counted, hopeful), hopeful)
         listed = frozen.listed(basis)
         corrected = np.zeros(len(listed), np.bool_)
         corrected[listed.searchsorted(list(self.corrected()))] = True
         order = None if self._tiered is None else self._tiered.order(self.places)
         final = frozen.final(listed)
-        return Standing(drawn, wrong, said, listed, final, basis[listed], corrected, order)
+        return Standing(drawn, wrong, said, listed, final, basis[listed], corrected, order, also)
 
     def corrected(self) -> set[int]:
         """The wrong labels that the audit has put right, and that the bound need not count."""

@@ -16,6 +16,10 @@ from app.learners.claims import FOUND
 from app.learners.claims.found_rows import allowed_false_hits, allowed_misses
 from app.learners.history import LAST_LOOK
 from app.learners.snapshot import Snapshot
+from itertools import compress
+from app.learners.labeling import Guesses
+from app.learners.tasks.multi_label import MultiLabel
+from app.learners.tasks.ticks import ticked
 
 # Without a target for the precision, this much is shown, since the recall rests on it.
 USUAL_PRECISION = 0.9
@@ -38,7 +42,7 @@ def for_one_label(now: Prospect, chances: Floats) -> Course:
     """`chances` has each row's chance of the label."""
     pool, targets = now.evidence.pool, now.targets
     people = pool.people.labels
-    has = np.where(people == UNKNOWN, now.evidence.guesses.labels, people) == pool.find
+    has = pool.has_sought(np.where(people == UNKNOWN, now.evidence.guesses.labels, people))
     if now.evidence.is_sketch:  # Its guesses and these chances are of different samples.
         has = chances > 0.5
     if not has.any() or (targets.recall is None and targets.precision is None):
@@ -84,15 +88,24 @@ def last_look(now: Prospect) -> Terms | None:
     is_early = len(pool.answers) < np.clip(rows // 10, *PATIENCE) and not now.idle
     if is_early or not pool.answers or (left is not None and left < size):
         return None
-    if np.any(pool.people.labels == pool.find):
+    if pool.has_sought(pool.people.labels).any() or len(pool.partial_hits()):
         return None
     # The machine's hits, which can only come from hints, have not been borne out.
-    commonest = np.bincount(pool.people.labels[pool.people.labels != UNKNOWN], minlength=1).argmax()
     parts = [PartTerms(1 - TOKEN_SHARE, []), PartTerms(TOKEN_SHARE, [])]
     terms = Terms.on(now.evidence, now.risk, np.full(rows, HEAVIEST, np.uint8), size=size)
-    labels = np.where(terms.guesses.labels == pool.find, commonest, terms.guesses.labels)
-    guesses = replace(terms.guesses, labels=labels.astype(np.int32))
+    guesses = _without_hits(terms.guesses, pool)
     return replace(terms, guesses=guesses, claim=FOUND, find=pool.find, parts=parts, thrift=THRIFT)
+
+
+def _without_hits(guesses: Guesses, pool: Snapshot) -> Guesses:
+    labels, task = guesses.labels.copy(), guesses.task
+    hits, known = pool.has_sought(labels), pool.people.labels
+    if isinstance(task, MultiLabel):
+        kept = task.members(labels[hits]) & (np.arange(task.classes) != pool.find)
+        task, labels[hits] = task.listing(ticked(kept))
+    else:
+        labels[hits] = np.bincount(known[known != UNKNOWN], minlength=1).argmax()
+    return Guesses(labels, guesses.confidence, task)
 
 
 def _borne_out(pool: Snapshot) -> float:
@@ -103,8 +116,10 @@ def _borne_out(pool: Snapshot) -> float:
     """
     asked = [draw for row, draw in pool.draws.items() if row in pool.answers]
     latest = asked[-max(round(LATEST * len(asked)), LEAST_LATEST) :]
-    unlikely = [draw for draw in latest if draw.confidence and draw.prediction != pool.find]
-    found = sum(pool.answers[draw.row] == pool.find for draw in unlikely)
+    judged = [draw for draw in latest if draw.confidence and draw.prediction is not None]
+    is_likely = pool.has_sought(np.array([draw.prediction for draw in judged], np.int32))
+    unlikely = list(compress(judged, ~is_likely))
+    found = int(pool.has_sought(pool.people.labels[[draw.row for draw in unlikely]]).sum())
     expected = sum(1 - (draw.confidence or 0) for draw in unlikely)
     return min((found + 1) / (expected + 1), 1) ** 2
 

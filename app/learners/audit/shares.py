@@ -13,6 +13,8 @@ import numpy as np
 
 from app.arrays import UNKNOWN, Floats, Ints
 from app.learners.audit.standing import Basis, Standing
+from app.learners.tasks.task import Task
+from app.learners.tasks.single_label import SingleLabel
 
 STAKES = 0.01, 0.9  # the least and the most
 # Each bet's part of the stake, and its share of δ. The second is for a labeling that is much worse
@@ -27,15 +29,15 @@ class Share(NamedTuple):
 
 
 def share_stakes(
-    labels: Ints, weights: Ints, risks: Floats, classes: int, draws: int, delta: float
+    labels: Ints, weights: Ints, risks: Floats, task: Task, draws: int, delta: float
 ) -> list[float]:
     """The stakes that give the narrowest intervals if the risks are right. Any others are valid."""
     if not (drawable := (weights > 0) & (labels != UNKNOWN)).any():
-        return [STAKES[1]] * classes
+        return [STAKES[1]] * task.classes
     labels, weights = labels[drawable], weights[drawable].astype(np.float64)
     squares = risks[drawable] * weights.min() ** 2 / weights / weights.sum()
-    gained = np.bincount(labels, squares, classes)
-    shares = np.bincount(labels, minlength=classes) / len(labels)
+    gained = task.totals(labels, squares)
+    shares = task.totals(labels) / len(labels)
     lost = shares * (gained / np.maximum(1 - shares, 1e-9)).sum(where=shares < 1)
     variance = gained + np.maximum(lost - gained * shares / np.maximum(1 - shares, 1e-9), 0)
     stakes = np.sqrt(2 * log(2 / delta) / (max(draws, 1) * variance + 1e-9))
@@ -43,26 +45,26 @@ def share_stakes(
 
 
 def share_intervals(
-    labels: Ints, weights: Ints, now: Standing, stakes: Sequence[float], delta: float
+    labels: Ints, weights: Ints, now: Standing, stakes: Sequence[float], delta: float, task: Task | None = None
 ) -> list[Share]:
     """Each interval misses its label's share with a chance of at most `delta`."""
-    classes, drawable = np.arange(len(stakes)), weights > 0
+    task, drawable = task or SingleLabel(len(stakes)), weights > 0
     trusted = (now.basis == Basis.ON_TRUST) & ~drawable[now.listed]
     unknown = np.count_nonzero(~drawable) - np.count_nonzero(trusted)
     sure = np.concatenate([labels[drawable], now.final[trusted]])
-    counts = np.bincount(sure - UNKNOWN, minlength=len(classes) + 1)[1:]
-    guessed = np.bincount(labels[~drawable] - UNKNOWN, minlength=len(classes) + 1)[1:]
-    guessed -= np.bincount(labels[now.listed[trusted]] - UNKNOWN, minlength=len(classes) + 1)[1:]
+    counts = task.totals(sure)
+    guessed = task.totals(labels[~drawable]) - task.totals(labels[now.listed[trusted]])
 
     # For each draw and label: 1 if the frozen labeling wrongly lacks it, and -1 if it wrongly has
     # it. A draw whose label could be any counts against each end.
-    had, is_open = labels[now.drawn, None] == classes, (now.wrong & (now.said == UNKNOWN))[:, None]
-    shift = np.where(now.wrong[:, None] & ~is_open, (now.said[:, None] == classes) - 1.0 * had, 0)
+    had, is_open = task.members(labels[now.drawn]), (now.wrong & (now.said == UNKNOWN))[:, None]
+    shifts = task.members(now.possible) - 1.0 * had[:, None]
+    shifts[~now.wrong | is_open[:, 0]] = 0
     draws = _Draws(weights[drawable], weights[now.drawn])
-    least = draws.least(shift - (is_open & had), np.array(stakes), delta / 2)
-    most = -draws.least(-shift - (is_open & ~had), np.array(stakes), delta / 2)
+    least = draws.least(shifts.min(axis=1) - (is_open & had), np.array(stakes), delta / 2)
+    most = -draws.least(-shifts.max(axis=1) - (is_open & ~had), np.array(stakes), delta / 2)
     ends = np.sort([counts + least, counts + most + unknown], axis=0).clip(0, len(labels))
-    middle = np.clip(counts + guessed + draws.estimate(shift), *ends)
+    middle = np.clip(counts + guessed + draws.estimate(shifts[:, 0]), *ends)
     return [Share(*found) for found in (np.array([middle, *ends]).T / len(labels)).tolist()]
 
 

@@ -6,6 +6,9 @@ from enum import IntEnum
 
 from app.arrays import UNKNOWN, Bools, Ints
 from app.learners.knowledge import Opinion
+import numpy as np
+from collections.abc import Sequence
+from app.learners.tasks.task import Task
 
 
 class Basis(IntEnum):
@@ -30,9 +33,28 @@ class Standing:
     corrected: Bools  # Whether the audit drew that row, and an answer put its label right.
     # If the draws were asked out of turn, this is their order, with those that were not asked.
     order: Ints | None = None
+    # Where a row has several labels, people may agree on one label and still give different sets.
+    # So this has a line for each draw, with every set that was given instead of the frozen one.
+    also_said: Ints | None = None
+
+    @property
+    def possible(self) -> Ints:
+        """A line for each draw, with the labels that may be its right one. `said` is the first."""
+        return np.column_stack([self.said, *([] if self.also_said is None else [self.also_said])])
 
 
-def said_instead(frozen: int, final: int, heard: Iterable[Opinion]) -> int:
-    """The label of a draw that counts as wrong, if all that was ever said of it leaves just one."""
+def said_instead(frozen: int, final: int, heard: Iterable[Opinion], task: Task) -> list[int]:
+    """What may be right for a draw that counts as wrong, going by all that was ever said of it."""
     others = {said.answer for said in heard} - {frozen, UNKNOWN}
-    return final if others == {final} else UNKNOWN
+    if final not in others or (len(others) > 1 and not task.is_multi):
+        return [UNKNOWN]
+    return [final, *sorted(others - {final})]
+
+
+def said_of(frozen: Ints, wrong: Bools, instead: Sequence[list[int]]) -> tuple[Ints, Ints]:
+    """`said` and `also_said`, from the draws' frozen labels and `said_instead` of the wrong."""
+    width = max(map(len, instead), default=1)
+    possible = np.repeat(frozen[:, None], width, axis=1)
+    for at, labels in zip(np.flatnonzero(wrong), instead, strict=True):
+        possible[at] = np.resize(labels, width)
+    return possible[:, 0], possible[:, 1:]

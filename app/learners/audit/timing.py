@@ -17,7 +17,7 @@ def review_is_due(history: History, idle: bool) -> bool:
         return False
     if idle and not ledger.is_waiting and _unreviewed(history):
         return True
-    answers = len(ledger.answers)
+    answers = ledger.labeled
     if last is None:
         return answers >= FIRST_REVIEW
     if max(history.changed_at, history.ended_at, history.views_at) > history.estimated_at:
@@ -69,6 +69,6 @@ def _unreviewed(history: History) -> bool:
     """Whether the pool needs a last review, because it has changed or was still learning."""
     last = history.estimate
     changed_at = max(history.said_at, history.changed_at, history.ended_at)
-    if last is None or last.learning or last.answers != len(history.ledger.answers):
+    if last is None or last.learning or last.answers != history.ledger.labeled:
         return True
     return changed_at > history.estimated_at

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from app.learners.audit.bounds import allowed_wrong
 from app.learners.claims.part import Part
+from collections.abc import Callable
+from app.learners.tasks.task import Task
 
 if TYPE_CHECKING:
     from app.learners.audit.balance import Balance
@@ -29,9 +31,12 @@ class Claim(ABC):
     # whole of the audit's δ. Otherwise they share it.
     is_ordered: ClassVar[bool] = False
 
-    def __init__(self, parts: int, find: int | None, classes: int) -> None:
-        """`parts` counts the terms that the audit has for parts, and `find` is their label."""
-        self.count, self.find, self.classes = parts, find, classes
+    def __init__(self, parts: int, find: int | None, task: Callable[[], Task]) -> None:
+        """`parts` counts the terms that the audit has for parts, and `find` is their label.
+
+        `task` gives the pool's task as it is now, since later answers may name new sets.
+        """
+        self.count, self.find, self.task = parts, find, task
 
     def parts(self) -> list[Part]:
         return [Part()]

@@ -12,21 +12,28 @@ from typing import Any
 from app.learners.audit.balance import Balance
 from app.learners.claims.claim import Claim, Targets, allowed
 from app.learners.claims.part import Part
+from app.arrays import Bools, Ints
 
 
 class FoundRows(Claim):
     """A third part, if there is one, bounds the error of the whole pool."""
 
     def parts(self) -> list[Part]:
-        misses = Part(lambda labels, _: labels != self.find, lambda right: right == self.find)
-        hits = Part(lambda labels, _: labels == self.find)
+        def has(labels: Ints) -> Bools:
+            assert self.find is not None
+            return self.task().has(labels, self.find)
+
+        misses = Part(lambda labels, _: ~has(labels), has)
+        hits = Part(lambda labels, _: has(labels), lambda right: ~has(right))
         return [misses, hits, Part()][: self.count]
 
     def statement(self, balances: Sequence[Balance]) -> dict[str, Any]:
         misses, hits, *whole = balances
-        right, missed = hits.rows - hits.bound, misses.bound
+        right, missed, task = hits.rows - hits.bound, misses.bound, self.task()
         # With more than two labels, a row without this one can be wrong in other ways too.
-        wrong = hits.bound + (missed if self.classes == 2 else misses.rows - misses.on_trust)
+        wrong = hits.bound + (missed if task.classes == 2 else misses.rows - misses.on_trust)
+        if task.is_multi:  # And so can a row with it.
+            wrong = misses.rows - misses.on_trust + hits.rows - hits.on_trust
         return {
             "rows": misses.rows + hits.rows,
             "wrong_at_most": min([wrong, *(part.bound for part in whole)]),

@@ -9,7 +9,7 @@ from app.arrays import Bools, Ints
 
 
 def every_row(labels: Ints, _tiers: Ints | None = None) -> Bools:
-    return np.ones(len(labels), np.bool_)
+    return np.ones(labels.shape, np.bool_)
 
 
 class Part(NamedTuple):

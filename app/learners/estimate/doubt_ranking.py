@@ -9,6 +9,9 @@ from app.learners.estimate.evidence import recent_stack, stack_of
 from app.learners.models.doubts import Judged, judge_given
 from app.learners.rechecks.suspects import Suspects
 from app.learners.snapshot import Snapshot
+from app.learners.models.set_model import SetModel
+from app.learners.models.set_doubts import set_doubts
+from app.learners.tasks.task import Task
 
 
 class Doubts(NamedTuple):
@@ -16,17 +19,25 @@ class Doubts(NamedTuple):
 
     chances: Floats
     machine: Ints  # The label that the machine would give if it did not know the row's own.
+    task: Task
 
 
 def doubts_of(pool: Snapshot, suspects: Suspects) -> Doubts:
     """This is slow, and can run in any thread."""
     labels, answers = pool.people.labels, pool.answered
     chances, machine = np.zeros(len(labels)), labels.copy()
-    if (model := recent_stack(pool) or stack_of(pool)) is not None:
+    model, task = recent_stack(pool) or stack_of(pool), pool.task
+    if isinstance(model, SetModel):
+        given, known = np.flatnonzero(pool.given != UNKNOWN), np.flatnonzero(labels != UNKNOWN)
+        chances[given] = set_doubts(model, pool.geometry, task, pool.given, answers, given)
+        guesses = model.guesses(pool.geometry, known, left_out=True)
+        task, machine[known] = task.adopt(guesses.task, guesses.labels)
+        suspects.judge(model, pool.geometry)
+    elif model is not None:
         given = np.flatnonzero(pool.given != UNKNOWN)
         judged, offset = judge_given(model, pool.geometry, pool.given, answers, given)
         chances[given], machine[given] = judged.chances(offset, answers[given]), judged.best
         others = np.flatnonzero((answers != UNKNOWN) & (pool.given == UNKNOWN))
         machine[others] = Judged.of(model, pool.geometry, others, answers[others]).best
         suspects.judge(model, pool.geometry)
-    return Doubts(np.where(labels == UNKNOWN, np.nan, suspects.wrong(chances)), machine)
+    return Doubts(np.where(labels == UNKNOWN, np.nan, suspects.wrong(chances)), machine, task)

@@ -1,8 +1,8 @@
 """The machine's labels at one moment, with everything that tells how many of them are wrong."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from app.learners.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from app.learners.models.model import Model
+    from app.learners.models.set_model import SetModel
 
 # In a pool with more rows than this, the stack's error is estimated from a sample.
 SKETCH_ABOVE = 25_000
@@ -37,13 +38,15 @@ class Evidence:
     pool: Snapshot
     guesses: Guesses  # The machine's labels, including those that the strategy inferred.
     inferred: Bools
-    model: "Model | None" = None  # The stack, if it made the guesses.
+    model: "Model | SetModel | None" = None  # The stack, if it made the guesses.
     is_sketch: bool = False
 
     @classmethod
     def of(cls, pool: Snapshot) -> Self:
         """Label every row. This is slow, and can run in any thread."""
         model = None
+        if pool.task.is_multi:
+            return cls._of_sets(pool, is_sketch=False)
         if pool.own_guesses is not None:
             guesses = pool.own_guesses()
         elif pool.propagator == "stack":
@@ -67,8 +70,18 @@ class Evidence:
             return None
         if rows <= SKETCH_ABOVE and recent is None:
             return None
+        if pool.task.is_multi:
+            return cls._of_sets(pool, is_sketch=True)
         model, guesses = _by_the_stack(pool, "sampled_guesses", recent)
         return cls(pool, guesses, np.zeros(rows, np.bool_), model, is_sketch=True)
+
+    @classmethod
+    def _of_sets(cls, pool: Snapshot, is_sketch: bool) -> Self:
+        """The guesses have new sets, so the snapshot gets the task in which those are numbered."""
+        model = stack_of(pool)
+        guesses = load("app.learners.models.set_fitting:set_guesses")(pool, model, is_sketch)
+        pool = replace(pool, people=replace(pool.people, task=guesses.task))
+        return cls(pool, guesses, np.zeros(pool.geometry.rows, np.bool_), model, is_sketch)
 
     @property
     def rows(self) -> int:
@@ -90,12 +103,15 @@ class Evidence:
         return risk
 
     def calibrated(self, risk: Risk) -> Guesses:
-        return Guesses(self.guesses.labels, (1 - risk.machine).astype(np.float32))
+        return replace(self.guesses, confidence=(1 - risk.machine).astype(np.float32))
 
 
-def stack_of(pool: Snapshot) -> "Model | None":
+def stack_of(pool: Snapshot) -> "Model | SetModel | None":
     """The stack's modules are imported only now, so that the server starts without scipy."""
     fit = load("app.learners.models.fitting:model_for")
+    if pool.task.is_multi:
+        sets: SetModel | None = load("app.learners.models.set_fitting:set_model_of")(pool)
+        return sets
     if pool.find is not None:
         search = load("app.learners.models.search_fitting:search_model_for")
         fit = partial(search, label=pool.find, asked=pool.draws)
@@ -105,7 +121,8 @@ def stack_of(pool: Snapshot) -> "Model | None":
 
 def recent_stack(pool: Snapshot) -> "Model | None":
     """The last stack, if imported labels are being checked and too few have changed to matter."""
-    model, known = pool.model, pool.people.labels
+    model = None if pool.task.is_multi else cast("Model | None", pool.model)
+    known = pool.people.labels
     if model is None or not pool.under_check.any() or model.hints_digest != pool.hints.digest:
         return None
     changed = np.count_nonzero(known[model.rows] != model.classes[model.columns])
@@ -116,7 +133,8 @@ def recent_stack(pool: Snapshot) -> "Model | None":
 def _by_the_stack(
     pool: Snapshot, guesser: str, model: "Model | None" = None
 ) -> tuple["Model | None", Guesses]:
-    guess, model = load(f"app.learners.propagators.stack:{guesser}"), model or stack_of(pool)
+    guess = load(f"app.learners.propagators.stack:{guesser}")
+    model = model or cast("Model | None", stack_of(pool))
     if model is not None and pool.find is not None and guesser == "stack_guesses":
         # With few labels the stack goes by the graph, which takes no label to be rare.
         return model, model.guesses(pool.geometry, np.arange(pool.geometry.rows))

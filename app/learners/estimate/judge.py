@@ -13,6 +13,7 @@ from app.learners.estimate.evidence import Evidence
 from app.learners.models.fitting import model_for
 from app.learners.models.model import CHUNK_ROWS, Model
 from app.learners.propagators.samples import other_rows, stratified
+from typing import cast
 
 TRAINING_ROWS = 2_000
 JUDGED_ROWS = 12_000
@@ -27,6 +28,8 @@ EASY_POOL, SHRINKAGE = 0.09, 1.0
 
 def judge(evidence: Evidence) -> Floats:
     known, doubt = evidence.pool.examples, 1 - evidence.guesses.confidence.astype(np.float64)
+    if evidence.pool.task.is_multi:
+        return doubt
     unlabeled = known == UNKNOWN
     is_judged = evidence.model or np.count_nonzero(np.bincount(known[~unlabeled])) > 1
     if not unlabeled.any() or not is_judged:
@@ -45,7 +48,7 @@ def judge(evidence: Evidence) -> Floats:
 
 
 def _risks(evidence: Evidence, known: Ints, judged: Ints, rng: np.random.Generator) -> Floats:
-    model = evidence.model or _model(evidence, known, rng)
+    model = cast(Model | None, evidence.model) or _model(evidence, known, rng)
     best, same = np.empty(len(judged)), np.empty(len(judged))
     for span in spans(len(judged), CHUNK_ROWS):
         chances = model.probabilities(evidence.pool.geometry, judged[span])
@@ -65,7 +68,7 @@ def _model(evidence: Evidence, known: Ints, rng: np.random.Generator) -> Model:
     kept = rows[stratified(np.unique(known[rows], return_inverse=True)[1], TRAINING_ROWS, rng)]
     some = np.full_like(known, UNKNOWN)
     some[kept] = known[kept]
-    model = model_for(pool.geometry, some, pool.seed, pool.model)
+    model = model_for(pool.geometry, some, pool.seed, cast(Model | None, pool.model))
     assert model is not None, "the sample keeps every class"
     return model
 

@@ -9,6 +9,11 @@ from app.learners.knowledge import RowState
 from app.learners.rechecks.slips import rejection_rate
 
 OFFER = "If all rows take too long, set scope to confident and a budget, to certify the surest."
+EXACT_SETS = (
+    "A row counts as wrong unless its whole set of labels is right, which is a strict test. It "
+    "takes fewer answers to certify one label's recall and precision (set find), or to count "
+    "each label's share (set count_labels)."
+)
 LEAST_CASES = 5
 # An audit passes in reasonable time only if the target is this multiple of the share of right
 # labels that it rejects. The second multiple is asked of the low end of that share's range.
@@ -35,6 +40,7 @@ def target_notices(history: History, idle: bool) -> list[str]:
             _budget(history),
             _stuck(history) if idle else _overlap(history),
             OFFER if history.out_of_reach else None,
+            EXACT_SETS if history.out_of_reach and history.ledger.task.is_multi else None,
         ]
     return [notice for notice in notices if notice]
 
@@ -61,7 +67,7 @@ def _unsettled(history: History, allowed: int) -> str | None:
 
 def _skips(history: History, target: float) -> str | None:
     skipped = len(history.ledger.rows_in(RowState.SKIPPED))
-    asked = skipped + len(history.ledger.answers)
+    asked = skipped + history.ledger.labeled
     if not _clearly_above(skipped, asked, target):
         return None
     return (
@@ -120,7 +126,7 @@ def _budget(history: History) -> str | None:
         return "The budget is spent, and the target is not certified. Raise the budget to go on."
     if left is None or estimate is None or estimate.forecast is None or history.running_audit:
         return None
-    needed = estimate.answers + estimate.forecast - len(history.ledger.answers)
+    needed = estimate.answers + estimate.forecast - history.ledger.labeled
     if estimate.answers < FIRST_FORECAST or needed <= left or history.goal == CONFIDENT:
         return None
     return (

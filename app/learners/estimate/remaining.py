@@ -7,6 +7,7 @@ import numpy as np
 from app.arrays import UNKNOWN, Floats, Ints
 from app.geometry.matrices import sample_rows
 from app.learners.estimate.evidence import Evidence, Risk, stack_of
+from app.learners.models.set_model import SetModel
 
 if TYPE_CHECKING:
     from app.learners.models.search_model import SearchModel
@@ -37,17 +38,21 @@ class Remaining(NamedTuple):
 def remaining(evidence: Evidence, risk: Risk) -> Remaining:
     """With a sketch, the chances tell only how they are spread, like its guesses."""
     pool = evidence.pool
-    chances = (pool.people.labels == pool.find).astype(np.float64)
-    rows = np.flatnonzero(pool.people.labels == UNKNOWN)
+    chances = pool.has_sought(pool.people.labels).astype(np.float64)
+    chances[pool.partial_hits()] = 1
+    rows = np.flatnonzero((pool.people.labels == UNKNOWN) & (chances == 0))
     if not len(rows):
         return Remaining(chances, 0.0, 0.0, 0.0)
-    if (model := cast("SearchModel | None", evidence.model or stack_of(pool))) is None:
+    if (model := cast("SearchModel | SetModel | None", evidence.model or stack_of(pool))) is None:
         chances[rows] = BLIND_CHANCE
         return Remaining(chances, BLIND_CHANCE * len(rows), 0.0, float(len(rows)))
     scored = _scored(evidence, model, rows).astype(np.float64).clip(SUREST, 1 - SUREST)
-    hits = model.columns == model.column
+    if isinstance(model, SetModel):
+        hits, left_out = model.record_of(pool.geometry, pool.find or 0)
+    else:
+        hits, left_out = model.columns == model.column, model.left_out_chances(pool.geometry)
     doubt = (1 + min(hits.sum(), (~hits).sum()) / FEW) ** -0.5
-    unlikely = model.left_out_chances(pool.geometry)[~hits] < UNLIKELY
+    unlikely = left_out[~hits] < UNLIKELY
     hidden = 1 / (UNSEEN + np.count_nonzero(unlikely))
     chances[rows] = np.resize(_moved(scored, 0, HIDDEN * hidden), len(rows))
     low = len(rows) * _moved(scored, LOWER[0] + LOWER[1] * doubt, 0).mean()
@@ -59,12 +64,14 @@ def remaining(evidence: Evidence, risk: Risk) -> Remaining:
     return Remaining(chances, count, float(max(low, 0)), float(min(high, len(rows))))
 
 
-def _scored(evidence: Evidence, model: "SearchModel", rows: Ints) -> Floats:
+def _scored(evidence: Evidence, model: "SearchModel | SetModel", rows: Ints) -> Floats:
     """Return the model's chances for these rows, or with a sketch for a sample of them."""
     pool, labels, confidence = evidence.pool, evidence.guesses.labels, evidence.guesses.confidence
     if evidence.is_sketch:
-        return model.chances(pool.geometry, rows[sample_rows(len(rows), SKETCH_ROWS, pool.seed)])
-    if evidence.model is model and len(model.classes) == 2:
+        rows = rows[sample_rows(len(rows), SKETCH_ROWS, pool.seed)]
+    if isinstance(model, SetModel):
+        return model.chances_of(pool.geometry, rows, pool.find or 0)
+    if evidence.model is model and len(model.classes) == 2 and not evidence.is_sketch:
         return np.where(labels[rows] == pool.find, confidence[rows], 1 - confidence[rows])
     return model.chances(pool.geometry, rows)
 

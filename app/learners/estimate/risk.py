@@ -11,6 +11,8 @@ from app.learners.estimate.judge import judge
 from app.learners.events import Asked
 from app.learners.models.doubts import judge_given
 from app.learners.propagators.stack import SKETCH_ROWS
+from app.learners.models.set_model import SetModel
+from app.learners.models.set_doubts import set_doubts
 
 # These say how far the risks from `judge` are usually off, as a standard deviation of the log odds.
 # The first holds when the strategy picks hard rows. The second remains however many random rows are
@@ -48,6 +50,10 @@ def _doubts(evidence: Evidence, rows: Ints, usual: float) -> Floats:
     pool, answers = evidence.pool, evidence.pool.answered
     if (model := evidence.model or stack_of(pool)) is None:
         return np.full(len(rows), usual)
+    if isinstance(model, SetModel):
+        some = rows[sample_rows(len(rows), SKETCH_ROWS, pool.seed)] if evidence.is_sketch else rows
+        doubts = set_doubts(model, pool.geometry, pool.task, pool.given, answers, some)
+        return np.resize(doubts, len(rows))
     some = np.flatnonzero(pool.given != UNKNOWN)
     if evidence.is_sketch:
         some = some[sample_rows(len(some), SKETCH_ROWS, pool.seed)]

@@ -6,15 +6,16 @@ from app.arrays import UNKNOWN
 from app.learners.audit.shares import Share
 from app.learners.knowledge import Source
 from app.learners.labeling import Labeling
+from app.learners.tasks.single_label import SingleLabel
 
 
 def estimated_shares(labeling: Labeling, classes: int) -> list[Share]:
     """The range runs from a label losing its doubtful rows to its gaining the others' ones."""
-    places, rows = labeling.labels - UNKNOWN, len(labeling.labels)
-    shares = np.bincount(places, minlength=classes + 1)[1:] / rows
-    unlabeled, *own = np.bincount(places, 1 - labeling.confidence, classes + 1) / rows
-    doubt = np.array(own)
-    gain = (doubt.sum() - doubt) / max(classes - 1, 1) + unlabeled
+    labels, risks = labeling.labels, (1 - labeling.confidence) / len(labeling.labels)
+    task = labeling.task if labeling.task.is_multi else SingleLabel(classes)
+    shares, doubt = task.totals(labels) / len(labels), task.totals(labels, risks)
+    others = risks[labels != UNKNOWN].sum(dtype=np.float64) - doubt
+    gain = others / max(classes - 1, 1) + risks[labels == UNKNOWN].sum()
     # Few labels can leave a whole group of rows under another label, with no doubt about it.
     unseen = np.sqrt(shares * (1 - shares) / (1 + np.sum(labeling.sources >= Source.IMPORTED)))
     low, high = shares - doubt - unseen, shares + np.maximum(gain, doubt) + unseen

@@ -1,7 +1,7 @@
 """Each answer's chance of being a slip, judged by what the other answers say of its row."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from app.learners.rechecks.slips import rejection_rate
 
 if TYPE_CHECKING:
     from app.learners.models.model import Model
+    from app.learners.models.set_model import SetModel
 
 RATES = np.geomspace(0.001, 0.45, 60)
 RATE_SPREAD = 0.8  # How far the fitted rate may be from the true one, as a deviation of its log.
@@ -32,7 +33,7 @@ class Suspects:
     def __init__(self, history: History) -> None:
         """Copy what is needed of the history. The methods may then run in any thread."""
         ledger, book = history.ledger, history.ledger.rechecks
-        self._rows, self._classes = ledger.rows, ledger.classes
+        self._task, self._classes = ledger.task, ledger.classes
         self._answered = list(ledger.answers)
         self._tied, self._skipped = list(ledger.disputed), list(ledger.skipped)
         self.exempt = list(ledger.ruled)
@@ -58,19 +59,26 @@ class Suspects:
             book.of_row[row][-1].odds for row in self._lone if row in doubted
         ]
 
-    def judge(self, model: "Model | None", pool: Geometry) -> None:
+    def judge(self, model: "Model | SetModel | None", pool: Geometry) -> None:
         """Weigh each answer that nobody has confirmed against its row's leave-one-out scores."""
         if model is None or not self._lone:
             return
         rows, answers = np.array(list(self._lone.items())).T
-        calibration = replace(model.calibration, slope=max(model.calibration.slope, LEAST_SLOPE))
-        chances = calibration.probabilities(model.left_out_scores(pool, rows))
-        is_answer = model.classes == answers[:, None]
-        right = (chances * is_answer).sum(axis=1).clip(1e-4, 1 - 1e-4)
-        odds = (1 - right) / (right * (self._classes - 1))
+        is_learned = np.isin(rows, model.rows)
+        if self._task.is_multi:
+            odds = cast("SetModel", model).slip_odds(pool, rows, self._task.members(answers))
+        else:
+            model = cast("Model", model)
+            slope = max(model.calibration.slope, LEAST_SLOPE)
+            calibration = replace(model.calibration, slope=slope)
+            chances = calibration.probabilities(model.left_out_scores(pool, rows))
+            is_answer = model.classes == answers[:, None]
+            right = (chances * is_answer).sum(axis=1).clip(1e-4, 1 - 1e-4)
+            odds = (1 - right) / (right * (self._classes - 1))
+            is_learned &= is_answer.any(axis=1)
         odds[self._as_imported] /= AGREEING_FILE
         # An answer that the model did not learn from keeps the odds for which it was doubted.
-        np.copyto(self._odds, odds, where=is_answer.any(axis=1) & np.isin(rows, model.rows))
+        np.copyto(self._odds, odds, where=is_learned)
 
     @property
     def expected_slips(self) -> float:

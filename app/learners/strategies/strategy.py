@@ -17,6 +17,7 @@ from app.learners.shape import Shape
 
 if TYPE_CHECKING:
     from app.learners.models.model import Model
+    from app.learners.models.set_model import SetModel
 
 # A refit is slow work that has its own copy of what it needs, so it can run in any thread. Its
 # result goes to `Strategy.adopt`. By then, the strategy may have observed more events.
@@ -99,7 +100,7 @@ class Strategy(ABC):
         """In place of `refit`: work that gives back the result that `to_save` was given."""
         raise NotImplementedError
 
-    def model(self) -> "Model | None":
+    def model(self) -> "Model | SetModel | None":
         """Return the stack from the last refit, if the strategy fits one, for others to share."""
         return None
 

@@ -5,10 +5,11 @@ from app.learners.tasks.task import Task
 
 TASKS = {
     "single_label": "single_label:SingleLabel",
+    "multi_label": "multi_label:MultiLabel",
 }
-DEFAULT_TASK = "single_label"
+DEFAULT_TASK, MULTI_LABEL = "single_label", "multi_label"
 
 
-def task_named(name: str) -> Task:
+def task_named(name: str, classes: int = 0) -> Task:
     found: type[Task] = look_up("task", name, __name__, TASKS)
-    return found()
+    return found(classes)

@@ -61,6 +61,7 @@ def _write(
         pool=definition.options.name or "",
         started_at=started_at,
         labels=definition.labels.names,
+        label_separator=definition.separator,
         columns=export_names([table.columns[at] for at in table.file_columns]),
         column_sums=fingerprints.column_sums,
         sha256={},

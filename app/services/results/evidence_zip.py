@@ -20,9 +20,15 @@ from app.errors import Unverified
 from app.learners.audit.frozen import frozen_file
 from app.learners.audit.record import AuditRecord, AuditTerms, Draw
 from app.learners.audit.standing import Basis
-from app.learners.knowledge import Opinion
+from app.learners.knowledge import Opinion, renumbered
 from app.limits import Limits
 from app.tables.export_formats import csv_lines, guarded
+import json
+from app.arrays import Ints
+from app.learners.tasks import DEFAULT_TASK, MULTI_LABEL, task_named
+from app.learners.tasks.task import Task
+from functools import cache, partial
+from collections.abc import Callable
 
 TERMS = "terms.json"
 HEADERS = {
@@ -40,6 +46,7 @@ class Terms(AuditTerms):
     pool: str
     started_at: datetime
     labels: list[str]
+    label_separator: str | None = None  # Between a row's labels in the export, if it has several.
     columns: list[str]  # The export's columns that a fingerprint covers, in this order.
     column_sums: list[int]
     sha256: dict[str, str]  # Of each other file.
@@ -55,13 +62,14 @@ class AuditEvidence:
 def write_evidence(path: Path, evidence: AuditEvidence) -> str:
     """Returns the hash of the terms, which hold those of the other files."""
     record, terms = evidence.record, evidence.terms
-    names = [*map(guarded, terms.labels), ""]  # UNKNOWN, being -1, picks the last.
-    frozen = relabeled(record.frozen, terms.label_places).tolist()
-    by_row = zip(evidence.fingerprints, frozen, record.final, record.basis.tolist(), strict=True)
+    task, frozen = record.frozen_today()
+    cell = cache(partial(_cell, task, terms.labels))
+    columns = frozen.tolist(), record.final.tolist(), record.basis.tolist()
+    by_row = zip(evidence.fingerprints, *columns, strict=True)
     outcomes = {flags: outcome for outcome, flags in OUTCOMES.items()}
     tables = {
         "labels.csv": (
-            (row, fingerprint, names[label], names[final], BASES[basis])
+            (row, fingerprint, cell(label), cell(final), BASES[basis])
             for row, (fingerprint, label, final, basis) in enumerate(by_row)
         ),
         "draws.csv": (
@@ -69,20 +77,26 @@ def write_evidence(path: Path, evidence: AuditEvidence) -> str:
             for number, draw in enumerate(record.draws, start=1)
         ),
         "answers.csv": (
-            (row, said.person, said.recheck, _kind(said), names[said.answer], state)
+            (row, said.person, said.recheck, _kind(said), cell(said.answer), state)
             for state, by_row in (("stands", record.opinions), ("undone", record.undone))
             for row in sorted(by_row)
             for said in by_row[row]
         ),
     }
     files = {name: csv_lines([HEADERS[name]]) + csv_lines(lines) for name, lines in tables.items()}
-    files["frozen.csv"] = frozen_file(record.frozen, record.weights, record.tiers)
+    files["frozen.csv"] = frozen_file(record.frozen, record.frozen_task, record.weights, record.tiers)
     hashes = {name: sha256(content).hexdigest() for name, content in files.items()}
     files[TERMS] = terms.model_copy(update={"sha256": hashes}).model_dump_json(indent=2).encode()
     with ZipFile(path, "w", ZIP_DEFLATED) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
     return sha256(files[TERMS]).hexdigest()
+
+
+def _cell(task: Task, names: list[str], answer: int) -> str:
+    """A label's name, or a JSON list of names where a row has several."""
+    written = "" if answer == UNKNOWN else task.written(answer, names)
+    return guarded(written) if isinstance(written, str) else json.dumps(written, ensure_ascii=False)
 
 
 def read_evidence(path: Path, limits: Limits) -> tuple[AuditEvidence, str, list[str]]:
@@ -97,7 +111,7 @@ def read_evidence(path: Path, limits: Limits) -> tuple[AuditEvidence, str, list[
     lines = _Lines(files)
     try:
         return _parsed(terms, lines), digest, changed
-    except (ValueError, LookupError, OverflowError, csv.Error) as error:
+    except (ValueError, TypeError, LookupError, OverflowError, csv.Error) as error:
         raise Unverified(f"{lines.place} is not as it should be: {error}.") from error
 
 
@@ -139,20 +153,59 @@ class _Lines:
         self.place = name
 
 
+class _Answers:
+    """Numbers the distinct cells of a column as they come, and then the task numbers them."""
+
+    def __init__(self, labels_in: Callable[[str], list[int] | None]) -> None:
+        self._labels_in = labels_in
+        self._places: dict[str, int] = {}
+        self._sets: list[list[int]] = []
+
+    def place(self, cell: str) -> int:
+        if cell not in self._places:
+            labels = self._labels_in(cell)
+            self._places[cell] = UNKNOWN if labels is None else len(self._sets)
+            self._sets += [] if labels is None else [labels]
+        return self._places[cell]
+
+    def numbered(self, task: Task) -> tuple[Task, list[int]]:
+        """The answer for each place."""
+        if any(not 0 <= label < task.classes for labels in self._sets for label in labels):
+            raise ValueError("it names a label that there is not")
+        task, answers = task.answers_of(self._sets)
+        return task, answers.tolist()
+
+
+def _frozen(terms: Terms, lines: _Lines, task: Task) -> tuple[Task, Ints, Ints, Ints | None]:
+    def labels_in(cell: str) -> list[int] | None:
+        labels = list(map(int, cell.split() if task.is_multi else [cell]))
+        return None if labels == [UNKNOWN] else labels
+
+    more, answers = [] if terms.certificate.tier is None else ["tier"], _Answers(labels_in)
+    cells = [
+        [answers.place(label), *map(int, rest)] for label, *rest in lines.of("frozen.csv", 0, *more)
+    ]
+    places, weights, *tiers = np.array(cells, np.int32).reshape(len(cells), 2 + len(more)).T
+    task, numbers = answers.numbered(task)
+    return task, relabeled(places, numbers), weights, tiers[0] if tiers else None
+
+
 def _parsed(terms: Terms, lines: _Lines) -> AuditEvidence:
-    places = {guarded(name): place for place, name in enumerate(terms.labels)} | {"": UNKNOWN}
+    is_multi = terms.label_separator is not None
+    places = {name if is_multi else guarded(name): at for at, name in enumerate(terms.labels)}
+
+    def labels_in(cell: str) -> list[int] | None:
+        return [places[name] for name in (json.loads(cell) if is_multi else [cell])] if cell else None
+
     if not set(terms.label_places) <= set(range(len(terms.labels))):
         raise ValueError("label_places names a label that there is not")
-    more = [] if terms.certificate.tier is None else ["tier"]
-    cells = [list(map(int, line)) for line in lines.of("frozen.csv", 0, *more)]
-    frozen, weights, *tiers = np.array(cells, np.int32).reshape(len(cells), 2 + len(more)).T
-    expected = relabeled(frozen, terms.label_places).tolist()
-    fingerprints, final, basis = [], [], []
-    for row, (fingerprint, was, label, kind) in enumerate(lines.of("labels.csv", 0)):
-        if places[was] != expected[row]:
-            raise ValueError(f"the frozen label of row {row} is not the one in frozen.csv")
+    task_of = partial(task_named, MULTI_LABEL if is_multi else DEFAULT_TASK)
+    frozen_task, frozen, weights, tiers = _frozen(terms, lines, task_of(len(terms.label_places)))
+    answers, fingerprints, named, final, basis = _Answers(labels_in), [], [], [], []
+    for fingerprint, was, label, kind in lines.of("labels.csv", 0):
         fingerprints.append(fingerprint)
-        final.append(places[label])
+        named.append(answers.place(was))
+        final.append(answers.place(label))
         basis.append(BASES.index(kind))
     draws = [
         Draw(int(row), list(map(int, asked.split())), *OUTCOMES[outcome])
@@ -160,23 +213,28 @@ def _parsed(terms: Terms, lines: _Lines) -> AuditEvidence:
     ]
     said: dict[str, dict[int, list[Opinion]]] = {"stands": {}, "undone": {}}
     for number, person, recheck, kind, label, state in lines.of("answers.csv"):
-        opinion = Opinion(int(person), places[label], kind == "ruling", int(recheck))
+        opinion = Opinion(int(person), answers.place(label), kind == "ruling", int(recheck))
         if kind != _kind(opinion) or not 0 <= int(number) < len(final):
             raise ValueError("its row, kind and label do not fit together")
         said[state].setdefault(int(number), []).append(opinion)
-    opinions = {row: tuple(standing) for row, standing in said["stands"].items()}
-    labels, bases = np.array(final, np.int32), np.array(basis, np.int8)
+    task, numbers = answers.numbered(task_of(len(terms.labels)))
     record = AuditRecord(
         terms,
         frozen,
         weights,
-        tiers[0] if tiers else None,
-        labels,
-        bases,
+        tiers,
+        relabeled(np.array(final, np.int32), numbers),
+        np.array(basis, np.int8),
         draws,
-        opinions,
-        said["undone"],
+        {row: renumbered(each, numbers) for row, each in said["stands"].items()},
+        {row: list(renumbered(each, numbers)) for row, each in said["undone"].items()},
+        frozen_task,
+        task,
     )
+    lines.place, expected = "labels.csv", record.frozen_today()[1].tolist()
+    for row, label in enumerate(relabeled(np.array(named, np.int32), numbers).tolist()):
+        if label != expected[row]:
+            raise ValueError(f"the frozen label of row {row} is not the one in frozen.csv")
     return AuditEvidence(terms, record, fingerprints)
 
 

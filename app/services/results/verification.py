@@ -15,6 +15,8 @@ from app.tables.fingerprints import Fingerprints, plain
 from app.tables.formulas import unguarded
 from app.tables.table import Table
 from app.tables.wording import counted, listed, quoted
+from functools import cache
+from app.tables.label_lists import names_in
 
 
 def check_evidence(path: Path, limits: Limits) -> tuple[AuditEvidence, str]:
@@ -95,20 +97,28 @@ def _check_rows(evidence: AuditEvidence, found: Fingerprints) -> None:
 
 
 def _check_labels(evidence: AuditEvidence, fingerprints: list[str], cells: list[str]) -> None:
-    names = [*evidence.terms.labels, ""]  # UNKNOWN, being -1, picks the last.
+    names, separator = evidence.terms.labels, evidence.terms.label_separator
     spellings = Counter(map(plain, names))
     places = {plain(name): at for at, name in enumerate(names) if spellings[plain(name)] == 1}
-    exact = {name: at for at, name in enumerate(names)} | {"": UNKNOWN}
-    labels = [exact.get(unguarded(cell), places.get(plain(cell))) for cell in cells]
-    certified = list(zip(evidence.fingerprints, evidence.record.final.tolist(), strict=True))
+    exact = {name: at for at, name in enumerate(names)}
+
+    @cache
+    def labels_in(cell: str) -> frozenset[int | None]:
+        parts = names_in(cell, separator) if separator else [cell] if cell else []
+        return frozenset(exact.get(unguarded(part), places.get(plain(part))) for part in parts)
+
+    labels_of = cache(lambda answer: frozenset(evidence.record.task.labels_of(answer)))
+    labels, final = map(labels_in, cells), map(labels_of, evidence.record.final.tolist())
+    certified = list(zip(evidence.fingerprints, final, strict=True))
     present = list(zip(fingerprints, labels, strict=True))
     if lost := Counter(certified) - Counter(present):
         row = next(row for row, pair in enumerate(certified) if pair in lost)
         (fingerprint, label), new = certified[row], Counter(present) - Counter(certified)
         at = next(at for at, pair in enumerate(present) if pair[0] == fingerprint and pair in new)
+        wanted = (separator or "").join(names[each] for each in sorted(label))
         raise Unverified(
             f"The export has a changed label in {counted(lost.total(), 'row')}. The first is row "
-            f"{row} of the pool, which has {quoted(cells[at])} for {quoted(names[label])}."
+            f"{row} of the pool, which has {quoted(cells[at])} for {quoted(wanted)}."
         )
 
 
