@@ -1,9 +1,14 @@
-"""How a request names a label."""
+"""How a request names a row's labels."""
 
-from pydantic import ConfigDict
+from typing import Annotated
+
+from pydantic import ConfigDict, Field
 
 from app.definition.fields import Prose, Strict, Whole
 from app.errors import Invalid
+from app.services.labeling.chosen_labels import Given
+
+_SET = Field(max_length=100_000, description="With multi_label, the row's whole set.")
 
 
 class LabelChoice(Strict):
@@ -12,9 +17,14 @@ class LabelChoice(Strict):
 
     label: Prose | None = None
     label_id: Whole | None = None
+    labels: Annotated[list[Prose] | None, _SET] = None
+    label_ids: Annotated[list[Whole] | None, _SET] = None
 
-    def chosen(self, **instead: bool) -> str | int | None:
-        """The name or the id, or None if the request made one of the choices in `instead`."""
-        if (self.label is not None) + (self.label_id is not None) + sum(instead.values()) != 1:
-            raise Invalid(f"Send exactly one of: {', '.join(['label', 'label_id', *instead])}.")
-        return self.label_id if self.label is None else self.label
+    def chosen(self, **instead: bool) -> Given | None:
+        """The names or the ids, or None if the request made one of the choices in `instead`."""
+        sent = (self.label, self.label_id, self.labels, self.label_ids)
+        given = [choice for choice in sent if choice is not None]
+        if len(given) + sum(instead.values()) != 1:
+            names = ", ".join([*LabelChoice.model_fields, *instead])
+            raise Invalid(f"Send exactly one of: {names}.")
+        return given[0] if given else None

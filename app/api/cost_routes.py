@@ -36,7 +36,8 @@ class BulkAction(BulkLabel):
 class RulingAction(Strict):
     action: Literal["rule"]
     row: Whole
-    label_id: Whole | None  # None takes a ruling back.
+    label_id: Whole | None = None  # Without this or the next, the ruling is taken back.
+    label_ids: list[Whole] | None = None
 
 
 class WithdrawalAction(Strict):
@@ -61,10 +62,11 @@ def foresee_cost(context: Service, admin: Admin, pool_id: Id, body: Action) -> C
         case MergeAction():
             return costs.of_merge(context, pool_id, body.label_id, body.into)
         case BulkAction():
-            rows, label = body.wanted_rows(), body.chosen(clear=body.clear)
-            return costs.of_bulk_label(context, pool_id, rows, body.selection, label)
+            rows, wanted = body.wanted_rows(), body.wanted_change()
+            return costs.of_bulk_label(context, pool_id, rows, body.selection, wanted)
         case RulingAction():
-            return costs.of_ruling(context, admin, pool_id, body.row, body.label_id)
+            given = body.label_id if body.label_ids is None else body.label_ids
+            return costs.of_ruling(context, admin, pool_id, body.row, given)
         case WithdrawalAction():
             return costs.of_withdrawal(context, admin, pool_id, body.user_id)
     assert_never(body)

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import Query, Response
-from pydantic import BaseModel, StringConstraints
+from pydantic import BaseModel, Field, StringConstraints
 
 from app.api.choices import LabelChoice
 from app.api.permissions import ADMINS_ONLY, Admin, Id, Member, Service
@@ -11,7 +11,7 @@ from app.api.routing import new_router
 from app.definition.fields import Whole
 from app.errors import Invalid
 from app.services.labeling import bulk_labels, row_content, rulings
-from app.services.labeling.bulk_labels import BulkResult
+from app.services.labeling.bulk_labels import BulkChange, BulkResult
 from app.services.results import row_search
 from app.services.results.row_search import RowFilter, Rows, RowSearch
 
@@ -23,6 +23,10 @@ class BulkLabel(LabelChoice):
     filter: RowFilter | None = None
     selection: Annotated[str, StringConstraints(max_length=100)] | None = None
     clear: bool = False
+    remove: bool = Field(False, description="With multi_label, take the label out of the rows.")
+
+    def wanted_change(self) -> BulkChange:
+        return BulkChange(self.chosen(clear=self.clear), self.remove)
 
     def wanted_rows(self) -> list[int] | RowFilter:
         chosen = self.filter if self.rows is None else self.rows
@@ -65,9 +69,8 @@ def label_in_bulk(context: Service, admin: Admin, pool_id: Id, body: BulkLabel) 
 
     With the `selection` of an earlier search beside its `filter`, it acts on exactly those rows.
     """
-    chosen = body.wanted_rows()
-    label = body.chosen(clear=body.clear)
-    return bulk_labels.label_in_bulk(context, admin, pool_id, chosen, body.selection, label)
+    chosen, wanted = body.wanted_rows(), body.wanted_change()
+    return bulk_labels.label_in_bulk(context, admin, pool_id, chosen, body.selection, wanted)
 
 
 @router.delete("/annotators/{user_id}/answers")

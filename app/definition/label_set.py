@@ -54,6 +54,10 @@ class LabelSet(BaseModel):
         }
 
     @property
+    def newest_id(self) -> int:
+        return max(self.by_id, default=0)
+
+    @property
     def meanings(self) -> int:
         return sum(label.meanings for label in self.labels)
 
@@ -80,12 +84,19 @@ class LabelSet(BaseModel):
     def id_at(self, number: int | None) -> int | None:
         return label.id if (label := self.at(number)) else None
 
+    def ids_at(self, numbers: Iterable[int]) -> list[int]:
+        return [self.labels[number].id for number in numbers]
+
+    def newer_than(self, label_id: int) -> set[int]:
+        """The positions of the labels that were added after this id, or merged with such a one."""
+        return {at for id_, at in self.by_id.items() if id_ > label_id}
+
     def of(self, label_id: int | None) -> Label | None:
         """The label that an answer with this id stands for today."""
         return None if label_id is None else self.labels[self.by_id[label_id]]
 
     def with_added(self, names: Iterable[str], description: str = "") -> Self:
-        first = max(self.by_id, default=0) + 1
+        first = self.newest_id + 1
         added = [
             KeptLabel(id=id_, name=name, description=description)
             for id_, name in enumerate(names, start=first)

@@ -64,6 +64,10 @@ class PoolOptions(FileOptions):
     label_descriptions: dict[Name, Prose | None] = Field(
         default_factory=dict, description="A JSON object from label to a sentence that explains it."
     )
+    multi_label: bool = Field(False, description="Whether a row has any number of labels, or none.")
+    label_separator: Annotated[str, StringConstraints(min_length=1, max_length=10)] = Field(
+        ";", description="With multi_label, what stands between a row's labels in a cell."
+    )
     label_column: ColumnName | None = Field(
         None, description="The column with labels that are known already."
     )

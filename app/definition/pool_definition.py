@@ -18,10 +18,11 @@ from app.learners.events import Configured, Event, Imported, Named, Predicted
 from app.learners.propagators import propagator_named
 from app.learners.shape import Shape
 from app.learners.strategies import strategy_named
-from app.learners.tasks import DEFAULT_TASK, task_named
+from app.learners.tasks import DEFAULT_TASK, MULTI_LABEL, task_named
 from app.learners.tasks.task import Task
 from app.limits import Limits
 from app.tables.known_labels import column_labels, label_key
+from app.tables.label_lists import names_in
 from app.tables.layout import (
     Layout,
     find_label_column,
@@ -106,7 +107,12 @@ class PoolDefinition(BaseModel):
 
     @property
     def task(self) -> Task:
-        return task_named(self.task_name)
+        return task_named(self.task_name, len(self.labels))
+
+    @property
+    def separator(self) -> str | None:
+        """What stands between a row's labels in a cell, if it has several."""
+        return self.options.label_separator if self.task_name == MULTI_LABEL else None
 
     @property
     def shape(self) -> Shape:
@@ -133,7 +139,9 @@ class PoolDefinition(BaseModel):
         A search reads only the label that it looks for.
         """
         labels, sought = self.labels.labels, self.sought
-        if sought is None:
+        if self.separator is not None:
+            wordings, least = [wording(label.name, label.description) for label in labels], 1
+        elif sought is None:
             wordings, least = [wording(label.name, label.description) for label in labels], 2
         else:
             wordings, least = [""] * len(labels), 1
@@ -177,12 +185,14 @@ class PoolDefinition(BaseModel):
     def configured(self, preparation: int = 0, relabel: list[int] | None = None) -> Configured:
         """The learner's settings with every default filled in. Refuses a method that cannot fit."""
         options = self.options
-        if options.find is not None and len(self.labels) < 2:
+        if self.separator is not None:
+            self._check_for_sets(self.separator)
+        elif options.find is not None and len(self.labels) < 2:
             raise Invalid(
                 "`find` needs a second label, for the rows that are not wanted. "
                 "Give the pool one, or remove `find`."
             )
-        strategy = strategy_named(options.strategy)
+        strategy = strategy_named(options.strategy, self.task_name)
         own = validated(strategy.Options, options.strategy_options, "In strategy_options, ")
         strategy.check(self.shape, own)
         propagator = options.propagator or strategy.propagator
@@ -211,6 +221,26 @@ class PoolDefinition(BaseModel):
             preparation=preparation,
             relabel=relabel,
         )
+
+    def _check_for_sets(self, separator: str) -> None:
+        options = self.options
+        if options.propagator not in (None, "stack"):
+            propagator_named(options.propagator)
+            raise Invalid(
+                f"The propagator {options.propagator} gives each row one label, so it cannot serve "
+                "a pool with multi_label. Choose stack."
+            )
+        if options.llm_rows:
+            raise Invalid(
+                "The LLM is asked for one label a row, so it cannot serve a pool with multi_label. "
+                "Set llm_rows to 0, and give a model's labels as prediction_column."
+            )
+        for name in self.labels.names:
+            if names_in(f"{name}{separator}{name}", separator) != [name, name]:
+                raise Invalid(
+                    f"The label {quoted(name)} would not be told from a list of labels with "
+                    f"{quoted(separator)} between them. Rename it, or choose another label_separator."
+                )
 
     def _check_what_is_known(self, propagator: str) -> None:
         options = self.options
@@ -274,6 +304,7 @@ def first_definition(
         table=table,
         layout=plan_layout(table, options.columns, labels, dimensions is not None),
         vector_dimensions=dimensions,
+        task_name=MULTI_LABEL if options.multi_label else DEFAULT_TASK,
     )
     definition.check_recipe(has_known_labels=bool(np.any(known != UNKNOWN)))
     return definition.with_labels(definition.labels), known

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Ints
 from app.geometry.tree import Tree
+from app.learners.labeling import Labeling
 from app.learners.ledger import Ledger
 from app.learners.tallies import drawn_from, steering_interval
-from app.learners.labeling import Labeling
 
 
 def outline(

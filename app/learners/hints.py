@@ -13,6 +13,7 @@ import numpy as np
 
 from app.arrays import UNKNOWN, Floats, Ints, relabeled
 from app.learners.events import Configured, Named, Predicted
+from app.learners.tasks import MULTI_LABEL
 
 MOST_RANKED = 5  # Of a row's probabilities, so many of the largest are kept.
 
@@ -31,6 +32,13 @@ class Predictions(NamedTuple):
     @property
     def best(self) -> Ints:
         return self.labels[:, 0]
+
+    def chances(self, rows: Ints, classes: int) -> Floats:
+        """Where a row has several labels, the model's chance for each. It is 0 for those it omits."""
+        chances = np.zeros((len(rows), classes + 1), np.float32)  # UNKNOWN picks the last column.
+        listed = np.nan_to_num(self.confidence[rows], nan=1.0)
+        np.maximum.at(chances, (np.arange(len(rows))[:, None], self.labels[rows]), listed)
+        return chances[:, :-1]
 
     def of_rows(self, rows: slice) -> "Predictions":
         return Predictions(self.labels[rows], self.confidence[rows])
@@ -53,9 +61,12 @@ class Hints:
     preparation: int = 0
     predictions: Mapping[str, Predictions] = field(default_factory=dict)
     names: Floats | None = None  # as in `Named`
+    is_multi: bool = False
 
     def __bool__(self) -> bool:
-        return self.classes > 1 and (self.names is not None or bool(self.predictions))
+        return self.classes > 1 - self.is_multi and (
+            self.names is not None or bool(self.predictions)
+        )
 
     @cached_property
     def digest(self) -> str:
@@ -91,7 +102,7 @@ class Hints:
             if labels.max() != UNKNOWN:
                 merged = labels if event.relabel is None else relabeled(labels, event.relabel)
                 predictions[source] = Predictions(merged, confidence)
-        return Hints(*shape, predictions)
+        return Hints(*shape, predictions, is_multi=event.task == MULTI_LABEL)
 
 
 NO_HINTS = Hints()

@@ -1,17 +1,16 @@
 """A label for every row, and where each came from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from app.arrays import UNKNOWN, Bools, Floats, Ints
 from app.learners.knowledge import Source
 from app.learners.ledger import Ledger
-from dataclasses import field, replace
-from app.learners.tasks.task import Task
-from app.learners.tasks.single_label import SingleLabel
 from app.learners.partial_labels import PartialLabels
 from app.learners.tasks.multi_label import MultiLabel
+from app.learners.tasks.single_label import SingleLabel
+from app.learners.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -84,3 +83,13 @@ def under_ticks(guesses: Guesses, task: Task, partial: PartialLabels | None) -> 
     if partial is not None and isinstance(task, MultiLabel):
         task, labels = partial.laid_over(task, labels)
     return Guesses(labels, guesses.confidence, task)
+
+
+def credited(labeling: Labeling, partial: PartialLabels | None) -> Labeling:
+    """For display: a set to which the machine added no label has the source of people's ticks."""
+    if partial is None or not isinstance(task := labeling.task, MultiLabel):
+        return labeling
+    given = task.ticks_of(labeling.labels[partial.rows])
+    is_theirs, sources = (given[:, 0] == partial.ticks[:, 0]).all(axis=1), labeling.sources.copy()
+    sources[partial.rows[is_theirs]] = partial.sources[is_theirs]
+    return replace(labeling, sources=sources)

@@ -19,18 +19,24 @@ from app.learners.events import (
     Rechecked,
     RecheckSkipped,
     Reopened,
+    SetsListed,
     Skipped,
 )
 from app.learners.hints import NO_HINTS
-from app.learners.knowledge import Opinion, RowState, renumbered, Source, standing_labels, verdict_of
+from app.learners.knowledge import (
+    Opinion,
+    RowState,
+    Source,
+    renumbered,
+    standing_labels,
+    verdict_of,
+)
+from app.learners.partial_labels import PartialLabels, rounds_of, split_by_age
 from app.learners.rechecks.recheck_book import RecheckBook
 from app.learners.tasks import DEFAULT_TASK, task_named
-from app.learners.events import SetsListed
-from app.learners.partial_labels import PartialLabels, rounds_of, split_by_age
 from app.learners.tasks.multi_label import MultiLabel
 from app.learners.tasks.task import Task
 from app.learners.tasks.ticks import contradict, over
-from collections.abc import Sequence
 
 
 class Ledger:
@@ -272,7 +278,7 @@ class Ledger:
             old, current = split_by_age(opinions, task)
             self._keep_earlier(row, old, task)
             if current != self.opinions.get(row, ()):
-                self.rechecks.given_up.add((row, self.rechecks.latest(row)))
+                self.rechecks.close(row)
                 self._hear(row, opinions)
         rows, answers = list(self.answers), np.array(list(self.answers.values()), np.int32)
         for row in np.array(rows, np.int64)[~task.is_whole(answers)].tolist():

@@ -17,6 +17,9 @@ class PartialLabels(NamedTuple):
     ticks: Ticks
     sources: Ints  # the highest source that has a part in each row's ticks
 
+    def first(self, rows: int) -> "PartialLabels":
+        return PartialLabels(*(values[: self.rows.searchsorted(rows)] for values in self))
+
     def laid_over(self, task: MultiLabel, answers: Ints) -> tuple[MultiLabel, Ints]:
         """The machine's sets for all rows, put right where people have said otherwise."""
         is_guessed = answers[self.rows] != UNKNOWN

@@ -7,17 +7,16 @@ from itertools import cycle
 
 import numpy as np
 
-from app.arrays import Ints
+from app.arrays import UNKNOWN, Bools, Ints
 from app.geometry.geometry import Geometry
 from app.learners.audit.audit import Certificate
 from app.learners.events import Event, OpinionsChanged
 from app.learners.knowledge import Opinion
+from app.learners.labeling import Labeling
 from app.learners.loop import Loop
 from app.learners.rechecks.dispatch import Taker
 from app.learners.simulated_people import Answering, slipping
 from app.learners.strategies.strategy import Pause
-from app.learners.labeling import Labeling
-from app.arrays import Bools, UNKNOWN
 
 
 @dataclass

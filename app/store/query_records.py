@@ -25,6 +25,8 @@ class QueryRecord(NamedTuple):
     expires_at: float = 0
     answered_at: float | None = None
     recheck: int = 0
+    label_ids: str | None = None
+    newest_label_id: int | None = None
 
 
 ADD_ACTION = insert(Action)

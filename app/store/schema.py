@@ -163,6 +163,10 @@ class Query(Base):
     expires_at: Mapped[float]
     answered_at: Mapped[float | None]  # or skipped; a correction keeps it
     recheck: Mapped[int] = mapped_column(server_default="0")  # which of its row's rechecks, or 0
+    # Where a row has several labels, these two take the place of `label_id`: the chosen ids, with
+    # spaces between them, and the highest id that there was. The answer says nothing of later ones.
+    label_ids: Mapped[str | None]
+    newest_label_id: Mapped[int | None]
 
 
 class Action(Base):

@@ -28,6 +28,9 @@ class Finals:
     confidence: Floats
     certified: Bools | None = None  # Which rows a certificate covers, if that is to be written.
     details: Details | None = None  # They need `names` to have every label.
+    # Where a row has several labels: the pool's labels, and the list that each of `names` joins.
+    all_labels: Sequence[str] | None = None
+    lists: Sequence[Sequence[str]] | None = None
 
     @property
     def columns(self) -> list[tuple[str, str]]:
@@ -124,6 +127,8 @@ def export_jsonl(table: Table, blocks: Iterable[Block], finals: Finals) -> Itera
     keys, width = _json_keys(table, finals), len(table.file_columns)
     added = LITERAL * len(finals.columns)
     names = list(map(encode_basestring, finals.names))
+    if finals.lists is not None:
+        names = [f"[{', '.join(map(encode_basestring, labels))}]" for labels in finals.lists]
     sources = list(map(encode_basestring, finals.source_names))
     ends = with_finals(finals, names, sources, "null")
     for block in blocks:

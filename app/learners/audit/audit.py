@@ -23,16 +23,16 @@ from app.learners.events import (
     AuditEnded,
     AuditResumed,
     AuditStarted,
+    BulkLabeled,
     Configured,
     Event,
     EvidenceIssued,
     Forfeited,
+    Imported,
     Rechecked,
 )
 from app.learners.goals import goal_of, targets_of
 from app.learners.ledger import Ledger
-from app.learners.events import BulkLabeled, Imported
-from app.arrays import UNKNOWN
 
 __all__ = ["Audit", "Certificate"]
 

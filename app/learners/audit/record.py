@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
-from app.arrays import Ints
+from app.arrays import Ints, relabeled
 from app.errors import Conflict
 from app.learners.audit.audit import Audit, Certificate
 from app.learners.audit.balance import PartTerms
@@ -15,7 +15,6 @@ from app.learners.claims import POOL_ERROR
 from app.learners.history import History
 from app.learners.knowledge import Opinion
 from app.learners.tasks.task import Task
-from app.arrays import relabeled
 
 
 class Draw(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from app.arrays import UNKNOWN, relabeled
+from app.arrays import UNKNOWN
 from app.errors import Unverified
 from app.learners.audit.balance import PartTerms
 from app.learners.audit.draws import HEAVIEST, Draws, TieredDraws
@@ -18,7 +18,6 @@ from app.learners.audit.standing import Basis, Standing, said_instead, said_of
 from app.learners.audit.verdict_sample import outcome
 from app.learners.claims import CLAIMS, FOUND, claim_named
 from app.learners.knowledge import Verdict, verdict_of
-from app.learners.tasks import DEFAULT_TASK, task_named
 
 # The fields of a certificate that only some claims fill, as all others leave them.
 UNCLAIMED: dict[str, Any] = {"scope": "all"} | dict.fromkeys(
@@ -53,7 +52,9 @@ class Recount:
     def _check_terms(self) -> None:
         record, terms, certificate = self._record, self._terms, self._certificate
         require(
-            frozen_digest(record.frozen, record.frozen_task, record.weights, record.tiers, terms.rules)
+            frozen_digest(
+                record.frozen, record.frozen_task, record.weights, record.tiers, terms.rules
+            )
             == terms.labeling_hash,
             "The frozen labels or their weights are not those whose hash the terms give.",
         )
@@ -176,7 +177,9 @@ class Recount:
         )
         if terms.shares is not None:
             stakes = terms.share_stakes or []
-            require(len(stakes) == len(terms.shares) == task.classes, "Not every label has a share.")
+            require(
+                len(stakes) == len(terms.shares) == task.classes, "Not every label has a share."
+            )
             shares = share_intervals(self._frozen, record.weights, now, stakes, terms.delta, task)
             require(
                 np.allclose(shares, terms.shares, rtol=0, atol=1e-9),
@@ -198,7 +201,9 @@ class Recount:
         if record.tiers is not None:
             draws = Draws(self._terms.seed, record.weights, self._terms.rules)
             order = TieredDraws(draws, record.weights, record.tiers).order(set(drawn.tolist()))
-        return Standing(drawn, wrong, said, rows, record.final, record.basis, corrected, order, also)
+        return Standing(
+            drawn, wrong, said, rows, record.final, record.basis, corrected, order, also
+        )
 
     def _verdict(self, row: int) -> Verdict:
         opinions = self._record.opinions.get(row, ())

@@ -1,6 +1,7 @@
 """For a pool that looks for one label: how long to go on, and on which terms to audit then."""
 
 from dataclasses import replace
+from itertools import compress
 from math import log1p
 
 import numpy as np
@@ -15,9 +16,8 @@ from app.learners.audit.terms import Terms
 from app.learners.claims import FOUND
 from app.learners.claims.found_rows import allowed_false_hits, allowed_misses
 from app.learners.history import LAST_LOOK
-from app.learners.snapshot import Snapshot
-from itertools import compress
 from app.learners.labeling import Guesses
+from app.learners.snapshot import Snapshot
 from app.learners.tasks.multi_label import MultiLabel
 from app.learners.tasks.ticks import ticked
 

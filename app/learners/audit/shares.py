@@ -13,8 +13,8 @@ import numpy as np
 
 from app.arrays import UNKNOWN, Floats, Ints
 from app.learners.audit.standing import Basis, Standing
-from app.learners.tasks.task import Task
 from app.learners.tasks.single_label import SingleLabel
+from app.learners.tasks.task import Task
 
 STAKES = 0.01, 0.9  # the least and the most
 # Each bet's part of the stake, and its share of δ. The second is for a labeling that is much worse
@@ -45,7 +45,12 @@ def share_stakes(
 
 
 def share_intervals(
-    labels: Ints, weights: Ints, now: Standing, stakes: Sequence[float], delta: float, task: Task | None = None
+    labels: Ints,
+    weights: Ints,
+    now: Standing,
+    stakes: Sequence[float],
+    delta: float,
+    task: Task | None = None,
 ) -> list[Share]:
     """Each interval misses its label's share with a chance of at most `delta`."""
     task, drawable = task or SingleLabel(len(stakes)), weights > 0

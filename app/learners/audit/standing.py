@@ -1,13 +1,13 @@
 """What an audit knows at one moment. The server and `fewlabel verify` both work from this."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
+import numpy as np
+
 from app.arrays import UNKNOWN, Bools, Ints
 from app.learners.knowledge import Opinion
-import numpy as np
-from collections.abc import Sequence
 from app.learners.tasks.task import Task
 
 

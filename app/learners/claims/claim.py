@@ -1,12 +1,11 @@
 """What every claim provides: its parts, what they say together, and when that is enough."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from app.learners.audit.bounds import allowed_wrong
 from app.learners.claims.part import Part
-from collections.abc import Callable
 from app.learners.tasks.task import Task
 
 if TYPE_CHECKING:

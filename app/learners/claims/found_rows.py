@@ -9,10 +9,10 @@ from fractions import Fraction
 from math import floor
 from typing import Any
 
+from app.arrays import Bools, Ints
 from app.learners.audit.balance import Balance
 from app.learners.claims.claim import Claim, Targets, allowed
 from app.learners.claims.part import Part
-from app.arrays import Bools, Ints
 
 
 class FoundRows(Claim):

@@ -7,10 +7,10 @@ import numpy as np
 from app.arrays import UNKNOWN, Floats, Ints
 from app.learners.estimate.evidence import recent_stack, stack_of
 from app.learners.models.doubts import Judged, judge_given
+from app.learners.models.set_doubts import set_doubts
+from app.learners.models.set_model import SetModel
 from app.learners.rechecks.suspects import Suspects
 from app.learners.snapshot import Snapshot
-from app.learners.models.set_model import SetModel
-from app.learners.models.set_doubts import set_doubts
 from app.learners.tasks.task import Task
 
 

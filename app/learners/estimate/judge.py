@@ -4,6 +4,8 @@ Most propagators' confidences are scores and not probabilities, so the stack jud
 whichever propagator made them.
 """
 
+from typing import cast
+
 import numpy as np
 from scipy.special import expit, logit
 
@@ -13,7 +15,6 @@ from app.learners.estimate.evidence import Evidence
 from app.learners.models.fitting import model_for
 from app.learners.models.model import CHUNK_ROWS, Model
 from app.learners.propagators.samples import other_rows, stratified
-from typing import cast
 
 TRAINING_ROWS = 2_000
 JUDGED_ROWS = 12_000

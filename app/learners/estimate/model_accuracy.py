@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Ints
+from app.arrays import UNKNOWN
+from app.learners.hints import Predictions
 from app.learners.knowledge import Source
 from app.learners.labeling import Labeling
 
@@ -19,10 +20,13 @@ class Accuracy:
     high: float
 
 
-def accuracy_of(predicted: Ints, labeling: Labeling, classes: int) -> Accuracy:
+def accuracy_of(said: Predictions, labeling: Labeling, classes: int) -> Accuracy:
     """The share of right labels among the rows for which the model predicted one."""
-    rows = np.flatnonzero(predicted != UNKNOWN)
-    agrees, doubt = predicted[rows] == labeling.labels[rows], 1 - labeling.confidence[rows]
+    rows = np.flatnonzero(said.best != UNKNOWN)
+    agrees, doubt = said.best[rows] == labeling.labels[rows], 1 - labeling.confidence[rows]
+    if labeling.task.is_multi:
+        sets = said.chances(rows, classes) >= 0.5
+        agrees = (sets == labeling.task.members(labeling.labels[rows])).all(axis=1)
     # Where it differs from a wrong label, a model is right about as often as it is elsewhere.
     instead = max(float(agrees.mean()), 1 / max(classes - 1, 1))
 

@@ -48,7 +48,7 @@ def remaining(evidence: Evidence, risk: Risk) -> Remaining:
         return Remaining(chances, BLIND_CHANCE * len(rows), 0.0, float(len(rows)))
     scored = _scored(evidence, model, rows).astype(np.float64).clip(SUREST, 1 - SUREST)
     if isinstance(model, SetModel):
-        hits, left_out = model.record_of(pool.geometry, pool.find or 0)
+        hits, left_out = model.record_of(pool.find or 0)
     else:
         hits, left_out = model.columns == model.column, model.left_out_chances(pool.geometry)
     doubt = (1 + min(hits.sum(), (~hits).sum()) / FEW) ** -0.5

@@ -10,9 +10,9 @@ from app.learners.estimate.evidence import Evidence, Risk, stack_of
 from app.learners.estimate.judge import judge
 from app.learners.events import Asked
 from app.learners.models.doubts import judge_given
-from app.learners.propagators.stack import SKETCH_ROWS
-from app.learners.models.set_model import SetModel
 from app.learners.models.set_doubts import set_doubts
+from app.learners.models.set_model import SetModel
+from app.learners.propagators.stack import SKETCH_ROWS
 
 # These say how far the risks from `judge` are usually off, as a standard deviation of the log odds.
 # The first holds when the strategy picks hard rows. The second remains however many random rows are

@@ -70,12 +70,19 @@ def weigh_members(
     targets = one_hot(numbers, len(seen)) - 1 / len(seen)
     if prior is not None:
         targets = one_hot(labels, prior.shape[1]) - 1 / prior.shape[1] - prior
+    return weigh_for(pool, views, rows, targets, PRIOR_ROWS * len(seen))
+
+
+def weigh_for(
+    pool: Features, views: Mapping[str, View], rows: Ints, targets: Floats, head_start: float
+) -> tuple[dict[str, float], float]:
+    """As `weigh_members`, for any targets. The main member's `head_start` is counted in rows."""
     names = [name for name, kernel in MEMBERS.items() if all(term.view in views for term in kernel)]
     names += [name.removesuffix("/points") for name in views if name.endswith("/points")]
     grams = (Basis.around(pool, rows, views, _member(name)).gram() for name in names)
     ridges, held_out = zip(*(_best_ridge(gram, targets) for gram in grams), strict=True)
     votes = len(rows) * _least_squares(np.array(held_out, np.float64), targets.ravel())
-    votes[names.index("main")] += PRIOR_ROWS * len(seen)
+    votes[names.index("main")] += head_start
     votes[votes < LEAST_WEIGHT * votes.sum()] = 0
     weights = votes / votes.sum()
     return (

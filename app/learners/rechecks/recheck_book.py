@@ -51,6 +51,12 @@ class RecheckBook:
             self.open.remove(row)
             self.given_up.add((row, self.latest(row)))
 
+    def close(self, row: int) -> None:
+        """Never wait for the row's last recheck again, even if its answer no longer stands."""
+        self.open.discard(row)
+        if latest := self.latest(row):
+            self.given_up.add((row, latest))
+
     def hear(self, row: int, before: Sequence[Opinion], now: Sequence[Opinion]) -> None:
         known = {(opinion.person, opinion.recheck) for opinion in before}
         for opinion in now:

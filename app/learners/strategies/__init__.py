@@ -1,8 +1,8 @@
 """The ways to choose the next query. A new strategy is one file here and one line below."""
 
+from app.errors import Invalid
 from app.learners.registry import look_up
 from app.learners.strategies.strategy import Strategy
-from app.errors import Invalid
 from app.learners.tasks import DEFAULT_TASK, MULTI_LABEL
 
 STRATEGIES = {
@@ -17,7 +17,11 @@ STRATEGIES = {
     "random": "random:Random",
 }
 # Those that serve a pool whose rows have several labels.
-FOR_SETS = {"auto": "auto_sets:AutoSets", "find": "auto_sets:FindInSets", "random": "auto_sets:RandomSets"}
+FOR_SETS = {
+    "auto": "auto_sets:AutoSets",
+    "find": "auto_sets:FindInSets",
+    "random": "auto_sets:RandomSets",
+}
 
 
 def strategy_named(name: str, task: str = DEFAULT_TASK) -> type[Strategy]:
@@ -26,5 +30,7 @@ def strategy_named(name: str, task: str = DEFAULT_TASK) -> type[Strategy]:
             f"The strategy {name} gives each row one label, so it cannot serve a pool with "
             "multi_label. Choose auto, find or random."
         )
-    found: type[Strategy] = look_up("strategy", name, __name__, STRATEGIES | (FOR_SETS if task == MULTI_LABEL else {}))
+    found: type[Strategy] = look_up(
+        "strategy", name, __name__, STRATEGIES | (FOR_SETS if task == MULTI_LABEL else {})
+    )
     return found

@@ -13,6 +13,7 @@ from app.runtime.command_queue import Result
 from app.runtime.pool_state import PoolState
 from app.services.context import Context
 from app.services.labeling.budget import make_room
+from app.services.labeling.chosen_labels import Chosen, Given
 from app.services.labeling.opinions import is_awaited, is_ruled, record, revise, tell_learner
 from app.services.labeling.skips import people_at_work, someone_else_can
 from app.services.people.accounts import Caller
@@ -29,6 +30,9 @@ class Outcome(BaseModel):
     state: str
     label: str | None
     label_id: int | None
+    # These two list the same. Where a row has several labels, only they are filled.
+    labels: list[str] | None
+    label_ids: list[int] | None
     revision: int
     labeled: int
     answers: int
@@ -39,21 +43,22 @@ def answer(
     context: Context,
     caller: Caller,
     query_id: int,
-    given: str | int | None,
+    given: Given | None,
     note: str | None,
     revision: int | None,
     reclaim: bool = False,
 ) -> Outcome:
-    """Answer with the label of this name or id, or skip if there is none.
+    """Answer with the labels of these names or ids, or skip with None.
 
     With `reclaim`, a query that was given back is treated like one whose lease has run out.
     """
 
     def command(change: Change, query: QueryRecord) -> Outcome:
-        labels, ledger = change.state.definition.labels, change.state.history.ledger
-        label = None if given is None else labels.labels[labels.number(given)]
+        definition, ledger = change.state.definition, change.state.history.ledger
+        label = None if given is None else Chosen.named(definition, given)
         state = "skipped" if label is None else "answered"
-        repeated = (query.state, labels.of(query.label_id), query.note) == (state, label, note)
+        before = query.state, Chosen.kept_in(query, definition.labels), query.note
+        repeated = before == (state, label, note)
         _check_not_withdrawn(change.state, query)
         if _is_news(query, revision, repeated):
             if query.state == "released" and (not reclaim or query.kind == "ruling"):
@@ -168,15 +173,19 @@ def _is_news(query: QueryRecord, revision: int | None, repeated: bool) -> bool:
 
 
 def _outcome(change: Change, query: QueryRecord) -> Outcome:
-    label = change.state.definition.labels.of(query.label_id)
+    definition = change.state.definition
+    chosen = Chosen.kept_in(query, definition.labels)
+    label = chosen.only(definition) if chosen else None
     return Outcome(
         id=query.id,
         row=query.row,
         state=query.state,
         label=label.name if label else None,
         label_id=label.id if label else None,
+        labels=[each.name for each in chosen.labels(definition)] if chosen else None,
+        label_ids=definition.labels.ids_at(chosen.numbers) if chosen else None,
         revision=query.revision,
-        labeled=len(change.state.history.ledger.answers),
+        labeled=change.state.history.ledger.labeled,
         answers=change.state.history.ledger.spent,
         overruled=query.kind != "ruling" and is_ruled(change.state, query.row),
     )

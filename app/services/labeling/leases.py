@@ -106,6 +106,7 @@ class Assignment:
             for query in self._book.wanting_second.values()
             if query.user_id != self._user
             and query.row not in self._leased
+            and query.row in opinions  # A label that was added since has set its answer aside.
             and all(opinion.person != self._user for opinion in opinions[query.row])
         )
         for query in nsmallest(self._wanted, fitting):  # the oldest

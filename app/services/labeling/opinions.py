@@ -4,12 +4,14 @@ import random
 import time
 
 from app.arrays import UNKNOWN
-from app.definition.label_set import Label
 from app.learners.events import OpinionsChanged
 from app.learners.knowledge import Opinion
 from app.learners.ledger import Ledger
+from app.learners.tasks.multi_label import MultiLabel
+from app.learners.tasks.ticks import listed, ticked
 from app.runtime.change import Change
 from app.runtime.pool_state import PoolState
+from app.services.labeling.chosen_labels import Chosen, with_chosen
 from app.services.people.accounts import Caller
 from app.store.query_records import QueryRecord
 
@@ -18,7 +20,7 @@ def revise(
     change: Change,
     query: QueryRecord,
     state: str,
-    label: Label | None = None,
+    chosen: Chosen | None = None,
     note: str | None = None,
 ) -> QueryRecord:
     """Save a query's next revision. A correction keeps the time of the first answer."""
@@ -27,8 +29,8 @@ def revise(
         earlier = [other.answered_at or 0 for other in change.state.queries.of_row(query.row)]
         now = max(time.time(), max(earlier) + 1e-6)
         query = query._replace(answered_at=now if state in ("answered", "skipped") else None)
-    label_id, revision = label.id if label else None, query.revision + 1
-    return change.save(query._replace(state=state, label_id=label_id, note=note, revision=revision))
+    query = with_chosen(query, change.state.definition, chosen)
+    return change.save(query._replace(state=state, note=note, revision=query.revision + 1))
 
 
 def tell_learner(change: Change, row: int, picked: bool = False) -> None:
@@ -40,7 +42,7 @@ def tell_learner(change: Change, row: int, picked: bool = False) -> None:
     responses = [query for query in state.queries.of_row(row) if query.answered_at is not None]
     responses.sort(key=lambda query: query.answered_at or 0)
     opinions = tuple(_opinion(change, query) for query in responses)
-    if opinions != ledger.opinions.get(row, ()):
+    if opinions != ledger.all_opinions(row):
         change.apply(OpinionsChanged(row, opinions))
     for event in ledger.consequences(row, picked):
         change.apply(event)
@@ -52,11 +54,12 @@ def record(
     caller: Caller,
     action: str,
     row: int | None,
-    label: Label | None = None,
+    chosen: Chosen | None = None,
     note: str | None = None,
 ) -> None:
     """Add a line to the answer log."""
-    change.add_action(caller.id, action, row, label.name if label else None, note)
+    label = None if chosen is None else chosen.written(change.state.definition)
+    change.add_action(caller.id, action, row, label, note)
 
 
 def is_awaited(ledger: Ledger, query: QueryRecord) -> bool:
@@ -72,16 +75,28 @@ def is_ruled(state: PoolState, row: int) -> bool:
 
 
 def _opinion(change: Change, query: QueryRecord) -> Opinion:
-    answer = UNKNOWN
-    if query.label_id is not None:
-        position = change.state.definition.labels.by_id[query.label_id]
-        answer = change.state.history.ledger.task.answer_of([position])
+    chosen = Chosen.kept_in(query, change.state.definition.labels)
+    answer = UNKNOWN if chosen is None else _answer(change, chosen)
     return Opinion(query.user_id, answer, query.kind == "ruling", query.recheck)
+
+
+def _answer(change: Change, chosen: Chosen) -> int:
+    """The number of these labels as an answer. A set that is new is logged first."""
+    ledger = change.state.history.ledger
+    if isinstance(task := ledger.task, MultiLabel):
+        yes, unsaid = (listed([labels], task.classes) for labels in chosen)
+        task, answers = task.listing(ticked(yes, ~yes & ~unsaid))
+    else:
+        task, answers = task.answers_of([chosen.numbers])
+    for event in ledger.listing(task):
+        change.apply(event)
+    return int(answers[0])
 
 
 def _mark_for_second_opinion(change: Change, row: int) -> None:
     options, of_row = change.state.definition.options, change.state.queries.of_row(row)
-    answered = [query for query in of_row if query.state == "answered"]
+    said = ((query, Chosen.kept_in(query, change.state.definition.labels)) for query in of_row)
+    answered = [query for query, chosen in said if chosen and not chosen.unsaid]
     # This goes by the row and not by chance, so that an undo or a restart does not draw again.
     shared = (
         options.overlap > 0 and random.Random(f"{options.seed} {row}").random() < options.overlap

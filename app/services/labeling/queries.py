@@ -107,7 +107,7 @@ def _take(user_id: int, count: int, lease_seconds: float, change: Change) -> _Ta
         assignment.queries,
         likely,
         pause,
-        labeled=len(state.history.ledger.answers),
+        labeled=state.history.ledger.labeled,
         answers=state.history.ledger.spent,
         rows_left=_rows_left(state.history),
         certified=state.history.certified,

@@ -4,9 +4,10 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel
 
-from app.definition.label_set import LabelSet
+from app.definition.pool_definition import PoolDefinition
 from app.learners.knowledge import RowState
 from app.services.context import Context
+from app.services.labeling.chosen_labels import Chosen
 from app.services.labeling.opinions import is_ruled
 from app.services.labeling.row_content import Content, content_of
 from app.services.paging import Page, Window, by_key, by_position
@@ -16,7 +17,8 @@ from app.store.schema import Query
 
 
 class Said(BaseModel):
-    label_id: int | None  # None for a skip
+    label_id: int | None  # None for a skip, and where a row has several labels
+    label_ids: list[int] | None  # None for a skip
     note: str | None
     at: datetime
 
@@ -49,7 +51,7 @@ def history(context: Context, caller: Caller, pool_id: int, window: Window) -> P
         items = [
             PastAnswer(
                 **dict(content_of(context, session, pool_id, definition, query.row)),
-                **dict(_said(query, definition.labels)),
+                **dict(_said(query, definition)),
                 id=query.id,
                 revision=query.revision,
                 overruled=query.row in ruled,
@@ -80,7 +82,7 @@ def _queue(context: Context, pool_id: int, wanted: RowState, window: Window) -> 
                 **dict(content_of(context, session, pool_id, definition, row)),
                 opinions=[
                     Opinion(
-                        **dict(_said(q, definition.labels)),
+                        **dict(_said(q, definition)),
                         user_id=q.user_id,
                         user=names[q.user_id],
                     )
@@ -93,7 +95,9 @@ def _queue(context: Context, pool_id: int, wanted: RowState, window: Window) -> 
     return Page(items=items, next_cursor=cursor)
 
 
-def _said(query: Query, labels: LabelSet) -> Said:
-    label = labels.of(query.label_id)
+def _said(query: Query, definition: PoolDefinition) -> Said:
+    chosen = Chosen.kept_in(query, definition.labels)
+    label = chosen.only(definition) if chosen else None
+    ids = definition.labels.ids_at(chosen.numbers) if chosen else None
     at = datetime.fromtimestamp(query.answered_at or 0, UTC)
-    return Said(label_id=label.id if label else None, note=query.note, at=at)
+    return Said(label_id=label.id if label else None, label_ids=ids, note=query.note, at=at)

@@ -6,13 +6,14 @@ from app.learners.events import Skipped
 from app.learners.knowledge import RowState
 from app.runtime.change import Change
 from app.services.context import Context
+from app.services.labeling.chosen_labels import Chosen, Given
 from app.services.labeling.opinions import record, revise, tell_learner
 from app.services.labeling.row_content import check_row
 from app.services.labeling.skips import someone_else_can
 from app.services.people.accounts import Caller
 
 
-def rule(context: Context, caller: Caller, pool_id: int, row: int, given: str | int | None) -> None:
+def rule(context: Context, caller: Caller, pool_id: int, row: int, given: Given | None) -> None:
     """Label a row, over whatever others say of it, or take that back with None."""
     context.pools[pool_id].call(partial(apply_ruling, caller, row, given))
 
@@ -22,12 +23,12 @@ def withdraw(context: Context, caller: Caller, pool_id: int, user_id: int) -> in
     return context.pools[pool_id].call(partial(apply_withdrawal, caller, user_id))
 
 
-def apply_ruling(caller: Caller, row: int, given: str | int | None, change: Change) -> None:
+def apply_ruling(caller: Caller, row: int, given: Given | None, change: Change) -> None:
     state, labels = change.state, change.state.definition.labels
     check_row(state.definition, row)
-    label = None if given is None else labels.labels[labels.number(given)]
+    label = None if given is None else Chosen.named(state.definition, given)
     rulings = [q for q in state.queries.of_row(row) if q.kind == "ruling" and q.state == "answered"]
-    if [labels.of(ruling.label_id) for ruling in rulings] == ([label] if label else []):
+    if [Chosen.kept_in(ruling, labels) for ruling in rulings] == ([label] if label else []):
         return
     # The lists of conflicts and of skipped rows do not show the machine's label. Rows does, and
     # an earlier ruling has told the admin how it fared in the audit.
@@ -49,7 +50,7 @@ def apply_withdrawal(caller: Caller, user_id: int, change: Change) -> int:
     if theirs:
         state.rebuild_learner()  # One rebuild costs less than following each undo.
     for query in theirs:
-        label = state.definition.labels.of(query.label_id)
+        label = Chosen.kept_in(query, state.definition.labels)
         record(change, caller, "withdraw", query.row, label)
         revise(change, state.queries[query.id], "withdrawn")
         tell_learner(change, query.row)

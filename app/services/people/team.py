@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 from typing import TypeAlias
 
 from pydantic import BaseModel
@@ -14,6 +14,7 @@ from app.learners.agreement import krippendorff_alpha
 from app.learners.history import History
 from app.learners.knowledge import Opinion
 from app.learners.rechecks.slips import AnnotatorError
+from app.learners.tasks.task import Task
 from app.runtime.pool_state import PoolState
 from app.services.context import Context
 from app.services.labeling.row_content import Content, content_of
@@ -42,7 +43,8 @@ class Person(BaseModel):
 
 
 class Confusion(BaseModel):
-    label_ids: tuple[int, int]
+    # Where a row has several labels, the second is None if some gave the first and others none.
+    label_ids: tuple[int, int | None]
     rows: int  # on which people gave both labels
     examples: list[Content]
 
@@ -64,12 +66,12 @@ def team(context: Context, pool_id: int) -> Team:
     for query in responses:
         by_user.setdefault(query.user_id, []).append(query)
 
-    def copy(state: PoolState) -> tuple[PoolDefinition, Opinions, Errors]:
+    def copy(state: PoolState) -> tuple[PoolDefinition, Task, Opinions, Errors]:
         slips = state.history.slips
         errors = {who: (slips.error(who), slips.fair_sample(who)[1]) for who in (None, *by_user)}
-        return state.definition, _compared(state.history), errors
+        return state.definition, state.history.ledger.task, _compared(state.history), errors
 
-    definition, compared, errors = pool.read(copy)
+    definition, task, compared, errors = pool.read(copy)
     # A ruling is made with the other answers in view, and most rechecks come of a disagreement.
     # So neither is a fair sample of agreement.
     by_row = [
@@ -82,7 +84,7 @@ def team(context: Context, pool_id: int) -> Team:
         alpha=krippendorff_alpha(list(said.values()) for said in shared),
         shared_rows=len(shared),
         annotator_error=errors[None][0],
-        confusions=_confusions(context, pool_id, definition, compared),
+        confusions=_confusions(context, pool_id, definition, task, compared),
     )
 
 
@@ -96,12 +98,13 @@ def _compared(history: History) -> Opinions:
 
 
 def _confusions(
-    context: Context, pool_id: int, definition: PoolDefinition, compared: Opinions
+    context: Context, pool_id: int, definition: PoolDefinition, task: Task, compared: Opinions
 ) -> list[Confusion]:
-    by_pair: dict[tuple[int, int], list[int]] = defaultdict(list)
+    by_pair: dict[tuple[int, int | None], list[int]] = defaultdict(list)
     for row, answers in compared.items():
-        ids = sorted({definition.labels.labels[said.answer].id for said in answers})
-        for pair in combinations(ids, 2):
+        sets = [set(definition.labels.ids_at(task.labels_of(said.answer))) for said in answers]
+        pairs = {pair for both in combinations(sets, 2) for pair in _swaps(*both)}
+        for pair in sorted(pairs, key=lambda pair: (pair[0], pair[1] or 0)):
             by_pair[pair].append(row)
     commonest = sorted(by_pair.items(), key=lambda item: -len(item[1]))[:MOST_CONFUSIONS]
     with context.database.session() as session:
@@ -112,6 +115,13 @@ def _confusions(
             )
             for pair, rows in commonest
         ]
+
+
+def _swaps(first: set[int], second: set[int]) -> list[tuple[int, int | None]]:
+    """The labels that one answer has in place of the other's, or in place of nothing."""
+    if first <= second or second <= first:
+        return [(label, None) for label in first ^ second]
+    return [(min(pair), max(pair)) for pair in product(first - second, second - first)]
 
 
 def _person(

@@ -122,7 +122,10 @@ def redefine(
         change.apply(hint)
     if relabel is not None or wanted.annotators != config.annotators:
         ledger = state.history.ledger
-        for row in sorted(row for row, said in ledger.opinions.items() if len(said) > 1):
+        # Where a row has several labels, a merge can make a lone answer whole again.
+        for row in sorted(
+            row for row, said in ledger.opinions.items() if len(said) > 1 or ledger.task.is_multi
+        ):
             for event in ledger.consequences(row):
                 change.apply(event)
     return anew
@@ -214,6 +217,8 @@ def _merged(old: PoolOptions, given: Mapping[str, Any]) -> PoolOptions:
     for name in FileOptions.model_fields:
         if getattr(new, name) != getattr(old, name):
             raise Invalid(f"{name} tells how a file is read. To change it, upload the file again.")
+    if new.multi_label != old.multi_label:
+        raise Invalid("multi_label tells what an answer is. To change it, upload the file again.")
     if new.name is None or new.seed is None:
         raise Invalid("A pool keeps a name and a seed. Give another, or leave the field out.")
     if new.strategy != old.strategy and "strategy_options" not in given:

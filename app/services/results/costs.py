@@ -3,6 +3,7 @@
 The action's own command is run on a copy of the pool, so the forecast follows the same rules.
 """
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -11,13 +12,14 @@ from uuid import uuid4
 import numpy as np
 from pydantic import BaseModel
 
-from app.arrays import UNKNOWN, Ints
+from app.arrays import UNKNOWN, Bools, Ints
 from app.definition.label_set import LabelSet
 from app.definition.pool_definition import PoolDefinition
-from app.learners.events import BulkLabeled, Configured, Event, Imported, Named, Predicted
+from app.learners.events import Configured, Event, Imported, Named, Predicted
 from app.learners.knowledge import RowState, Source
 from app.learners.labeling import Labeling
 from app.learners.loop import Loop
+from app.learners.tasks.ticks import listed
 from app.runtime.change import Change
 from app.runtime.claim_views import CertificateView
 from app.runtime.owner import PoolOwner
@@ -25,6 +27,8 @@ from app.runtime.pool_state import PoolState
 from app.runtime.rehearsal import Rehearsal
 from app.services.context import Context
 from app.services.labeling import bulk_labels, rulings
+from app.services.labeling.bulk_labels import BulkChange
+from app.services.labeling.chosen_labels import Chosen, Given
 from app.services.labeling.row_content import check_row
 from app.services.people.accounts import Caller
 from app.services.pools import editing
@@ -39,7 +43,7 @@ MOST_CHANGES_LISTED = 20
 class LabelChange(BaseModel):
     """So many rows would go from one label to another, by id. None stands for no label."""
 
-    before: int
+    before: int | None  # Where a row has several labels, it can gain one.
     after: int | None
     rows: int
 
@@ -84,9 +88,10 @@ def of_merge(context: Context, pool_id: int, label_id: int, into: int) -> Cost:
     cost, _ = _of_definition(context, pool, pool.definition.with_labels(labels), relabel=relabel)
     if pool.read(lambda state: state.status) == "ready":
         now = current_labels.recent(pool)
-        before, number = now.labeling.labels, now.definition.labels.number
-        after = np.where(before == number(label_id), number(into), before)
-        _add_changes(cost, now.definition.labels, before, after)
+        before = now.definition.labels.number(label_id)
+        cost.changed = int(now.labeling.task.has(now.labeling.labels, before).sum())
+        if cost.changed:
+            cost.changes = [LabelChange(before=label_id, after=into, rows=cost.changed)]
     return cost
 
 
@@ -95,25 +100,30 @@ def of_bulk_label(
     pool_id: int,
     chosen: list[int] | RowFilter,
     selection: str | None,
-    given: str | int | None,
+    wanted: BulkChange,
 ) -> Cost:
     pool = context.pools[pool_id]
     rows = bulk_labels.chosen_rows(context, pool, chosen, selection)
     now = current_labels.recent(pool)
-    label = UNKNOWN if given is None else now.definition.labels.number(given)
-    cost = _of_command(context, pool, lambda change: change.apply(BulkLabeled(rows, label)))
-    if given is None:
+    cost = _of_command(context, pool, partial(bulk_labels.apply_in_bulk, rows, wanted))
+    if wanted.given is None:
         cost.cleared = pool.read(lambda s: int(np.sum(s.history.ledger.bulk[rows] != UNKNOWN)))
     else:
         # The count must not give away a guess that an audit keeps hidden.
         shown = np.setdiff1d(rows[now.labeling.sources[rows] != Source.HUMAN], now.withheld)
-        before = now.labeling.labels[shown]
-        _add_changes(cost, now.definition.labels, before, np.full_like(before, label))
+        before, labels = now.labeling.labels[shown], now.definition.labels
+        numbers = Chosen.named(now.definition, wanted.given).numbers
+        if not now.labeling.task.is_multi:
+            _add_changes(cost, labels, before, np.full_like(before, numbers[0]))
+            return cost
+        had, named = now.labeling.task.members(before), listed([numbers], len(labels))
+        kept = had & ~named & (not isinstance(wanted.given, list))
+        _add_set_changes(cost, labels, had, kept | (named & (not wanted.remove)))
     return cost
 
 
 def of_ruling(
-    context: Context, caller: Caller, pool_id: int, row: int, given: str | int | None
+    context: Context, caller: Caller, pool_id: int, row: int, given: Given | None
 ) -> Cost:
     pool = context.pools[pool_id]
     check_row(pool.definition, row)
@@ -209,14 +219,19 @@ def _add_machine_changes(cost: Cost, context: Context, pool: PoolOwner, copy: Re
         log = read_log(session, pool.id, copy.state.history.position - len(copy.events))
     then = Loop(now.geometry, [*log, *copy.events], estimates=False).labeling(latest=True)
     labels = copy.state.definition.labels
-    _add_changes(cost, labels, now.labeling.labels, then.labels)
+    if not then.task.is_multi:
+        _add_changes(cost, labels, now.labeling.labels, then.labels)
+    elif then.task.classes == now.labeling.task.classes:
+        before, after = (each.task.members(each.labels) for each in (now.labeling, then))
+        _add_set_changes(cost, labels, before, after)
     lost = np.setdiff1d(_found_by_machine(now.labeling), _found_by_machine(then))
     cost.emptied = [labels.labels[number].id for number in lost.tolist()]
 
 
 def _found_by_machine(labeling: Labeling) -> Ints:
-    found = (labeling.sources <= Source.INFERRED) & (labeling.labels != UNKNOWN)
-    return np.extract(found, labeling.labels)
+    return np.flatnonzero(
+        labeling.task.totals(labeling.labels[labeling.sources <= Source.INFERRED])
+    )
 
 
 def _add_changes(cost: Cost, labels: LabelSet, before: Ints, after: Ints) -> None:
@@ -227,3 +242,19 @@ def _add_changes(cost: Cost, labels: LabelSet, before: Ints, after: Ints) -> Non
         old, new = labels.labels[pairs.item(at, 0)], labels.at(pairs.item(at, 1))
         change = LabelChange(before=old.id, after=new.id if new else None, rows=counts.item(at))
         cost.changes.append(change)
+
+
+def _add_set_changes(cost: Cost, labels: LabelSet, before: Bools, after: Bools) -> None:
+    """Both tables have a line for each row and a column for each label."""
+    cost.changed, ids = (
+        int((before != after).any(axis=1).sum()),
+        [each.id for each in labels.labels],
+    )
+    counts = Counter[tuple[int | None, int | None]]()
+    for label_id, had, has in zip(ids, before.T, after.T, strict=True):
+        counts[label_id, None], counts[None, label_id] = (
+            int(np.sum(had > has)),
+            int(np.sum(had < has)),
+        )
+    for (old, new), rows in (+counts).most_common(MOST_CHANGES_LISTED):
+        cost.changes.append(LabelChange(before=old, after=new, rows=rows))

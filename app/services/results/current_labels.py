@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +15,9 @@ from app.learners.estimate.evidence import Evidence
 from app.learners.events import Configured
 from app.learners.history import History
 from app.learners.knowledge import Source
-from app.learners.labeling import Guesses, Labeling, settled
+from app.learners.labeling import Guesses, Labeling, credited, settled, under_ticks
 from app.learners.loop import Loop
+from app.learners.partial_labels import PartialLabels
 from app.learners.snapshot import Snapshot
 from app.runtime.change import Change
 from app.runtime.owner import NotReady, PoolOwner, read_loop
@@ -67,6 +69,15 @@ class _Kept:
     viewable_until: float
 
 
+class _Copied(NamedTuple):
+    prepared: PreparationRecord
+    definition: PoolDefinition
+    people: Labeling
+    partial: PartialLabels | None
+    certified: Labeling | None
+    covered: Bools | None
+
+
 def exact(pool: PoolOwner, latest: bool = False) -> LabeledPool:
     """What an export holds now. With `latest`, the refit that a certificate would override."""
     return pool.labelings.run(_labeled, pool, latest, lagging=False)
@@ -108,7 +119,7 @@ def _labeled(pool: PoolOwner, latest: bool, lagging: bool) -> LabeledPool:
             change.state.loop.model = evidence.model
 
     pool.deliver(found.learner, keep)
-    return replace(found, labeling=labeling)
+    return replace(found, labeling=credited(labeling, snapshot.partial))
 
 
 def _look_up(
@@ -116,7 +127,9 @@ def _look_up(
 ) -> tuple[LabeledPool, Snapshot | None, int]:
     """The labeled pool, or else one with only people's labels and the snapshot to complete it."""
     kept: _Kept | None = state.learner.results.get(key)
-    snapshot, audit = None, state.history.running_audit
+    snapshot, audit, ledger = None, state.history.running_audit, state.history.ledger
+    if kept is not None and ledger.task.is_multi and kept.position < state.history.changed_at:
+        kept = None  # A bulk change of one label shows only through the machine's labels.
     if lagging and audit is not None and state.history.certifying_audit is None:
         labeling = audit.frozen.labeling()  # A refit would move with answers that disagree.
     elif kept is not None and kept.position == state.history.position:
@@ -125,10 +138,12 @@ def _look_up(
         labeling = certified
         state.learner.results[key] = _Kept(labeling, state.history.position, 0)
     elif kept is not None and lagging and time.monotonic() < kept.viewable_until:
-        labeling = kept.labeling.updated(settled(state.history.ledger))
+        labeling = kept.labeling.updated(settled(ledger))
     else:
         snapshot = loop.snapshot()
         labeling = snapshot.people
+    if snapshot is None:
+        labeling = credited(labeling, ledger.partial())
     withheld = sorted(state.history.withheld())
     frozen = audit.frozen.at_first if audit else None
     covered = _certified_rows(state.history, latest)
@@ -149,15 +164,14 @@ def _certified_rows(history: History, latest: bool) -> Bools | None:
 def _of_old_rows(database: Database, pool: PoolOwner, latest: bool) -> Exportable | None:
     """The machine's labels from before the new preparation, under people's labels of now."""
 
-    def copy(
-        state: PoolState,
-    ) -> tuple[PreparationRecord, PoolDefinition, Labeling, Labeling | None, Bools | None]:
+    def copy(state: PoolState) -> _Copied:
         history = state.history
         certified = None if latest else history.certified_labeling()
         covered = _certified_rows(history, latest)
-        return state.prepared, state.definition, settled(history.ledger), certified, covered
+        people = settled(history.ledger), history.ledger.partial()
+        return _Copied(state.prepared, state.definition, *people, certified, covered)
 
-    prepared, definition, people, certified, covered = pool.read(copy)
+    prepared, definition, people, ticks, certified, covered = pool.read(copy)
     if (old := prepared.superseded) is None:
         return None
     definition = definition.but(table=definition.table.model_copy(update={"rows": old.rows}))
@@ -166,15 +180,18 @@ def _of_old_rows(database: Database, pool: PoolOwner, latest: bool) -> Exportabl
         return Exportable(definition, certified.first(old.rows), covered)
     loop = read_loop(database, pool.id, prepared, old.events)
     if not latest and (audit := loop.history.certifying_audit) is not None:
-        guesses, inferred = audit.frozen.guesses, audit.start.inferred
+        guesses = replace(audit.frozen.guesses, task=loop.history.ledger.task)
+        inferred = audit.start.inferred
     else:
         evidence = Evidence.of(loop.snapshot())
         guesses, inferred = evidence.calibrated(evidence.risk()), evidence.inferred
-    labels = guesses.labels[: old.rows]
+    task, labels = guesses.task, guesses.labels[: old.rows]
     with database.session() as session:
         for event in read_log(session, pool.id)[old.events :]:
-            if isinstance(event, Configured) and event.relabel is not None:
-                labels = relabeled(labels, event.relabel)
-    guesses = Guesses(labels, guesses.confidence[: old.rows])
+            if isinstance(event, Configured):
+                task, numbers = task.after(event.classes, event.relabel)
+                labels = labels if numbers is None else relabeled(labels, numbers)
+    guesses = Guesses(labels, guesses.confidence[: old.rows], task)
+    guesses = under_ticks(guesses, people.task, ticks and ticks.first(old.rows))
     labeling = people.first(old.rows).over(guesses, inferred[: old.rows])
     return Exportable(definition, labeling, covered)

@@ -12,7 +12,7 @@ from app.definition.pool_definition import PoolDefinition
 from app.geometry.geometry import column_view
 from app.learners.clusters import outline
 from app.learners.estimate.model_accuracy import Accuracy, accuracy_of
-from app.learners.knowledge import RowState
+from app.learners.knowledge import RowState, Source
 from app.learners.loop import Loop
 from app.learners.registry import load
 from app.runtime.claim_views import EstimateView
@@ -26,6 +26,7 @@ from app.services.results.search_progress import FoundPoint
 
 if TYPE_CHECKING:
     from app.learners.models.model import Model
+    from app.learners.models.set_model import SetModel
 
 MAP_ROWS = 1_500
 
@@ -45,6 +46,7 @@ class OtherModel(BaseModel):
 
 class Overview(BaseModel):
     classes: list[ClassCount]
+    sources: dict[str, int]  # How many rows have their labels from each.
     estimates: list[EstimateView]
     open: int
     skipped: int
@@ -73,7 +75,7 @@ class Map(BaseModel):
     rows: list[int]
     x: list[float]
     y: list[float]
-    label_ids: list[int | None]
+    label_ids: list[int | None]  # Of a row's several labels, this has the commonest on the map.
 
 
 def learner(context: Context, pool_id: int) -> dict[str, Any]:
@@ -89,7 +91,7 @@ def learner(context: Context, pool_id: int) -> dict[str, Any]:
     return {"strategy": definition.options.strategy, **described}
 
 
-def _views(definition: PoolDefinition, model: "Model | None") -> list[dict[str, Any]]:
+def _views(definition: PoolDefinition, model: "Model | SetModel | None") -> list[dict[str, Any]]:
     """The weight of each view in the stack that was fitted last."""
     weights = load("app.learners.models.members:view_weights")(model.basis) if model else {}
     columns = {column_view(at): name for at, name in enumerate(definition.text_columns)}
@@ -103,17 +105,16 @@ def overview(context: Context, pool_id: int) -> Overview:
     pool = context.pools[pool_id]
     snapshot = current_labels.recent(pool)
     labeling, labels = snapshot.counted, snapshot.definition.labels
-    kinds = len(SOURCE_NAMES)
-    cells = (labeling.labels.astype(np.int64) - UNKNOWN) * kinds + labeling.sources
-    counts = np.bincount(cells, minlength=(len(labels) + 1) * kinds).reshape(-1, kinds).tolist()
+    by_source = [labeling.labels[labeling.sources == source] for source in Source]
+    counts = np.transpose([[np.sum(of == UNKNOWN), *labeling.task.totals(of)] for of in by_source])
     classes = [
         ClassCount(
             label_id=labels.id_at(number),
-            rows=sum(by_source),
-            sources=dict(zip(SOURCE_NAMES, by_source, strict=True)),
+            rows=sum(line),
+            sources=dict(zip(SOURCE_NAMES, line, strict=True)),
         )
-        for number, by_source in enumerate(counts, start=UNKNOWN)
-        if number != UNKNOWN or any(by_source)
+        for number, line in enumerate(counts.tolist(), start=UNKNOWN)
+        if number != UNKNOWN or any(line)
     ]
     models, imported = _other_models(pool, snapshot), given_labels.counts(pool, snapshot)
     found = None
@@ -125,6 +126,10 @@ def overview(context: Context, pool_id: int) -> Overview:
         ledger = state.history.ledger
         return Overview(
             classes=classes,
+            sources={
+                name: int(np.count_nonzero(of != UNKNOWN))
+                for name, of in zip(SOURCE_NAMES, by_source, strict=True)
+            },
             estimates=[EstimateView.model_validate(vars(it)) for it in state.history.estimates],
             open=len(ledger.rows_in(RowState.OPEN)),
             skipped=len(ledger.rows_in(RowState.SKIPPED)),
@@ -146,7 +151,7 @@ def _other_models(pool: PoolOwner, now: LabeledPool) -> list[OtherModel]:
             source=source,
             name=names.get(source, "LLM"),
             predicted=int(np.count_nonzero(said.best != UNKNOWN)),
-            estimate=None if is_unknown else accuracy_of(said.best, now.counted, hints.classes),
+            estimate=None if is_unknown else accuracy_of(said, now.counted, hints.classes),
         )
         for source, said in hints.predictions.items()
     ]
@@ -173,7 +178,10 @@ def flat(context: Context, pool_id: int) -> Map:
     rows, places = pool.maps.run(_places, pool, snapshot)
     x, y = places.astype(np.float64).round(3).T.tolist()
     shown = np.where(np.isin(rows, snapshot.withheld), UNKNOWN, snapshot.labeling.labels[rows])
-    ids = [snapshot.definition.labels.id_at(number) for number in shown.tolist()]
+    task = snapshot.labeling.task
+    totals = task.totals(shown)
+    numbers = (max(task.labels_of(it), key=totals.item, default=None) for it in shown.tolist())
+    ids = [snapshot.definition.labels.id_at(number) for number in numbers]
     return Map(rows=rows.tolist(), x=x, y=y, label_ids=ids)
 
 
@@ -182,7 +190,7 @@ def _outline(snapshot: LabeledPool, state: PoolState, loop: Loop) -> list[dict[s
     if state.learner is not snapshot.learner:
         return None
     pruning = [cluster["node"] for cluster in loop.strategy.describe().get("clusters", [])]
-    return outline(loop.geometry.tree, state.history.ledger, snapshot.counted.labels, pruning)
+    return outline(loop.geometry.tree, state.history.ledger, snapshot.counted, pruning)
 
 
 def _places(pool: PoolOwner, snapshot: LabeledPool) -> tuple[Ints, Floats]:

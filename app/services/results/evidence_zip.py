@@ -2,10 +2,12 @@
 
 import csv
 import io
+import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Literal
@@ -14,21 +16,17 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 import numpy as np
 from pydantic import ValidationError
 
-from app.arrays import UNKNOWN, relabeled
+from app.arrays import UNKNOWN, Ints, relabeled
 from app.definition.options import in_words
 from app.errors import Unverified
 from app.learners.audit.frozen import frozen_file
 from app.learners.audit.record import AuditRecord, AuditTerms, Draw
 from app.learners.audit.standing import Basis
 from app.learners.knowledge import Opinion, renumbered
-from app.limits import Limits
-from app.tables.export_formats import csv_lines, guarded
-import json
-from app.arrays import Ints
 from app.learners.tasks import DEFAULT_TASK, MULTI_LABEL, task_named
 from app.learners.tasks.task import Task
-from functools import cache, partial
-from collections.abc import Callable
+from app.limits import Limits
+from app.tables.export_formats import csv_lines, guarded
 
 TERMS = "terms.json"
 HEADERS = {
@@ -84,7 +82,9 @@ def write_evidence(path: Path, evidence: AuditEvidence) -> str:
         ),
     }
     files = {name: csv_lines([HEADERS[name]]) + csv_lines(lines) for name, lines in tables.items()}
-    files["frozen.csv"] = frozen_file(record.frozen, record.frozen_task, record.weights, record.tiers)
+    files["frozen.csv"] = frozen_file(
+        record.frozen, record.frozen_task, record.weights, record.tiers
+    )
     hashes = {name: sha256(content).hexdigest() for name, content in files.items()}
     files[TERMS] = terms.model_copy(update={"sha256": hashes}).model_dump_json(indent=2).encode()
     with ZipFile(path, "w", ZIP_DEFLATED) as archive:
@@ -195,7 +195,9 @@ def _parsed(terms: Terms, lines: _Lines) -> AuditEvidence:
     places = {name if is_multi else guarded(name): at for at, name in enumerate(terms.labels)}
 
     def labels_in(cell: str) -> list[int] | None:
-        return [places[name] for name in (json.loads(cell) if is_multi else [cell])] if cell else None
+        return (
+            [places[name] for name in (json.loads(cell) if is_multi else [cell])] if cell else None
+        )
 
     if not set(terms.label_places) <= set(range(len(terms.labels))):
         raise ValueError("label_places names a label that there is not")

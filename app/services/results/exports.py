@@ -9,7 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal, TypeAlias
 
-from app.arrays import Bools
+import numpy as np
+
+from app.arrays import UNKNOWN, Bools
 from app.definition.pool_definition import Blocks, PoolDefinition
 from app.errors import Conflict, on_disk
 from app.geometry.inputs import Progress
@@ -87,11 +89,19 @@ def finals_of(
     certified: Bools | None = None,
     details: Details | None = None,
 ) -> Finals:
-    task, names = definition.task, definition.labels.names
-    answers = len(names) if details else labeling.labels.max(initial=0) + 1
+    names, labels, separator = definition.labels.names, labeling.labels, definition.separator
+    if separator is None:
+        answers = np.arange(len(names) if details else labels.max(initial=UNKNOWN) + 1)
+    else:
+        answers = np.unique(labels[labels != UNKNOWN])
+        labels = np.where(labels == UNKNOWN, UNKNOWN, answers.searchsorted(labels))
+    task = definition.task if separator is None else labeling.task
+    written = [task.written(answer, names) for answer in answers.tolist()]
     return Finals(
-        names=[task.written(answer, names) for answer in range(answers)],
-        labels=labeling.labels,
+        names=[it if isinstance(it, str) else (separator or "").join(it) for it in written],
+        all_labels=None if separator is None else names,
+        lists=None if separator is None else written,
+        labels=labels,
         source_names=current_labels.SOURCE_NAMES,
         sources=labeling.sources,
         confidence=labeling.confidence,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -11,6 +12,9 @@ from app.learners.knowledge import Source
 from app.learners.labeling import Labeling
 from app.learners.rechecks.suspects import Suspects
 from app.learners.registry import load
+from app.learners.tasks.multi_label import MultiLabel
+from app.learners.tasks.task import Task
+from app.learners.tasks.ticks import contradict
 from app.runtime.owner import PoolOwner
 from app.runtime.pool_state import PoolState
 from app.services.context import Context
@@ -21,6 +25,13 @@ from app.tables.column_names import export_names
 from app.tables.export_formats import csv_lines, file_rows, guarded
 
 CHANGE_COLUMNS = ("row", "imported_label", "final_label", "label_source")
+
+
+class Numbered(NamedTuple):
+    """An answer or UNKNOWN for each row, with the task that says what the numbers stand for."""
+
+    labels: Ints
+    task: Task
 
 
 class ImportedLabels(BaseModel):
@@ -38,21 +49,24 @@ def kept_secret(pool: PoolOwner, now: LabeledPool) -> list[int]:
     return [row for row in (*now.withheld, *drawn) if row < now.geometry.rows]
 
 
-def imported(pool: PoolOwner, now: LabeledPool) -> Ints:
+def imported(pool: PoolOwner, now: LabeledPool) -> Numbered:
     """Each row's label from the file. It is UNKNOWN where there is none, or it is kept secret."""
-    labels = _from_file(pool, now)
-    labels[kept_secret(pool, now)] = UNKNOWN
-    return labels
+    from_file = _from_file(pool, now)
+    from_file.labels[kept_secret(pool, now)] = UNKNOWN
+    return from_file
 
 
-def changed(from_file: Ints, labeling: Labeling) -> Bools:
-    return np.asarray((from_file != UNKNOWN) & (from_file != labeling.labels))
+def changed(from_file: Numbered, labeling: Labeling) -> Bools:
+    labels, task = from_file
+    if isinstance(task, MultiLabel) and isinstance(labeling.task, MultiLabel):
+        return contradict(task.ticks_of(labels), labeling.task.ticks_of(labeling.labels))
+    return np.asarray((labels != UNKNOWN) & (labels != labeling.labels))
 
 
 def counts(pool: PoolOwner, now: LabeledPool) -> ImportedLabels | None:
     """They stay as they are while an audit runs."""
     from_file, labeling = _from_file(pool, now), now.counted
-    if not len(sources := labeling.sources[from_file != UNKNOWN]):
+    if not len(sources := labeling.sources[from_file.labels != UNKNOWN]):
         return None
     return ImportedLabels(
         rows=len(sources),
@@ -61,7 +75,7 @@ def counts(pool: PoolOwner, now: LabeledPool) -> ImportedLabels | None:
     )
 
 
-def doubts(pool: PoolOwner, now: LabeledPool) -> tuple[Floats, Ints]:
+def doubts(pool: PoolOwner, now: LabeledPool) -> tuple[Floats, Numbered]:
     """Each given label's chance of being wrong, and the machine's label in its place.
 
     They stay as they are while an audit runs, or else they would tell whether its answers agree.
@@ -74,8 +88,8 @@ def doubts(pool: PoolOwner, now: LabeledPool) -> tuple[Floats, Ints]:
         )
     )
     rank = partial(load("app.learners.estimate.doubt_ranking:doubts_of"), snapshot, suspects)
-    found: tuple[Floats, Ints] = pool.labelings.run(pool.kept, now.learner, "doubts", rank, version)
-    return found
+    chances, machine, task = pool.labelings.run(pool.kept, now.learner, "doubts", rank, version)
+    return chances, Numbered(machine, task)
 
 
 def list_of_changes(context: Context, pool_id: int) -> Iterator[bytes]:
@@ -86,6 +100,9 @@ def list_of_changes(context: Context, pool_id: int) -> Iterator[bytes]:
     is_changed = changed(from_file, now.labeling)
     table, names = now.definition.table, now.definition.labels.names
 
+    def cell(task: Task, answer: int) -> str:
+        return (now.definition.separator or "").join(names[at] for at in task.labels_of(answer))
+
     def chunks() -> Iterator[bytes]:
         headers = export_names([table.headers[at] for at in table.file_columns], CHANGE_COLUMNS)
         yield csv_lines([map(guarded, [*CHANGE_COLUMNS, *headers])])
@@ -94,16 +111,20 @@ def list_of_changes(context: Context, pool_id: int) -> Iterator[bytes]:
             rows = first + np.flatnonzero(is_changed[first : first + block.count])
             cells = file_rows(table, block)[0] if len(rows) else []
             for row in rows.tolist():
-                said = names[from_file[row]], names[labels[row]], SOURCE_NAMES[sources[row]]
+                was = cell(from_file.task, from_file.labels.item(row))
+                said = was, cell(now.labeling.task, labels.item(row)), SOURCE_NAMES[sources[row]]
                 yield csv_lines([[row, *map(guarded, [*said, *cells[row - first]])]])
             first += block.count
 
     return chunks()
 
 
-def _from_file(pool: PoolOwner, now: LabeledPool) -> Ints:
-    labels = pool.read(lambda state: state.history.ledger.imported.copy())
-    return np.resize(labels, now.geometry.rows)  # An append may have come or gone meanwhile.
+def _from_file(pool: PoolOwner, now: LabeledPool) -> Numbered:
+    labels, task = pool.read(lambda s: (s.history.ledger.imported.copy(), s.history.ledger.task))
+    # Rows or labels may have come or gone meanwhile.
+    if task.classes != now.labeling.task.classes:
+        return Numbered(np.full(now.geometry.rows, UNKNOWN), now.labeling.task)
+    return Numbered(np.resize(labels, now.geometry.rows), task)
 
 
 def _drawn(state: PoolState) -> list[int]:

@@ -67,7 +67,7 @@ def of_pool(
     number = definition.sought if label is None else definition.labels.number(label)
     if number is None:
         raise Invalid("This pool looks for no label. Name one as `label`.")
-    has_it, rows = labeling.labels == number, len(labeling.labels)
+    has_it, rows = labeling.task.has(labeling.labels, number), len(labeling.labels)
     if expected is None:
         summary = pool.read(lambda state: state.summary)
         remaining = summary.get("remaining") if number == definition.sought else None

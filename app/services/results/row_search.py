@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, StringConstraints
 
-from app.arrays import Bools, Ints
+from app.arrays import UNKNOWN, Bools, Ints
 from app.definition.fields import Strict, Whole
 from app.definition.pool_definition import PoolDefinition
 from app.errors import Conflict, Invalid
@@ -20,6 +20,7 @@ from app.services.paging import Page, Window, by_position
 from app.services.pools import stored_rows
 from app.services.results import current_labels, given_labels
 from app.services.results.current_labels import SOURCE_NAMES, LabeledPool
+from app.services.results.given_labels import Numbered
 
 KEPT_SELECTIONS = 32
 
@@ -45,17 +46,22 @@ class RowSearch(RowFilter, Window):
 
 
 class RowView(Content):
+    """Each field that names one label has a twin that lists them. Only that serves for sets."""
+
     label_id: int | None
+    label_ids: list[int] | None
     source: str
     confidence: float | None
     # An audit asked this row and has no answer yet, so the machine's label is withheld.
     withheld: bool
     ruled: bool  # An admin gave it this label, which can be taken back.
     imported_label_id: int | None  # the label that it came with
+    imported_label_ids: list[int] | None
     # With order=doubt: the chance that its label is wrong, and what the machine would say.
     doubt: float | None = None
     machine_label: str | None = None
     machine_label_id: int | None = None
+    machine_label_ids: list[int] | None = None
 
 
 class Rows(Page[RowView]):
@@ -87,24 +93,38 @@ def search(context: Context, pool_id: int, wanted: RowSearch) -> Rows:
     part, cursor = by_position(wanted, len(rows))
     items, shown = [], rows[part].tolist()
     said = pool.read(lambda state: {row: state.queries.of_row(row) for row in shown})
+
+    def ids(numbered: Numbered, row: int) -> list[int] | None:
+        answer = numbered.labels.item(row)
+        return (
+            None if answer == UNKNOWN else definition.labels.ids_at(numbered.task.labels_of(answer))
+        )
+
+    def only(label_ids: list[int] | None) -> int | None:
+        return label_ids[0] if label_ids and not labeling.task.is_multi else None
+
     with context.database.session() as session:
         for row in shown:
-            label = None if row in withheld else definition.labels.at(labeling.labels.item(row))
+            own = None if row in withheld else ids(Numbered(labeling.labels, labeling.task), row)
             items.append(
                 RowView(
                     **dict(content_of(context, session, pool_id, definition, row)),
-                    label_id=label.id if label else None,
+                    label_id=only(own),
+                    label_ids=own,
                     source=SOURCE_NAMES[labeling.sources[row]],
-                    confidence=round(labeling.confidence.item(row), 4) if label else None,
+                    confidence=None if own is None else round(labeling.confidence.item(row), 4),
                     withheld=row in withheld,
                     ruled=any(q.kind == "ruling" and q.state == "answered" for q in said[row]),
-                    imported_label_id=definition.labels.id_at(from_file.item(row)),
+                    imported_label_id=only(imported := ids(from_file, row)),
+                    imported_label_ids=imported,
                 )
             )
-            if doubts is not None and (guess := definition.labels.at(machine.item(row))):
+            if doubts is not None and (guess := ids(machine, row)) is not None:
                 view = items[-1]
                 view.doubt = round(doubts.item(row), 4)
-                view.machine_label, view.machine_label_id = guess.name, guess.id
+                view.machine_label_id, view.machine_label_ids = only(guess), guess
+                if (label := definition.labels.of(only(guess))) is not None:
+                    view.machine_label = label.name
     return Rows(items=items, next_cursor=cursor, total=len(rows), selection=selection)
 
 
@@ -150,7 +170,9 @@ def _matching(context: Context, pool: PoolOwner, snapshot: LabeledPool, wanted: 
     if wanted.row is not None:
         keep &= np.arange(tree.rows) == wanted.row
     if wanted.label_id is not None:
-        keep &= labeling.labels == snapshot.definition.labels.number(wanted.label_id)
+        keep &= labeling.task.has(
+            labeling.labels, snapshot.definition.labels.number(wanted.label_id)
+        )
         keep[snapshot.withheld] = False
     if wanted.source is not None:
         keep &= labeling.sources == SOURCE_NAMES.index(wanted.source)

@@ -23,7 +23,8 @@ class SearchCounts(BaseModel):
 
 
 def counts(labeling: Labeling, label: int) -> SearchCounts:
-    by_people, has_it = labeling.sources > Source.INFERRED, labeling.labels == label
+    by_people = labeling.sources > Source.INFERRED
+    has_it = labeling.task.has(labeling.labels, label)
     return SearchCounts(
         screened=int(np.count_nonzero(by_people)),
         found=int(np.count_nonzero(by_people & has_it)),
@@ -35,7 +36,8 @@ def counts(labeling: Labeling, label: int) -> SearchCounts:
 def curve(labeling: Labeling, label: int, asked: Ints) -> list[FoundPoint]:
     """`asked` has the rows in the order of their queries. Other rows count from the start."""
     asked = asked[asked < len(labeling.labels)]
-    hits = labeling.labels[asked[labeling.sources[asked] == Source.HUMAN]] == label
+    answers = labeling.labels[asked[labeling.sources[asked] == Source.HUMAN]]
+    hits = labeling.task.has(answers, label)
     found = counts(labeling, label).found - hits.sum() + np.r_[0, np.cumsum(hits)]
     kept = np.unique(np.linspace(0, len(hits), MOST_POINTS).round().astype(np.int64))
-    return [FoundPoint(answers=answers, found=found.item(answers)) for answers in kept.tolist()]
+    return [FoundPoint(answers=count, found=found.item(count)) for count in kept.tolist()]

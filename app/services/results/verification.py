@@ -1,9 +1,10 @@
 """Check an audit's evidence, and an export against it, with no server and no database."""
 
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
-from app.arrays import UNKNOWN, Bools
+from app.arrays import Bools
 from app.definition.options import FileOptions
 from app.errors import Unverified
 from app.learners.audit.recount import Recount, require
@@ -13,10 +14,9 @@ from app.services.results.evidence_zip import AuditEvidence, read_evidence
 from app.tables.column_names import EXPORT_COLUMNS, Finder, unique
 from app.tables.fingerprints import Fingerprints, plain
 from app.tables.formulas import unguarded
+from app.tables.label_lists import names_in
 from app.tables.table import Table
 from app.tables.wording import counted, listed, quoted
-from functools import cache
-from app.tables.label_lists import names_in
 
 
 def check_evidence(path: Path, limits: Limits) -> tuple[AuditEvidence, str]:

@@ -1,0 +1,249 @@
+"""The strategies for a pool whose rows have several labels. docs/multi-label.md describes them."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+
+from app.arrays import UNKNOWN, Bools, Floats, Ints
+from app.geometry.geometry import Geometry
+from app.geometry.matrices import spans
+from app.learners.events import (
+    Answered,
+    Asked,
+    BulkLabeled,
+    Event,
+    Imported,
+    Named,
+    Predicted,
+    Skipped,
+)
+from app.learners.hints import Hints
+from app.learners.ledger import Ledger
+from app.learners.models.model import CHUNK_ROWS
+from app.learners.models.set_doubts import set_doubts
+from app.learners.models.set_fitting import Examples, fit_sets
+from app.learners.models.set_model import SetModel, with_ticks
+from app.learners.partial_labels import PartialLabels
+from app.learners.strategies import auto
+from app.learners.strategies.checks import JUDGED_ROWS
+from app.learners.strategies.frontier import Frontier
+from app.learners.strategies.random import Random
+from app.learners.strategies.sampling import draw, sample
+from app.learners.strategies.strategy import Pause, Refit, Strategy
+from app.learners.tasks.multi_label import MultiLabel
+
+GROWTH = 0.1  # A refit is due when the answers have grown by this share.
+COMPARED_ROWS, QUEUED_ROWS = 1_000, 400
+SEARCHED_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Begun:
+    """What a refit copies of the ledger."""
+
+    task: MultiLabel
+    known: Ints
+    partial: PartialLabels | None
+    answered: Ints
+    available: Bools
+    checkable: Bools
+    imported: Ints
+    held: Ints
+    hints: Hints
+    find: int | None
+    news: int
+
+
+@dataclass(frozen=True)
+class Queued:
+    """The result of a refit."""
+
+    news: int  # how much had happened when it began
+    model: SetModel | None = None
+    # The rows to ask, best first, each with the chance that its set is not the machine's.
+    rows: dict[int, float] = field(default_factory=dict)
+    likely: dict[int, list[int]] = field(default_factory=dict)
+    # The rows with the most doubtful imported sets, each with its chance of being wrong.
+    checks: dict[int, float] = field(default_factory=dict)
+
+
+class AutoSets(Strategy):
+    """It starts from the clusters, and then asks where most labels are in doubt."""
+
+    name: ClassVar[str] = "auto"
+    propagator = "stack"
+    last_refit_suffices = True
+
+    def __init__(self, geometry: Geometry, ledger: Ledger, options: Any, seed: int) -> None:
+        super().__init__(geometry, ledger, options, seed)
+        self._frontier = Frontier(geometry, self._unseen(), auto.FIRST_CLUSTERS)
+        self._last = Queued(0)
+        self._news = auto.DUE if ledger.has_labels or ledger.hints else 0  # counted in answers
+
+    def propose(self, rng: np.random.Generator) -> Asked | Pause:
+        ledger, coin = self.ledger, rng.random()
+        is_starting = max(len(ledger.draws), ledger.labeled) < self._first_clusters()
+        if coin < auto.UNIFORM_SHARE and not is_starting and (asked := self._uniform(rng)):
+            return asked
+        row, doubt = _first(self._last.rows, ledger.available)
+        checked, chance = _first(self._last.checks, ledger.checkable)
+        if checked is not None and (row is None or chance > doubt):
+            return Asked(checked, self.name)
+        if is_starting or row is None or coin < auto.UNIFORM_SHARE + auto.CLUSTER_SHARE:
+            central = self._frontier.central_row(self._unseen(), rng)
+            row = row if central is None else central
+        if row is not None:
+            return Asked(row, self.name)
+        if (asked := self._uniform(rng)) or (row := draw(ledger.checkable, rng)) is None:
+            return asked or Pause.EXHAUSTED
+        return Pause.COMPUTING if self.wants_refit() else Asked(row, self.name)
+
+    def observe(self, event: Event, previous: int) -> None:
+        match event:
+            case Answered(row):
+                self._news += 1
+                if self.ledger.available[row]:
+                    self._frontier.start_over(self._unseen())
+            case Skipped():
+                self._news += 1
+            case Imported() | BulkLabeled() | Predicted() | Named():
+                self._frontier.start_over(self._unseen())
+                self._news += auto.DUE
+
+    def wants_refit(self) -> bool:
+        enough = min(auto.LEAST_NEWS + GROWTH * self.ledger.labeled, QUEUED_ROWS / 2)
+        return self._news - self._last.news >= enough
+
+    def refit(self) -> Refit:
+        ledger = self.ledger
+        assert isinstance(ledger.task, MultiLabel)
+        begun = Begun(
+            ledger.task,
+            ledger.known.copy(),
+            ledger.partial(),
+            ledger.answered(),
+            ledger.available.copy(),
+            ledger.checkable.copy(),
+            ledger.imported.copy(),
+            np.array(sorted(ledger.open)[: auto.HELD_ROWS], np.int64),
+            ledger.hints,
+            ledger.find,
+            self._news,
+        )
+        rng = np.random.default_rng([self.seed, len(ledger.draws), ledger.labeled])
+        return partial(self._fit, begun, self._last.model, rng)
+
+    def adopt(self, result: Queued) -> None:
+        self._last = result
+
+    def model(self) -> SetModel | None:
+        return self._last.model
+
+    def likely(self, row: int) -> list[int]:
+        """Neither a row's imported labels nor another model's may show through the stack."""
+        is_given = self.ledger.imported[row] != UNKNOWN or self.ledger.hints.predictions
+        return [] if is_given else self._last.likely.get(row, [])
+
+    def describe(self) -> dict[str, Any]:
+        if (model := self.model()) is None:
+            return {"members": {}, "ridge": None}
+        return {"members": model.members, "ridge": model.ridge}
+
+    def _first_clusters(self) -> int:
+        return auto.FIRST_WITH_HINTS if self.ledger.hints else auto.FIRST_CLUSTERS
+
+    def _uniform(self, rng: np.random.Generator) -> Asked | None:
+        row = draw(self.ledger.available, rng)
+        return None if row is None else Asked(row, self.name, uniform=True)
+
+    def _unseen(self) -> Bools:
+        """The available rows, less those that were answered before a label was added."""
+        ledger = self.ledger
+        if not ledger.earlier_opinions:
+            return ledger.available
+        return np.asarray(ledger.available & (ledger.earlier == UNKNOWN))
+
+    def _fit(self, begun: Begun, last: SetModel | None, rng: np.random.Generator) -> Queued:
+        """This runs in another thread, so it reads nothing of the strategy that can change."""
+        pool, task = self.geometry, begun.task
+        examples = Examples.of(task, begun.known, begun.partial)
+        answered = np.flatnonzero(begun.answered != UNKNOWN)
+        model = fit_sets(pool, examples, answered, task.classes, self.seed, last, begun.hints)
+        if model is None:
+            return Queued(begun.news)
+        rows = self._ranked(model, begun, rng)
+        chances = self._chances(model, begun, rows)
+        doubts = 1 - model.chance_of_sets(chances, chances > model.cut)
+        best = np.argsort(-chances, axis=1, kind="stable")[:, : auto.LIKELY]
+        given = sample(begun.checkable, JUDGED_ROWS, rng)
+        wrong = set_doubts(model, pool, task, begun.imported, begun.answered, given)
+        worst = np.argsort(-wrong, kind="stable")[:QUEUED_ROWS]
+        return Queued(
+            begun.news,
+            model,
+            dict(zip(rows.tolist(), doubts.tolist(), strict=True)),
+            dict(zip(rows.tolist(), best.tolist(), strict=True)),
+            dict(zip(given[worst].tolist(), wrong[worst].tolist(), strict=True)),
+        )
+
+    def _ranked(self, model: SetModel, begun: Begun, rng: np.random.Generator) -> Ints:
+        """Order rows by their labels' doubt times their variance, once those before are asked."""
+        rows = sample(begun.available, auto.SAMPLE_ROWS, rng)
+        chances = self._chances(model, begun, rows)
+        doubts = (chances * (1 - chances)).sum(axis=1)
+        some = np.argsort(-doubts, kind="stable")[:COMPARED_ROWS]
+        covariance = model.covariance(self.geometry, np.concatenate([begun.held, rows[some]]))
+        return rows[some[_unlike_each_other(covariance, doubts[some], model.ridge)]]
+
+    def _chances(self, model: SetModel, begun: Begun, rows: Ints) -> Floats:
+        chances = np.empty((len(rows), begun.task.classes), np.float32)
+        for span in spans(len(rows), CHUNK_ROWS):
+            chances[span] = model.chances(self.geometry, rows[span])
+        return chances if begun.partial is None else with_ticks(chances, rows, begun.partial)
+
+
+class FindInSets(AutoSets):
+    """It asks the rows that are likeliest to have the sought label."""
+
+    name = "find"
+
+    def _first_clusters(self) -> int:
+        return 0 if self.ledger.hints or self.ledger.has_labels else auto.FIRST_CLUSTERS
+
+    def _ranked(self, model: SetModel, begun: Begun, rng: np.random.Generator) -> Ints:
+        rows = sample(begun.available, SEARCHED_ROWS, rng)
+        chances = self._chances(model, begun, rows)[:, begun.find or 0]
+        # A row on which people have ticked the label is found already.
+        return rows[np.argsort(-np.where(chances == 1, 0, chances), kind="stable")[:QUEUED_ROWS]]
+
+
+class RandomSets(Random):
+    propagator = "stack"
+
+
+def _first(queued: dict[int, float], free: Bools) -> tuple[int | None, float]:
+    return next(((row, doubt) for row, doubt in queued.items() if free[row]), (None, 0.0))
+
+
+def _unlike_each_other(covariance: Floats, doubts: Floats, noise: float) -> Ints:
+    """A greedy order of the last rows in `covariance`. Those before them are asked already."""
+    held = len(covariance) - len(doubts)
+    count = held + min(QUEUED_ROWS, len(doubts))
+    variances, factors = (
+        covariance.diagonal().copy(),
+        np.zeros((count, len(covariance)), np.float32),
+    )
+    order: list[int] = []
+    for step in range(count):
+        at = step
+        if step >= held:
+            gains = doubts * variances[held:]
+            gains[order] = -np.inf
+            order.append(int(gains.argmax()))
+            at = held + order[-1]
+        shared = covariance[at] - factors[:step, at] @ factors[:step]
+        factors[step] = shared / np.sqrt(max(variances[at], 0) + noise)
+        variances -= np.square(factors[step])
+    return np.array(order, np.int64)

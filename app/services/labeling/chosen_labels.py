@@ -1,0 +1,57 @@
+"""The labels that a request names for a row, and how a query keeps them."""
+
+from typing import NamedTuple, Self, TypeAlias
+
+from app.definition.label_set import Label, LabelSet
+from app.definition.pool_definition import PoolDefinition
+from app.store.query_records import QueryRecord
+from app.store.schema import Query
+
+# Labels by name or id.
+Given: TypeAlias = str | int | list[str] | list[int]
+
+
+class Chosen(NamedTuple):
+    """Labels by their positions of today."""
+
+    numbers: list[int]
+    # Where a row has several labels, those that were added later and are not among the chosen.
+    unsaid: list[int]
+
+    @classmethod
+    def named(cls, definition: PoolDefinition, given: Given) -> Self:
+        """Refuses a label that the pool lacks, and a number of labels that a row cannot have."""
+        wanted = given if isinstance(given, list) else [given]
+        numbers = sorted({definition.labels.number(label) for label in wanted})
+        definition.task.answers_of([numbers])
+        return cls(numbers, [])
+
+    @classmethod
+    def kept_in(cls, query: QueryRecord | Query, labels: LabelSet) -> Self | None:
+        """None if the query is not answered."""
+        if query.label_ids is None:
+            return None if query.label_id is None else cls([labels.by_id[query.label_id]], [])
+        numbers = {labels.by_id[int(label_id)] for label_id in query.label_ids.split()}
+        return cls(sorted(numbers), sorted(labels.newer_than(query.newest_label_id or 0) - numbers))
+
+    def labels(self, definition: PoolDefinition) -> list[Label]:
+        return [definition.labels.labels[number] for number in self.numbers]
+
+    def written(self, definition: PoolDefinition) -> str:
+        return (definition.separator or "").join(label.name for label in self.labels(definition))
+
+    def only(self, definition: PoolDefinition) -> Label | None:
+        """The label, where a row has just one."""
+        return None if definition.separator is not None else self.labels(definition)[0]
+
+
+def with_chosen(
+    query: QueryRecord, definition: PoolDefinition, chosen: Chosen | None
+) -> QueryRecord:
+    query = query._replace(label_id=None, label_ids=None, newest_label_id=None)
+    if chosen is None:
+        return query
+    ids, newest = definition.labels.ids_at(chosen.numbers), definition.labels.newest_id
+    if definition.separator is None:
+        return query._replace(label_id=ids[0])
+    return query._replace(label_ids=" ".join(map(str, ids)), newest_label_id=newest)
