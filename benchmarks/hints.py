@@ -19,6 +19,7 @@ from app.arrays import Floats, Ints
 from app.learners.estimate.evidence import Evidence
 from app.learners.estimate.model_accuracy import accuracy_of
 from app.learners.events import Configured, Event, Imported, Named, Predicted
+from app.learners.hints import Predictions
 from app.learners.loop import Loop
 from app.learners.simulation import Run, Team, simulate
 from benchmarks import datasets
@@ -91,7 +92,13 @@ def estimated_accuracy(hinting: Hinting, pool: Dataset, seed: int) -> list[float
     """What the dashboard says of a model after 400 answers, with the ends of its range."""
     loop = run(pool, seed, given := hinting(pool, seed), budget=ANSWERS[-1]).loop
     evidence = Evidence.of(loop.snapshot())
-    return list(astuple(accuracy_of(given[0].labels[:, 0], evidence.labeling(), pool.classes)))
+    return list(
+        astuple(
+            accuracy_of(
+                Predictions(given[0].labels, given[0].confidence), evidence.labeling(), pool.classes
+            )
+        )
+    )
 
 
 def changed_labels(pool: Dataset, seed: int, to_nearest: bool) -> Ints:

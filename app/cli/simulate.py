@@ -120,7 +120,7 @@ def simulate(
                 {
                     "seed": seed,
                     "answers": run.answers,
-                    "labeled": len(history.ledger.answers),
+                    "labeled": history.ledger.labeled,
                     "error": run.error,
                     "annotator_error": slips and asdict(slips),
                     "curve": curve,

@@ -230,6 +230,11 @@ class PoolDefinition(BaseModel):
                 f"The propagator {options.propagator} gives each row one label, so it cannot serve "
                 "a pool with multi_label. Choose stack."
             )
+        if options.representation == "guided":
+            raise Invalid(
+                "representation=guided needs one label a row, so it cannot serve a pool with "
+                "multi_label. Use representation=auto."
+            )
         if options.llm_rows:
             raise Invalid(
                 "The LLM is asked for one label a row, so it cannot serve a pool with multi_label. "
@@ -239,7 +244,7 @@ class PoolDefinition(BaseModel):
             if names_in(f"{name}{separator}{name}", separator) != [name, name]:
                 raise Invalid(
                     f"The label {quoted(name)} would not be told from a list of labels with "
-                    f"{quoted(separator)} between them. Rename it, or choose another label_separator."
+                    f"{quoted(separator)} between them. Rename it, or set another label_separator."
                 )
 
     def _check_what_is_known(self, propagator: str) -> None:

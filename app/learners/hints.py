@@ -34,7 +34,7 @@ class Predictions(NamedTuple):
         return self.labels[:, 0]
 
     def chances(self, rows: Ints, classes: int) -> Floats:
-        """Where a row has several labels, the model's chance for each. It is 0 for those it omits."""
+        """Where a row has several labels, the model's chance for each, or 0 if it omits it."""
         chances = np.zeros((len(rows), classes + 1), np.float32)  # UNKNOWN picks the last column.
         listed = np.nan_to_num(self.confidence[rows], nan=1.0)
         np.maximum.at(chances, (np.arange(len(rows))[:, None], self.labels[rows]), listed)

@@ -18,7 +18,8 @@ class PartialLabels(NamedTuple):
     sources: Ints  # the highest source that has a part in each row's ticks
 
     def first(self, rows: int) -> "PartialLabels":
-        return PartialLabels(*(values[: self.rows.searchsorted(rows)] for values in self))
+        kept = self.rows < rows
+        return PartialLabels(self.rows[kept], self.ticks[kept], self.sources[kept])
 
     def laid_over(self, task: MultiLabel, answers: Ints) -> tuple[MultiLabel, Ints]:
         """The machine's sets for all rows, put right where people have said otherwise."""

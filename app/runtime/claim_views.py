@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from app.arrays import UNKNOWN
 from app.definition.label_set import LabelSet
 from app.learners.audit.audit import Audit, Certificate
 from app.learners.claims import FOUND, SHARES
@@ -129,10 +128,11 @@ class ClaimViews:
         if find is None:
             return None
         if audit is None:
-            return int(np.count_nonzero(self.history.ledger.known == find))
+            ledger = self.history.ledger
+            return int(np.count_nonzero(ledger.task.has(ledger.known, find)))
         if self._found_at_freeze is None or self._found_at_freeze[0] != (audit.number, find):
             frozen = audit.frozen.at_first
-            found = np.count_nonzero((frozen.labels == find) & (frozen.sources > Source.INFERRED))
+            found = frozen.task.has(frozen.labels[frozen.sources > Source.INFERRED], find).sum()
             self._found_at_freeze = (audit.number, find), int(found)
         return self._found_at_freeze[1]
 
@@ -140,8 +140,7 @@ class ClaimViews:
         history = self.history
         version = history.changed_at, history.ended_at, certificate.corrections
         if audit.number not in self._counts or self._counts[audit.number][0] != version:
-            labels = audit.frozen.labeling().labels
-            counts = np.bincount(labels[labels != UNKNOWN], minlength=history.config.classes)
+            counts = history.ledger.task.totals(audit.frozen.labeling().labels)
             self._counts[audit.number] = version, counts.tolist()
         return self._counts[audit.number][1]
 

@@ -102,7 +102,7 @@ def summarize(claims: ClaimViews, labels: LabelSet, notices: list[str]) -> dict[
     history = claims.history
     config, annotator_error = history.config, history.slips.error()
     return claims.summary(labels) | {
-        "labeled": len(history.ledger.answers),
+        "labeled": history.ledger.labeled,
         "answers": history.ledger.spent,
         "annotator_error": annotator_error and asdict(annotator_error),
         "estimate": history.estimate and asdict(history.estimate),

@@ -49,6 +49,7 @@ UPGRADES: dict[str, list[Callable[[Fields], Fields]]] = {
         lambda old: old | {"annotators": "trusted", "meanings": 0} | _with_old_dimension(old),
         lambda old: old | {"check_imported": False, "scope": "all", "count_labels": False},
     ],
+    "imported": [lambda old: old | {"sets": None}],
     "opinions_changed": [lambda old: old | {"opinions": [[*said, 0] for said in old["opinions"]]}],
     "audit_started": [
         lambda old: old | {"claim": "pool_error"},

@@ -10,7 +10,7 @@ from app.arrays import UNKNOWN
 from app.geometry.prepare import geometry_of
 from app.learners.estimate.model_accuracy import accuracy_of
 from app.learners.events import Configured, Named, Predicted
-from app.learners.hints import NO_HINTS
+from app.learners.hints import NO_HINTS, Predictions
 from app.learners.labeling import Labeling
 from app.learners.models.fitting import model_for
 from app.learners.models.model_arrays import from_arrays, to_arrays
@@ -169,7 +169,8 @@ def test_a_restart_changes_no_query_of_a_pool_with_hints():
 
 
 def test_accuracy_counts_only_predicted_rows_and_allows_for_doubtful_labels():
-    predicted, labels = np.array([0, 0, 0, 1, UNKNOWN]), np.zeros(5, np.int32)
+    predicted = Predictions(np.array([[0], [0], [0], [1], [UNKNOWN]]), np.ones((5, 1)))
+    labels = np.zeros(5, np.int32)
     sure = accuracy_of(predicted, Labeling(labels, labels, np.ones(5)), 2)
     assert (sure.low, sure.accuracy, sure.high) == (0.25, 0.75, 1)  # There is no answer yet.
 

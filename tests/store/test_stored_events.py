@@ -15,7 +15,8 @@ STORED = {
     ("configured", 4): "rows classes seed task strategy strategy_options propagator budget "
     "target_error scope find target_recall target_precision count_labels confidence annotators "
     "check_imported meanings preparation relabel",
-    ("imported", 1): "rows labels",
+    ("sets_listed", 1): "sets",
+    ("imported", 2): "rows labels sets",
     ("predicted", 1): "source rows labels confidence",
     ("named", 1): "points",
     ("bulk_labeled", 1): "rows label",

@@ -93,9 +93,11 @@ class Client:
         return self.ask(pool, count)["queries"]
 
     def answer(self, query, label=None, **body):
-        return self.put(
-            f"/queries/{query['id']}/answer", **body, **({"label": label} if label else {})
-        )
+        if isinstance(label, list):
+            body["labels"] = label
+        elif label:
+            body["label"] = label
+        return self.put(f"/queries/{query['id']}/answer", **body)
 
     def undo(self, query, **params):
         return self.delete(f"/queries/{query['id']}/answer", **params)

@@ -56,3 +56,12 @@ def needles(rows, count):
     points = 12 * is_needle[:, None] + rng.normal(size=(rows, 2))
     truth = ["needle" if it else "hay" for it in is_needle]
     return as_csv(["x", "y"], points.round(3).tolist()), truth
+
+
+def tagged(rows=200, seed=0):
+    """Eight well-separated groups, one for each set of LABELS: a CSV file and each row's list."""
+    rng = np.random.default_rng(seed)
+    has = (rng.permutation(rows)[:, None] >> np.arange(3)) % 2
+    points = 12 * has + rng.normal(size=(rows, 3))
+    truth = [[label for label, it in zip(LABELS, line, strict=True) if it] for line in has]
+    return as_csv(["x", "y", "z"], points.round(3).tolist()), truth

@@ -64,7 +64,7 @@ def set_guesses(pool: Snapshot, model: SetModel | None, is_sketch: bool) -> Gues
     count, rng = pool.geometry.rows, np.random.default_rng(pool.seed)
     if model is None:
         return replace(Guesses.unknown(count), task=pool.task)
-    rows = np.arange(count)
+    rows: Ints = np.arange(count)
     if is_sketch:
         rows = other_rows(count, np.flatnonzero(pool.examples != UNKNOWN), SKETCH_ROWS, rng)
     some = under_ticks(model.guesses(pool.geometry, rows, partial=pool.partial), pool.task, None)
@@ -89,8 +89,9 @@ def fit_sets(
         return None
     rng = np.random.default_rng(seed)
     rows, has, is_known = _by_priority(examples, answered, classes, rng)
-    # Rows that were only ever given labels, as by a bulk change, say nothing of how common they are.
-    is_fair = is_known & ((is_known & ~has).any(axis=1) | is_known.all(axis=1))[:, None]
+    is_whole = np.asarray(is_known.all(axis=1))
+    # Rows that were only given labels, as by a bulk change, say nothing of how common those are.
+    is_fair = is_known & (is_whole | (is_known & ~has).any(axis=1))[:, None]
     usual = _usual_shares(has, is_fair)
     targets = (is_known * (has - usual)).astype(np.float32)
     sample = sample_rows(geometry.rows, SAMPLE_ROWS, seed)
@@ -106,7 +107,7 @@ def fit_sets(
     weights, offsets = _join(inputs, has, is_fair, usual, signs, rng)
     held_out = expit(inputs @ weights + offsets).clip(SUREST, 1 - SUREST).astype(np.float32)
     cut = _cut(held_out, has, is_fair)
-    exactness = _exactness(held_out, has, is_known.all(axis=1), cut)
+    exactness = _exactness(held_out, has, is_whole, cut)
     return SetModel(
         fitted_on,
         members,
@@ -147,7 +148,7 @@ def _usual_shares(has: Bools, is_fair: Bools) -> Floats:
 
 
 def _regress(gram: Floats, targets: Floats, is_known: Bools, ridge: float) -> tuple[Floats, Floats]:
-    """The coefficients, and the left-out scores. Labels that are known on the same rows share a fit.
+    """The coefficients and the left-out scores. Labels known on the same rows share a fit.
 
     With many such groups each takes fewer rows, so that together they cost as much as one fit.
     """

@@ -17,7 +17,7 @@ NAME, LISTED, OMITTED = (1.2, 0.4), (5.0, 1.5), (-1.0, 1.0)
 
 @dataclass(frozen=True)
 class Signs:
-    """The likeness to the label's name, and whether each other model gives the label or omits it."""
+    """The likeness to the label's name, and whether each other model gives or omits the label."""
 
     # The names' directions among the points, scaled so that a likeness has a deviation of 1, and
     # the mean likenesses. There are no lines if there are no names.
@@ -46,7 +46,7 @@ class Signs:
 
     def at(self, features: Features, rows: Ints) -> list[Floats]:
         """Each sign has the shape [rows, labels]."""
-        signs = []
+        signs: list[Floats] = []
         if width := len(self.directions):
             signs.append(unit_rows(features.points[rows, :width]) @ self.directions - self.usual)
         for source in self.sources:

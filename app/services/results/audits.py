@@ -4,10 +4,8 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from app.arrays import UNKNOWN
 from app.errors import Conflict, NotFound
 from app.learners.audit.audit import Audit
 from app.learners.events import AuditStarted
@@ -89,8 +87,7 @@ def _report(number: int, state: PoolState) -> dict[str, Any]:
     audit, names = state.history.audits[number - 1], state.definition.labels.names
     found, exported = _with_names(audit.report(), audit, state), None
     if audit is state.history.certifying_audit:
-        labels = audit.frozen.labeling().labels
-        exported = np.bincount(labels[labels != UNKNOWN], minlength=len(names)).tolist()
+        exported = state.history.ledger.task.totals(audit.frozen.labeling().labels).tolist()
     for result in found["classes"]:
         label = result["label"]
         result |= {"label": names[label], "exported": exported and exported[label]}

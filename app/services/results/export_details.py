@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -35,7 +35,9 @@ def with_details(pool: PoolOwner, latest: bool) -> tuple[Exportable, Details]:
     while snapshot is None:
         found = current_labels.exact(pool, latest)
         snapshot = pool.read_with_loop(partial(_snapshot, found))
-    return found.exportable, partial(_of_rows, found, pool.labelings.run(stack_of, snapshot))
+    return found.exportable, partial(
+        _of_rows, found, cast("Model | None", pool.labelings.run(stack_of, snapshot))
+    )
 
 
 def in_chunks(details: Details, rows: int) -> Iterator[Ints]:

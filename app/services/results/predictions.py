@@ -35,6 +35,7 @@ from app.tables.feature_values import FeatureValues, values_for_prediction
 
 if TYPE_CHECKING:
     from app.learners.models.model import Model
+    from app.learners.models.set_model import SetModel
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ def _model_of(pool: PoolOwner) -> dict[str, Array] | None:
     return _as_arrays(labeling_model(now.geometry, now.examples, now.seed, now.model, now.hints))
 
 
-def _as_arrays(model: "Model | None") -> dict[str, Array] | None:
+def _as_arrays(model: "Model | SetModel | None") -> dict[str, Array] | None:
     to_arrays = load("app.learners.models.model_arrays:to_arrays")
     arrays: dict[str, Array] | None = None if model is None else to_arrays(model)
     return arrays

@@ -109,13 +109,17 @@ def _check_labels(evidence: AuditEvidence, fingerprints: list[str], cells: list[
 
     labels_of = cache(lambda answer: frozenset(evidence.record.task.labels_of(answer)))
     labels, final = map(labels_in, cells), map(labels_of, evidence.record.final.tolist())
-    certified = list(zip(evidence.fingerprints, final, strict=True))
+    certified: list[tuple[str, frozenset[int | None]]] = list(
+        zip(evidence.fingerprints, final, strict=True)
+    )
     present = list(zip(fingerprints, labels, strict=True))
     if lost := Counter(certified) - Counter(present):
         row = next(row for row, pair in enumerate(certified) if pair in lost)
-        (fingerprint, label), new = certified[row], Counter(present) - Counter(certified)
+        (fingerprint, _), new = certified[row], Counter(present) - Counter(certified)
         at = next(at for at, pair in enumerate(present) if pair[0] == fingerprint and pair in new)
-        wanted = (separator or "").join(names[each] for each in sorted(label))
+        wanted = (separator or "").join(
+            names[each] for each in evidence.record.task.labels_of(evidence.record.final.item(row))
+        )
         raise Unverified(
             f"The export has a changed label in {counted(lost.total(), 'row')}. The first is row "
             f"{row} of the pool, which has {quoted(cells[at])} for {quoted(wanted)}."
