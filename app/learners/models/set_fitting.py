@@ -18,6 +18,7 @@ from app.learners.models.kernel import Basis
 from app.learners.models.members import RIDGES, kernel_of, weigh_for
 from app.learners.models.ridge import fit_exactly
 from app.learners.models.set_model import SUREST, SetModel
+from app.learners.models.set_rule import SetRule
 from app.learners.models.set_signs import Signs
 from app.learners.models.views import unsupervised_views
 from app.learners.partial_labels import PartialLabels
@@ -34,8 +35,6 @@ HEAD_START, LEAST_TRIAL = 10, 8
 # labels share. A label's own part has a deviation too.
 SCORE, SHARED, OWN_DEVIATION = (8.0, 2.0), (-1.0, 1.0), 0.5
 MOST_CELLS = 200_000
-EXACTNESS, EXACTNESS_DEVIATIONS = np.array([0.0, 1.0]), np.array([0.5, 0.2])
-CUTS = 0.25, 0.5
 
 
 class Examples(NamedTuple):
@@ -106,8 +105,6 @@ def fit_sets(
     inputs = np.stack([scores + usual, *signs.at(geometry, rows)], axis=2)
     weights, offsets = _join(inputs, has, is_fair, usual, signs, rng)
     held_out = expit(inputs @ weights + offsets).clip(SUREST, 1 - SUREST).astype(np.float32)
-    cut = _cut(held_out, has, is_fair)
-    exactness = _exactness(held_out, has, is_whole, cut)
     return SetModel(
         fitted_on,
         members,
@@ -118,8 +115,7 @@ def fit_sets(
         signs,
         weights,
         offsets,
-        cut,
-        exactness,
+        SetRule.fit(held_out[is_whole], has[is_whole]),
         rows,
         has,
         is_known,
@@ -194,22 +190,3 @@ def _join(
             -1, 1
         )
     return fitted[:-1].astype(np.float32), offsets.astype(np.float32)
-
-
-def _cut(chances: Floats, has: Bools, is_fair: Bools) -> float:
-    """The F1 score is highest with a cut at half of that score (Lipton et al., 2014)."""
-    cut = CUTS[1]
-    for _ in range(3):
-        given, right = is_fair & (chances > cut), is_fair & has
-        cut = float(np.clip((np.sum(given & right) + 1) / (given.sum() + right.sum() + 2), *CUTS))
-    return cut
-
-
-def _exactness(chances: Floats, has: Bools, is_whole: Bools, cut: float) -> Floats:
-    sets = chances[is_whole] > cut
-    product = np.where(sets, chances[is_whole], 1 - chances[is_whole]).prod(
-        axis=1, dtype=np.float64
-    )
-    inputs = np.column_stack([np.ones(len(sets)), logit(product.clip(1e-12, 1 - 1e-9))])
-    is_right = (sets == has[is_whole]).all(axis=1)
-    return logistic_fit(inputs, is_right, EXACTNESS, EXACTNESS_DEVIATIONS)

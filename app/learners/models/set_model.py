@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from app.arrays import Bools, Floats, Ints
 from app.geometry.matrices import spans
@@ -14,6 +14,7 @@ from app.learners.labeling import Guesses
 from app.learners.models.kernel import Basis
 from app.learners.models.model import CHUNK_ROWS
 from app.learners.models.ridge import whitener
+from app.learners.models.set_rule import SetRule
 from app.learners.models.set_signs import Signs
 from app.learners.models.views import Features
 from app.learners.partial_labels import PartialLabels
@@ -36,9 +37,7 @@ class SetModel:
     signs: Signs
     weights: Floats  # Those of a label's score and its signs in its log-odds,
     offsets: Floats  # and each label's own part of them.
-    cut: float  # A row gets the labels whose chance is above this.
-    # The log-odds that a set is exactly right, as a line in those of the product of its chances.
-    exactness: Floats
+    rule: SetRule
     # The rows that it was fitted to, the centers first. For each of their labels: whether the row
     # has it, whether that is known, and its chance had the fit not seen the row.
     rows: Ints
@@ -69,12 +68,6 @@ class SetModel:
         is_known = self.is_known[:, label]
         return self.has[is_known, label], self.held_out[is_known, label]
 
-    def chance_of_sets(self, chances: Floats, sets: Bools) -> Floats:
-        """Each row's chance that this is exactly its set."""
-        product = np.where(sets, chances, 1 - chances).prod(axis=1, dtype=np.float64)
-        odds = logit(product.clip(1e-12, 1 - 1e-9))
-        return np.asarray(expit(self.exactness[0] + self.exactness[1] * odds))
-
     def guesses(
         self,
         features: Features,
@@ -89,8 +82,8 @@ class SetModel:
             chances = self.chances(features, rows[span], left_out)
             if partial is not None:
                 chances = with_ticks(chances, rows[span], partial)
-            ticks[span] = ticked(sets := chances > self.cut)
-            confidence[span] = self.chance_of_sets(chances, sets)
+            sets, confidence[span] = self.rule.choose(chances)
+            ticks[span] = ticked(sets)
         task, answers = MultiLabel(classes).listing(ticks)
         return Guesses(answers, confidence, task)
 

@@ -51,7 +51,9 @@ class Signs:
             likeness = unit_rows(features.points[rows, :width]) @ self.directions - self.usual
             # A short text is somewhat like every name, which tells nothing of any one.
             is_named = self.directions.any(axis=0)
-            signs.append(is_named * (likeness - likeness.sum(axis=1)[:, None] / (is_named.sum() + 1)))
+            signs.append(
+                is_named * (likeness - likeness.sum(axis=1)[:, None] / (is_named.sum() + 1))
+            )
         for source in self.sources:
             chances = np.zeros((len(rows), len(self.usual)), np.float32)
             has_said = np.zeros((len(rows), 1), np.float32)

@@ -25,6 +25,7 @@ from app.learners.models.model import CHUNK_ROWS
 from app.learners.models.set_doubts import set_doubts
 from app.learners.models.set_fitting import Examples, fit_sets
 from app.learners.models.set_model import SetModel, with_ticks
+from app.learners.models.telling_rows import most_telling
 from app.learners.partial_labels import PartialLabels
 from app.learners.strategies import auto
 from app.learners.strategies.checks import JUDGED_ROWS
@@ -35,7 +36,9 @@ from app.learners.strategies.strategy import Pause, Refit, Strategy
 from app.learners.tasks.multi_label import MultiLabel
 
 GROWTH = 0.1  # A refit is due when the answers have grown by this share.
-COMPARED_ROWS, QUEUED_ROWS = 1_000, 400
+# The next rows are chosen among so many random ones, and so many of the most doubtful.
+FAIR_ROWS, DOUBTFUL_ROWS = 700, 300
+LEAST_QUEUED, QUEUED_ROWS = 30, 400
 SEARCHED_ROWS = 100_000
 
 
@@ -175,7 +178,7 @@ class AutoSets(Strategy):
             return Queued(begun.news)
         rows = self._ranked(model, begun, rng)
         chances = self._chances(model, begun, rows)
-        doubts = 1 - model.chance_of_sets(chances, chances > model.cut)
+        doubts = 1 - model.rule.choose(chances)[1]
         best = np.argsort(-chances, axis=1, kind="stable")[:, : auto.LIKELY]
         given = sample(begun.checkable, JUDGED_ROWS, rng)
         wrong = set_doubts(model, pool, task, begun.imported, begun.answered, given)
@@ -189,13 +192,18 @@ class AutoSets(Strategy):
         )
 
     def _ranked(self, model: SetModel, begun: Begun, rng: np.random.Generator) -> Ints:
-        """Order rows by their labels' doubt times their variance, once those before are asked."""
+        """The rows whose answers would take most doubt off the others."""
         rows = sample(begun.available, auto.SAMPLE_ROWS, rng)
         chances = self._chances(model, begun, rows)
         doubts = (chances * (1 - chances)).sum(axis=1)
-        some = np.argsort(-doubts, kind="stable")[:COMPARED_ROWS]
+        fair = min(FAIR_ROWS, len(rows))  # The sample's order is random.
+        some = np.union1d(np.arange(fair), np.argsort(-doubts, kind="stable")[:DOUBTFUL_ROWS])
         covariance = model.covariance(self.geometry, np.concatenate([begun.held, rows[some]]))
-        return rows[some[_unlike_each_other(covariance, doubts[some], model.ridge)]]
+        stands_for = (some < fair) * len(rows) / max(fair, 1)
+        count = min(
+            LEAST_QUEUED + len(begun.held) + round(2 * GROWTH * len(model.rows)), QUEUED_ROWS
+        )
+        return rows[some[most_telling(covariance, model.ridge, doubts[some], stands_for, count)]]
 
     def _chances(self, model: SetModel, begun: Begun, rows: Ints) -> Floats:
         chances = np.empty((len(rows), begun.task.classes), np.float32)
@@ -225,25 +233,3 @@ class RandomSets(Random):
 
 def _first(queued: dict[int, float], free: Bools) -> tuple[int | None, float]:
     return next(((row, doubt) for row, doubt in queued.items() if free[row]), (None, 0.0))
-
-
-def _unlike_each_other(covariance: Floats, doubts: Floats, noise: float) -> Ints:
-    """A greedy order of the last rows in `covariance`. Those before them are asked already."""
-    held = len(covariance) - len(doubts)
-    count = held + min(QUEUED_ROWS, len(doubts))
-    variances, factors = (
-        covariance.diagonal().copy(),
-        np.zeros((count, len(covariance)), np.float32),
-    )
-    order: list[int] = []
-    for step in range(count):
-        at = step
-        if step >= held:
-            gains = doubts * variances[held:]
-            gains[order] = -np.inf
-            order.append(int(gains.argmax()))
-            at = held + order[-1]
-        shared = covariance[at] - factors[:step, at] @ factors[:step]
-        factors[step] = shared / np.sqrt(max(variances[at], 0) + noise)
-        variances -= np.square(factors[step])
-    return np.array(order, np.int64)
