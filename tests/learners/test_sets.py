@@ -33,7 +33,7 @@ def pool():
     rng = np.random.default_rng(0)
     truth = (rng.random((ROWS, CLASSES)) < [0.5, 0.5, 0.1]).astype(np.int8)
     points = (10 * truth + rng.normal(size=truth.shape)).astype(np.float32)
-    return prepare(Inputs(ROWS, vectors=points), Recipe(classes=CLASSES)), truth
+    return prepare(Inputs(ROWS, vectors=points), Recipe(classes=CLASSES)).geometry, truth
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
