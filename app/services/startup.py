@@ -17,7 +17,7 @@ from app.services.people.rate_limits import RateLimits
 from app.services.pools.preparation import start_preparation
 from app.services.pools.view_building import start_views
 from app.settings import Settings
-from app.store import pool_records
+from app.store import pool_records, user_records
 from app.store.backups import back_up
 from app.store.database import Database
 from app.store.migrate import is_current, migrate
@@ -51,6 +51,7 @@ def serving(settings: Settings, replaced: Callable[[], None] = lambda: None) -> 
             records = pool_records.preparation_records(session)
         for pool_id in abandoned:
             pool_records.erase(database, pool_id)
+        user_records.forget_authors(database)
         resume_llm(context)
         for pool_id in unprepared:
             start_preparation(context, pools[pool_id])

@@ -10,6 +10,8 @@ import sqlalchemy.dialects.sqlite  # noqa: F401
 from sqlalchemy.orm import configure_mappers
 
 import app.geometry.prepare
+import app.services.archives.archive_export
+import app.services.archives.archive_import
 import app.services.pools.pool_catalog
 import app.services.results.audit_evidence
 import app.tables.reading  # noqa: F401

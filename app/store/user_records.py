@@ -1,12 +1,18 @@
 """People, their memberships and their credentials."""
 
 import time
+from collections import defaultdict
 from collections.abc import Collection, Sequence
+from itertools import chain, count
 
 from sqlalchemy import Row, bindparam, delete, or_, select
 
 from app.store.database import Database, Session
-from app.store.schema import Credential, Member, User
+from app.store.schema import Credential, Member, Pool, User
+
+# The role of someone whose work came in an archive. Such a record belongs to one pool, and is no
+# account: it is disabled, nothing can change it, and no name leads to it.
+AUTHOR = "author"
 
 _VALID = (
     Credential.digest == bindparam("digest"),
@@ -57,12 +63,67 @@ def id_of(database: Database, name_key: str) -> int | None:
 
 
 def page(session: Session, after: int, limit: int, without: str) -> Sequence[User]:
-    found = select(User).where(User.id > after, User.name_key != without)
+    found = select(User).where(User.id > after, User.name_key != without, User.role != AUTHOR)
     return session.scalars(found.order_by(User.id).limit(limit)).all()
 
 
 def names(session: Session) -> dict[int, str]:
-    return {user.id: user.name for user in session.execute(select(User.id, User.name))}
+    """Everyone's name as it is shown. An author's gets a mark while someone else has it too."""
+    users = session.execute(select(User.id, User.name, User.name_key, User.role).order_by(User.id))
+    shown, accounts = {}, set()
+    authors: dict[int, dict[int, str]] = defaultdict(dict)
+    for user in users:
+        shown[user.id] = user.name
+        if user.role == AUTHOR:
+            pool_id, key = _pool_and_key(user.name_key)
+            authors[pool_id][user.id] = key
+        else:
+            accounts.add(user.name_key)
+    for keys in authors.values():
+        for user_id, mark in _marks(keys, accounts).items():
+            shown[user_id] += mark
+    return shown
+
+
+def add_author(session: Session, pool_id: int, number: int, name: str, name_key: str) -> User:
+    # No name has a key with a capital, so nobody logs in as this and no name becomes taken.
+    key = f"Author {pool_id} {number} {name_key}"
+    session.add(author := User(name=name, name_key=key, role=AUTHOR, disabled=True))
+    return author
+
+
+def author_ids(session: Session) -> set[int]:
+    return set(session.scalars(select(User.id).where(User.role == AUTHOR)))
+
+
+def forget_authors(database: Database) -> None:
+    """Remove the authors whose pool has been erased."""
+    with database.session() as session:
+        authors = session.execute(select(User.id, User.name_key).where(User.role == AUTHOR)).all()
+        pools = set(session.scalars(select(Pool.id)))
+    for user_id, key in authors:
+        if _pool_and_key(key)[0] not in pools:
+            with database.write() as session:
+                session.execute(delete(User).where(User.id == user_id))
+
+
+def _pool_and_key(stored_key: str) -> tuple[int, str]:
+    _, pool_id, _, key = stored_key.split(" ", 3)
+    return int(pool_id), key
+
+
+def _marks(keys: dict[int, str], accounts: set[str]) -> dict[int, str]:
+    """What sets each of a pool's authors apart from the accounts and from the other authors."""
+    first = {key: user_id for user_id, key in reversed(keys.items())}
+    taken, marks = set(first), {}
+    for user_id, key in keys.items():
+        if key in accounts or first[key] != user_id:
+            tried = chain([" (imported)"], map(" (imported {})".format, count(2)))
+            marks[user_id] = next(
+                mark for mark in tried if key + mark not in taken and key + mark not in accounts
+            )
+            taken.add(key + marks[user_id])
+    return marks
 
 
 def has_admin_with_password(session: Session) -> bool:

@@ -32,6 +32,7 @@ Errors: TypeAlias = dict[int | None, tuple[AnnotatorError | None, int]]
 class Person(BaseModel):
     id: int
     name: str
+    imported: bool  # Their work came in an archive, and they have no account here.
     answers: int
     skips: int
     seconds_per_answer: float | None
@@ -60,6 +61,7 @@ def team(context: Context, pool_id: int) -> Team:
     with context.database.session() as session:
         responses, names = query_records.responses(session, pool_id), user_records.names(session)
         members = user_records.members_of(session, pool_id)
+        authors = user_records.author_ids(session)
     by_user: dict[int, list[Query]] = {user: [] for user in members}
     for query in responses:
         by_user.setdefault(query.user_id, []).append(query)
@@ -78,7 +80,10 @@ def team(context: Context, pool_id: int) -> Team:
     ]
     shared = [said for said in by_row if len(said) > 1]
     return Team(
-        people=[_person(u, names[u], by_user[u], shared, *errors[u]) for u in sorted(by_user)],
+        people=[
+            _person(u, names[u], u in authors, by_user[u], shared, *errors[u])
+            for u in sorted(by_user)
+        ],
         alpha=krippendorff_alpha(list(said.values()) for said in shared),
         shared_rows=len(shared),
         annotator_error=errors[None][0],
@@ -117,6 +122,7 @@ def _confusions(
 def _person(
     user: int,
     name: str,
+    imported: bool,
     own: Sequence[Query],
     shared: list[dict[int, int]],
     error: AnnotatorError | None,
@@ -135,6 +141,7 @@ def _person(
     return Person(
         id=user,
         name=name,
+        imported=imported,
         answers=answers,
         skips=len(own) - answers,
         seconds_per_answer=sum(gaps) / len(gaps) if gaps else None,

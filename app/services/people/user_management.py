@@ -115,7 +115,7 @@ def revoke_token(database: Database, token_id: int) -> None:
 
 def _get(session: Session, user_id: int) -> User:
     user = session.get(User, user_id)
-    if user is None or user.name_key == accounts.TOKEN_USER:
+    if user is None or user.name_key == accounts.TOKEN_USER or user.role == user_records.AUTHOR:
         raise NotFound(f"There is no user {user_id}. List the users for their ids.")
     return user
 

@@ -34,7 +34,7 @@ from app.services.pools.file_predictions import said_in_file, with_said
 from app.services.pools.model_checks import check_models
 from app.services.pools.preparation import start_preparation
 from app.services.pools.uploaded_file import Parsed, Upload, parse
-from app.store import pool_records
+from app.store import pool_records, user_records
 from app.store.database import Session
 from app.store.schema import Pool, Summary
 from app.store.stored_events import appending
@@ -153,6 +153,7 @@ def delete(context: Context, pool_id: int) -> None:
     context.view_maker.stop(pool_id)
     context.llm.stop(pool_id)
     pool_records.erase(context.database, pool_id)
+    user_records.forget_authors(context.database)
     logger.info("Pool %d was deleted", pool_id)
 
 

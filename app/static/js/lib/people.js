@@ -12,6 +12,7 @@ export const changeUser = (user, change) => call("PATCH", `/users/${user.id}`, c
 export function personName(user) {
   const badges = [
     user.role === "admin" && h("span.badge", "admin"),
+    user.imported && h("span.badge", "from an archive"),
     user.disabled ? h("span.badge.bad", "disabled") : user.joined === false && h("span.badge.warn", "invited"),
   ];
   return [h("bdi", user.name), badges.map((badge) => badge && [" ", badge])];
