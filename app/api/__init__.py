@@ -4,6 +4,7 @@ from fastapi import APIRouter
 
 from app.api import (
     account_routes,
+    archive_routes,
     audit_routes,
     cost_routes,
     dashboard_routes,
@@ -31,6 +32,7 @@ _PARTS = {
     "llm": llm_routes.router,
     "audits": audit_routes.router,
     "downloads": download_routes.router,
+    "archives": archive_routes.router,
     "users": user_routes.router,
     "accounts": account_routes.router,
 }

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Row, bindparam, insert, select, update
 
+from app.store import user_records
 from app.store.database import Database, Session, Write
 from app.store.pool_records import HIDDEN
-from app.store.schema import Action, Pool, Query, User
+from app.store.schema import Action, Pool, Query
 
 
 class QueryRecord(NamedTuple):
@@ -81,19 +82,19 @@ def history(
     return session.scalars(found.order_by(Query.id.desc()).limit(limit)).all()
 
 
-def actions(database: Database, pool_id: int) -> Iterator[Row[Action, str]]:
+def actions(database: Database, pool_id: int) -> Iterator[tuple[Action, str]]:
     """Every action so far with its author's name, oldest first."""
     after = 0
     while True:
         with database.session() as session:
-            page = session.execute(
-                select(Action, User.name)
-                .join(User)
+            page = session.scalars(
+                select(Action)
                 .where(Action.pool_id == pool_id, Action.id > after)
                 .order_by(Action.id)
                 .limit(1_000)
             ).all()
+            names = user_records.names(session)
         if not page:
             return
-        yield from page
-        after = page[-1].Action.id
+        yield from ((action, names.get(action.user_id, "")) for action in page)
+        after = page[-1].id

@@ -41,7 +41,7 @@ class User(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str]
     name_key: Mapped[str] = mapped_column(unique=True)  # the name, without regard to case
-    role: Mapped[str]  # admin | annotator
+    role: Mapped[str]  # admin | annotator, or author for someone whose work came in an archive
     password_hash: Mapped[str | None]
     disabled: Mapped[bool] = mapped_column(default=False)
 

@@ -18,6 +18,7 @@ def test_the_released_files_are_as_they_were_released():
     released = {ROOT / name: digest for digest, name in map(str.split, lines)}
     assert {file: sha256(file.read_bytes()).hexdigest() for file in released} == released
     assert {*PROGRAMS, *ROOT.glob("tests/store/releases/*.db.gz")} < released.keys()
+    assert set(ROOT.glob("tests/services/archives/formats/*.zip")) < released.keys()
 
 
 @pytest.mark.slow

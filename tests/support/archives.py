@@ -6,6 +6,9 @@ import zipfile
 from hashlib import sha256
 from pathlib import Path
 
+from sqlalchemy import func, select
+
+from app.store.schema import Base
 from tests.support.client import ok, records
 
 FORMATS = Path(__file__).parents[1] / "services" / "archives" / "formats"
@@ -54,3 +57,12 @@ def sealed(files):
         if name != "manifest.json"
     }
     return zip_of(files | {"manifest.json": json.dumps(manifest)})
+
+
+def stored(service):
+    """How many records each table has."""
+    with service.context.database.session() as session:
+        return {
+            name: session.scalar(select(func.count()).select_from(table))
+            for name, table in Base.metadata.tables.items()
+        }

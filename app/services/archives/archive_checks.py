@@ -1,12 +1,15 @@
 """Decide whether an archive is sound, before anything of it is stored. It runs in a worker."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Mapping
+from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from app.definition.pool_definition import PoolDefinition
 from app.errors import Invalid, Problem
 from app.geometry.geometry import Geometry
 from app.geometry.inputs import Progress
@@ -15,6 +18,7 @@ from app.learners.history import History
 from app.learners.loop import Loop
 from app.learners.propagators import propagator_named
 from app.learners.strategies import strategy_named
+from app.learners.tasks import task_named
 from app.runtime.pool_state import PoolState, summarize
 from app.runtime.query_book import QueryBook
 from app.services.archives import archive_rows
@@ -29,10 +33,11 @@ from app.services.archives.archive_format import (
     ArchivedReply,
 )
 from app.services.archives.archive_log import Replayed, events_in, replay
-from app.services.archives.archive_zip import ArchiveReader, damaged, newer, reading
+from app.services.archives.archive_zip import ArchiveReader, Damaged, damaged, newer, reading
 from app.services.pools.model_checks import HUB_NAME
 from app.settings import Settings
 from app.store.query_records import QueryRecord
+from app.tables.wording import quoted
 
 logger = logging.getLogger(__name__)
 
@@ -48,24 +53,36 @@ class Checked(NamedTuple):
 
 
 def checked(path: Path, settings: Settings, _progress: Progress) -> Checked:
-    try:
-        with reading(path) as archive:
-            archive.check_files(settings, path.stat().st_size)
+    with reading(path) as archive:
+        archive.check_files(settings, path.stat().st_size)
+        try:
             return _contents(archive, settings)
-    except (Problem, MemoryError):
-        raise
-    except Exception as error:  # The learners take their input on trust, and fail in any way.
-        logger.warning("An archive was refused", exc_info=True)
-        raise damaged(f"its parts do not fit together ({type(error).__name__})") from error
+        except Damaged as error:
+            raise _explained(error, archive.release) from error
+        except (Problem, MemoryError):
+            raise
+        except Exception as error:  # The learners take their input on trust, and fail in any way.
+            logger.warning("An archive was refused", exc_info=True)
+            misfit = damaged(f"its parts do not fit together ({type(error).__name__})")
+            raise _explained(misfit, archive.release) from error
+
+
+def _explained(damage: Damaged, release: str) -> Invalid:
+    """Files that match their checksums, and that a later release wrote, are just not understood."""
+    own = version("fewlabel")
+    theirs, ours = ([*map(int, re.findall(r"\d+", name)[:3])] for name in (release, own))
+    if theirs > ours:
+        return newer(f"release {quoted(release)} wrote it, and release {own} cannot read all of it")
+    return damage
 
 
 def _contents(archive: ArchiveReader, settings: Settings) -> Checked:
     pool = archive.document(ArchivedPool, POOL)
     archive_rows.check_shape(pool.definition, settings)
+    _check_methods(pool.definition)
     _check_models(archive, pool, settings)
     authors = _authors(archive)
     replayed = replay(archive, pool, {id_: id_ for id_ in authors}, settings)
-    _check_methods(replayed.history)
     wanting_second = _check_queries(archive, pool, authors, replayed.history)
     _check_other_records(archive, pool, authors, replayed.history)
     archive_rows.check_rows(archive, pool.definition.table, settings)
@@ -87,14 +104,15 @@ def _check_models(archive: ArchiveReader, pool: ArchivedPool, settings: Settings
             )
 
 
-def _check_methods(history: History) -> None:
-    name, propagator = history.config.strategy, history.config.propagator
+def _check_methods(definition: PoolDefinition) -> None:
+    options = definition.options
     try:
-        own = strategy_named(name).propagator
-        if propagator is not None and propagator != own:
-            propagator_named(name := propagator)
+        task_named(name := definition.task_name)
+        own = strategy_named(name := options.strategy).propagator
+        if options.propagator is not None and options.propagator != own:
+            propagator_named(name := options.propagator)
     except Invalid as error:
-        raise newer(f"it uses the method {name[:100]!r}") from error
+        raise newer(f"it uses the method {quoted(name)}") from error
 
 
 def _authors(archive: ArchiveReader) -> dict[int, str]:

@@ -1,17 +1,20 @@
 """What an archive holds. docs/archive.md describes it, and every later release must import it.
 
-The names here are the format's own, and stay when a table or a column changes. A new field needs a
-default, which must never change, since a record leaves out the fields that have theirs. Any other
-change, also one of the stored arrays, needs a new `FORMAT` and a step that reads the earlier ones.
+Events and options go in their stored form, and a table's new nullable column joins its record by
+itself. Any other new field needs a default, which must never change, since a record leaves out the
+fields that have theirs. Any other change, also a column's new name or a change of the stored
+arrays, needs a new `FORMAT` and a step that reads the earlier ones.
 """
 
-from typing import Annotated, Any, ClassVar, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args, get_type_hints
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, create_model
 
 from app.definition.fields import Strict, Whole
 from app.definition.pool_definition import PoolDefinition
 from app.definition.prepared import PreparationRecord
+from app.store.schema import Action, AuditId, Base, LlmReply, Query
 
 KIND = "fewlabel archive"
 FORMAT = 1
@@ -30,7 +33,7 @@ class Listed(Strict):
 class Manifest(Strict):
     kind: str
     format: int
-    fewlabel: str  # the release that wrote it
+    fewlabel: Annotated[str, StringConstraints(max_length=100)]  # the release that wrote it
     files: dict[str, Listed]
 
 
@@ -49,6 +52,24 @@ class Record(Strict):
     """A line of JSON in `FILE`."""
 
     FILE: ClassVar[str]
+
+
+Line = TypeVar("Line", bound=Record)
+
+
+def of_table(table: type[Base]) -> Callable[[type[Line]], type[Line]]:
+    """Give a record a field for each nullable column that it does not describe more strictly."""
+
+    def completed(kind: type[Line]) -> type[Line]:
+        mapped = get_type_hints(table)
+        further: dict[str, Any] = {
+            column.name: (get_args(mapped[column.name])[0], None)
+            for column in table.__table__.columns
+            if column.nullable and column.name not in kind.model_fields
+        }
+        return create_model(kind.__name__, __base__=kind, __module__=__name__, **further)
+
+    return completed
 
 
 class Carrier(Record):
@@ -92,9 +113,8 @@ class ArchivedAuthor(Record):
     name: Annotated[Text, StringConstraints(min_length=1, max_length=1_000)]
 
 
+@of_table(Query)
 class ArchivedQuery(Record):
-    """The one list of a query's fields in an archive. The table `Query` explains them."""
-
     FILE = "queries.jsonl"
 
     user_id: Whole
@@ -109,6 +129,7 @@ class ArchivedQuery(Record):
     recheck: Whole = 0
 
 
+@of_table(Action)
 class ArchivedAction(Record):
     FILE = "actions.jsonl"
 
@@ -120,6 +141,7 @@ class ArchivedAction(Record):
     at: Time
 
 
+@of_table(AuditId)
 class ArchivedAudit(Record):
     FILE = "audits.jsonl"
 
@@ -127,6 +149,7 @@ class ArchivedAudit(Record):
     started_at: Time
 
 
+@of_table(LlmReply)
 class ArchivedReply(Record):
     FILE = "llm_replies.jsonl"
 

@@ -27,6 +27,7 @@ from app.services.archives.archive_format import (
     POOL,
     RECORDS,
     Carrier,
+    Line,
     Listed,
     Manifest,
     Record,
@@ -34,7 +35,6 @@ from app.services.archives.archive_format import (
 from app.tables.wording import quoted
 
 Model = TypeVar("Model", bound=BaseModel)
-Line = TypeVar("Line", bound=Record)
 
 PIECE = 2**20
 # The most bytes of the zip's own directory, of the manifest, and of a line or of `POOL`.
@@ -47,8 +47,12 @@ _NO_ARCHIVE = (
 _ZIP_DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 
 
-def damaged(cause: str) -> Invalid:
-    return Invalid(
+class Damaged(Invalid):
+    pass
+
+
+def damaged(cause: str) -> Damaged:
+    return Damaged(
         f"The archive is damaged: {cause.rstrip('.')}. Nothing was imported. Download it again."
     )
 
@@ -107,7 +111,8 @@ class ArchiveReader:
         self._folder = min(manifests, key=len).removesuffix(MANIFEST)
         if twice := [name for name, count in names.items() if count > 1]:
             raise damaged(f"it has {quoted(twice[0])} twice")
-        self.files = self._manifest().files
+        manifest = self._manifest()
+        self.files, self.release = manifest.files, manifest.fewlabel
 
     def check_files(self, limits: Limits, upload_bytes: int) -> None:
         """A file never yields more than its stated size, so a bomb shows before it is unpacked."""

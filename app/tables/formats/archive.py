@@ -32,6 +32,11 @@ def read_archive(source: Source) -> Iterator[Record]:
                 raise Invalid(
                     "The file is an office document other than XLSX or ODS. Save it as XLSX or CSV."
                 )
+            elif {"manifest.json", "pool.json", "log.records"} <= names:
+                raise Invalid(
+                    "The file is the archive of a whole pool. Choose Import an archive on the "
+                    "Pools page, or send it to POST /archives."
+                )
             else:
                 yield from read_images(source, archive)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError):

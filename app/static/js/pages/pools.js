@@ -1,9 +1,11 @@
 // The list of the pools that someone can work on.
 
-import { getAll } from "../lib/api.js";
+import { getAll, jsonOf, upload } from "../lib/api.js";
 import { claimWords, hasTarget, named } from "../lib/claims.js";
+import { ask, textField } from "../lib/dialogs.js";
 import { byId, fill, h, whenChanged } from "../lib/dom.js";
 import { counted, number, percent } from "../lib/format.js";
+import { leaveFor } from "../lib/forms.js";
 import { noteText } from "../lib/notes.js";
 import { me, root } from "../lib/page.js";
 import { handsOff } from "../lib/pointer.js";
@@ -56,6 +58,21 @@ function card(pool) {
     ),
   );
 }
+
+async function importArchive() {
+  const content = [
+    h("p", "An archive is a whole pool, from the Download page of any fewlabel server. It becomes a new pool here, which only admins see until you add people to it."),
+    textField("Archive", "file", { type: "file", accept: ".zip", required: true }),
+  ];
+  const sending = new AbortController();
+  await ask("Import an archive", content, "Import", async (fields, status) => {
+    const pool = await jsonOf(await upload("/archives", fields, { status, signal: sending.signal }));
+    await leaveFor(`${root}/pools/${pool.id}`);
+  });
+  sending.abort(); // The dialog was closed.
+}
+
+byId("import")?.addEventListener("click", importArchive);
 
 let newestAtFirst;
 
