@@ -28,7 +28,8 @@ def send(admin, archive, **options):
 
 
 def imported(admin, archive):
-    assert (response := send(admin, archive)).status_code == 202, response.text
+    response = send(admin, archive)
+    assert response.status_code == 202, response.text
     return response.json()["id"]
 
 
