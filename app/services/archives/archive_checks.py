@@ -141,7 +141,8 @@ def _check_queries(
         if query.answered_at is not None:
             unmatched[query.row, query.user_id] -= 1
         if query.wants_second:
-            wanting.append(QueryRecord(number, **dict(query)))
+            held = {name: value for name, value in query if name in QueryRecord._fields}
+            wanting.append(QueryRecord(number, **held))
     if rows := [row for (row, _), count in unmatched.items() if count]:
         raise damaged(f"its answers to row {rows[0]:,} are not those of its log")
     return wanting

@@ -24,6 +24,7 @@ from app.tables.wording import quoted
 # Another model's ranked labels take the most room: this is ample for a row of them.
 BYTES_A_ROW = 256
 BYTES_A_LABEL = 2**16
+_LEAST = {"row": 0, "rows": 0, "label": UNKNOWN, "labels": UNKNOWN}  # for any event's fields
 
 
 class Replayed(NamedTuple):
@@ -53,10 +54,13 @@ def events_in(archive: ArchiveReader, limits: Limits) -> Iterator[tuple[Event, f
 
 
 def with_people(event: Event, ids: Mapping[int, int]) -> Event:
-    """The event with other ids for the people that it names."""
+    """The event with other ids for the people that it names, in its opinions or as `person`."""
+    changed: dict[str, Any] = {}
     if isinstance(event, OpinionsChanged):
-        return replace(event, opinions=[o._replace(person=ids[o.person]) for o in event.opinions])
-    return event
+        changed["opinions"] = [said._replace(person=ids[said.person]) for said in event.opinions]
+    if (person := getattr(event, "person", None)) is not None:
+        changed["person"] = ids[person]
+    return replace(event, **changed)
 
 
 def replay(
@@ -94,10 +98,16 @@ def _check_range(event: Event, history: History, limits: Limits) -> None:
         return
     if history.position == 0:
         raise ValueError("a log opens with its settings")
-    if np.min(getattr(event, "rows", getattr(event, "row", 0)), initial=0) < 0:
-        raise ValueError("there is no such row")
-    if np.min(getattr(event, "labels", getattr(event, "label", 0)), initial=0) < UNKNOWN:
-        raise ValueError("there is no such label")
+    for name, least in _LEAST.items():
+        if _lowest(getattr(event, name, None)) < least:
+            raise ValueError(f"there is no such number in {name}")
+
+
+def _lowest(value: object) -> float:
+    """The lowest of 0 and the numbers in a field, whatever its shape."""
+    if isinstance(value, list | tuple):
+        return min(map(_lowest, value), default=0)
+    return float(np.min(value, initial=0)) if isinstance(value, int | np.ndarray) else 0
 
 
 def _check_plain(arrays: bytes) -> None:

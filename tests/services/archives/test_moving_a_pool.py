@@ -1,16 +1,19 @@
 """A pool leaves one server and goes on in another. The second is on PostgreSQL if the tests are."""
 
 import json
+from dataclasses import dataclass
 
 import pytest
 from sqlalchemy import select
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from app.errors import Unavailable
+from app.learners.events import Event, Noted
+from app.learners.history import History
 from app.services.archives import archive_export, archive_format
 from app.services.archives.archive_format import FORMAT, Record, of_table
 from app.services.archives.archive_zip import packed
-from app.store import archive_records
+from app.store import archive_records, stored_events
 from app.store.schema import ArrayChunk, Base, Credential, User
 from tests.services.archives.formats.make import texts
 from tests.store.test_migrate import kept
@@ -21,6 +24,7 @@ from tests.support.archives import (
     files_of,
     imported,
     saved,
+    sealed,
     send,
     stored,
     zip_of,
@@ -284,3 +288,39 @@ def test_a_table_s_new_nullable_column_joins_its_record():
 
     assert packed(Line, Later(row=1)) == b'{"row": 1}\n'
     assert Line.model_validate_json(packed(Line, Later(row=1, seconds=2.5))).seconds == 2.5
+
+
+def test_a_new_kind_of_event_is_carried_with_its_person(service, monkeypatch):
+    @dataclass(frozen=True)
+    class Grouped(Event):
+        person: int
+        labels: list[list[int]]
+
+    def log_of(pool):
+        with service.context.database.session() as session:
+            return stored_events.read_log(session, pool)
+
+    monkeypatch.setitem(stored_events.STORED_NAMES, Grouped, "grouped")
+    monkeypatch.setitem(stored_events._CLASSES, "grouped", Grouped)
+    apply = History.apply
+    monkeypatch.setattr(
+        History,
+        "apply",
+        lambda to, event: apply(to, Noted({}) if type(event) is Grouped else event),
+    )
+    files = files_of(saved("certified"))
+    authors = map(json.loads, files["authors.jsonl"].splitlines())
+    bob = next(author["id"] for author in authors if author["name"] == "Bob")
+    data = {"person": bob, "labels": [[0, 2], [], [1]]}
+    line = json.dumps({"kind": "grouped", "version": 1, "data": data, "at": 1}) + "\n"
+    for number in range(4):
+        service.admin.annotator(f"someone who takes id {number}")
+
+    pool = imported(
+        service.admin, sealed(files | {"log.records": files["log.records"] + line.encode()})
+    )
+
+    people = ok(service.admin.get(f"/pools/{pool}/team"))["people"]
+    here = next(person["id"] for person in people if person["name"] == "Bob")
+    assert here != bob
+    assert Grouped(here, [[0, 2], [], [1]]) in [e for e in log_of(pool) if type(e) is Grouped]
