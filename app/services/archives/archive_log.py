@@ -2,9 +2,9 @@
 
 import io
 from collections.abc import Iterator, Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast, get_type_hints
 from zipfile import ZIP_STORED, ZipFile
 
 import numpy as np
@@ -48,7 +48,7 @@ def events_in(archive: ArchiveReader, limits: Limits) -> Iterator[tuple[Event, f
             event = decoded(line.kind, line.version, line.data, arrays or None)
         except Conflict as error:
             raise newer(f"its log has {quoted(line.kind)} in version {line.version}") from error
-        kinds = _kinds_of_fields(type(event)).items()
+        kinds = _kinds_of_fields(cast("type", type(event))).items()
         typed = {name: kind.validate_python(getattr(event, name)) for name, kind in kinds}
         yield replace(event, **typed), line.at
 
@@ -123,6 +123,6 @@ def _check_plain(arrays: bytes) -> None:
 
 
 @cache
-def _kinds_of_fields(kind: type[Event]) -> dict[str, TypeAdapter[Any]]:
+def _kinds_of_fields(kind: type) -> dict[str, TypeAdapter[Any]]:
     config = ConfigDict(arbitrary_types_allowed=True)
-    return {field.name: TypeAdapter(field.type, config=config) for field in fields(kind)}
+    return {name: TypeAdapter(hint, config=config) for name, hint in get_type_hints(kind).items()}

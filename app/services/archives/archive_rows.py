@@ -31,7 +31,9 @@ def check_shape(definition: PoolDefinition, limits: Limits) -> None:
         raise limits.refusal("max_columns", f"The archive has {width:,} columns")
     if len(labels) > limits.max_labels:
         raise limits.refusal("max_labels", f"The archive has {len(labels):,} labels")
-    for holder in filter(None, (definition, definition.before_append)):
+    for holder in (definition, definition.before_append):
+        if holder is None:
+            continue
         described = holder.table.headers, holder.table.profiles, holder.layout.columns
         if any(len(each) != len(holder.table.columns) for each in described):
             raise damaged("its lists of the columns differ in length")
