@@ -20,6 +20,7 @@ from app.errors import Problem
 from app.services.context import Context
 from app.services.results import audit_evidence, audits, exports, given_labels, predictions
 from app.services.results.exports import Format
+from app.services.results.tool_exports import ToolFormat, labeled_for_tool
 
 logger = logging.getLogger(__name__)
 router = new_router(dependencies=ADMINS_ONLY, default_response_class=StreamingResponse)
@@ -28,6 +29,8 @@ MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
     "jsonl": "application/x-ndjson",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "parquet": "application/vnd.apache.parquet",
+    "ris": "application/x-research-info-systems; charset=utf-8",
     "zip": "application/zip",
 }
 # Proxies refuse a response whose headers together pass 4 KB.
@@ -85,6 +88,30 @@ def export_xlsx(
     return _export(context, pool_id, "xlsx", options)
 
 
+@router.get("/pools/{pool_id}/export.parquet")
+def export_parquet(
+    context: Service, pool_id: Id, options: Annotated[ExportOptions, Query()]
+) -> StreamingResponse:
+    """Every row with its label as a class of Hugging Face `datasets`, and with its picture."""
+    return _export(context, pool_id, "parquet", options)
+
+
+@router.get("/pools/{pool_id}/export.ris")
+def export_ris(
+    context: Service, pool_id: Id, options: Annotated[ExportOptions, Query()]
+) -> StreamingResponse:
+    """Every reference with its label as a keyword, for a pool that came from RIS."""
+    return _export(context, pool_id, "ris", options)
+
+
+@router.get("/pools/{pool_id}/export.zip")
+def export_folders(
+    context: Service, pool_id: Id, options: Annotated[ExportOptions, Query()]
+) -> StreamingResponse:
+    """The pictures in a folder for each label, and the CSV export beside them."""
+    return _export(context, pool_id, "zip", options)
+
+
 @router.get("/pools/{pool_id}/answers.csv")
 def export_answers(context: Service, pool_id: Id) -> StreamingResponse:
     """The answer log."""
@@ -135,13 +162,15 @@ def _as_header(warnings: list[str]) -> str:
 
 
 def _export(
-    context: Context, pool_id: int, format: Format, options: ExportOptions
+    context: Context, pool_id: int, format: Format | ToolFormat, options: ExportOptions
 ) -> StreamingResponse:
     latest = options.labeling == "latest"
     was_certified = audits.is_certified(context, pool_id)
-    chunks, pending = exports.labeled_pool(
-        context, pool_id, format, options.verbatim, latest, options.details
-    )
+    choices = options.verbatim, latest, options.details
+    if format in ("parquet", "ris", "zip"):
+        chunks, pending = labeled_for_tool(context, pool_id, format, *choices)
+    else:
+        chunks, pending = exports.labeled_pool(context, pool_id, format, *choices)
     # The name claims a certificate only if one stood both before and after the labeling was taken.
     is_certified = was_certified and audits.is_certified(context, pool_id)
     what = "latest" if latest else "certified" if is_certified else "labeled"
@@ -151,7 +180,7 @@ def _export(
 
 
 def _download(
-    chunks: Iterator[bytes], name: str | None, what: str, format: Format | Literal["zip"]
+    chunks: Iterator[bytes], name: str | None, what: str, format: Format | ToolFormat
 ) -> StreamingResponse:
     stem = re.sub(r"[^\w\-]+", "_", _EXTENSIONS.sub("", name or ""))[:80]
     filename = f"{stem}-{what}.{format}"

@@ -42,6 +42,9 @@ def check_export(
         fingerprints.add([row[at] for at in places] for row in rows)
         cells += [row[final] for row in rows]
         marks += [] if marked is None else [row[marked] for row in rows]
+    classes = parsed.table.parts[0].class_names.get(final, [])  # Parquet has labels as numbers.
+    named = {str(number): name for number, name in enumerate(classes)}
+    cells = [named.get(cell, cell) for cell in cells]
     _check_rows(evidence, fingerprints)
     _check_labels(evidence, fingerprints.rows, cells)
     if (tiers := evidence.record.tiers) is not None:

@@ -1,0 +1,83 @@
+"""The export in the forms that other tools read: Parquet, RIS, and folders of pictures."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from app.errors import Conflict
+from app.geometry.inputs import Progress
+from app.services.context import Context
+from app.services.results import current_labels, export_details, exports
+from app.settings import Settings
+from app.store import row_blocks
+from app.store.database import Database
+from app.store.schema import RowPicture
+from app.tables.detail_columns import DetailFile
+from app.tables.labeled_rows import LabeledRows
+from app.tables.table import Picture, Table
+
+ToolFormat: TypeAlias = Literal["parquet", "ris", "zip"]
+
+
+def labeled_for_tool(
+    context: Context, pool_id: int, format: ToolFormat, verbatim: bool, latest: bool, detailed: bool
+) -> tuple[Iterator[bytes], int]:
+    """Like `exports.labeled_pool`. A worker writes the whole file before this returns."""
+    pool = context.pools[pool_id]
+    _check_suits(pool.definition.table, format)
+    if detailed:
+        found, details = export_details.with_details(pool, latest)
+    else:
+        found, details = current_labels.exportable(context.database, pool, latest), None
+    definition, settings = found.definition, context.settings
+    table, names = definition.table, definition.labels.names
+    finals = exports.finals_of(definition, found.labeling, found.certified, details)
+    pending = max(pool.definition.table.rows - table.rows, 0)
+
+    def write(path: Path) -> None:
+        stored = details and DetailFile.of(
+            path.with_name("details"), export_details.in_chunks(details, table.rows)
+        )
+        rows = LabeledRows(
+            table=table,
+            blocks=partial(exports.stored_blocks, settings, pool_id, definition),
+            pictures=partial(_stored_pictures, settings, pool_id, table.rows),
+            finals=replace(finals, details=stored),
+            labels=names,
+            written=[definition.task.written(answer, names) for answer in range(len(finals.names))],
+        )
+        context.read_in_worker(partial(_write, format, verbatim, rows, path))
+        if pool.definition.undone_appends != definition.undone_appends:
+            raise Conflict("Rows were removed from the pool meanwhile. Download it again.")
+
+    return exports.written_to_file(context, write), pending
+
+
+def _check_suits(table: Table, format: ToolFormat) -> None:
+    if format == "ris" and table.format != "ris":
+        raise Conflict("This pool did not come from a RIS file. Download it as CSV instead.")
+    if format == "zip" and not table.has_images:
+        raise Conflict("This pool has no pictures to put in folders. Download it as CSV instead.")
+
+
+def _stored_pictures(settings: Settings, pool_id: int, rows: int) -> Iterator[Picture]:
+    with closing(Database(settings.database)) as database:
+        for found in row_blocks.scan(database, RowPicture, pool_id, rows):
+            yield Picture(found.row, found.media_type, found.data)
+
+
+def _write(
+    format: ToolFormat, verbatim: bool, rows: LabeledRows, path: Path, _progress: Progress
+) -> None:
+    # The server starts without pyarrow and rispy.
+    from app.tables.folder_export import write_folders
+    from app.tables.parquet_export import write_parquet
+    from app.tables.ris_export import write_ris
+
+    if format == "zip":
+        write_folders(path, rows, verbatim)
+    else:
+        (write_ris if format == "ris" else write_parquet)(path, rows)
