@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
@@ -49,9 +50,11 @@ def write_folders(path: Path, rows: LabeledRows, verbatim: bool) -> None:
 def named_pictures(rows: LabeledRows) -> Iterator[tuple[Picture, str]]:
     """Each picture with a file's name: its row, its own name, and the ending of its format."""
     table = rows.table
-    column = 0 if table.format == "images" else min(table.picture_columns)
     digits = len(str(table.rows - 1))
-    paths = (cell for block in rows.blocks() for cell in block.column(column))
+    paths: Iterator[str] = repeat("", table.rows)  # One that is drawn from numbers has no name.
+    if table.has_images:
+        column = 0 if table.format == "images" else min(table.picture_columns)
+        paths = (cell for block in rows.blocks() for cell in block.column(column))
     for picture, path in zip(rows.pictures(), paths, strict=True):
         stem = re.sub(r"\.\w{3,4}$", "", re.split(r"[/\\]", path)[-1])
         name = "-".join(filter(None, [f"{picture.row:0{digits}}", _allowed(stem)]))

@@ -2,13 +2,16 @@
 
 import io
 
+import numpy as np
 import pyarrow.parquet as pq
 import rispy
+from PIL import Image
 
 from app.learners.tasks.single_label import SingleLabel
 from tests.support.archives import files_of, imported, saved
 from tests.support.client import ok, refused
 from tests.support.evidence import evidence_of, verify
+from tests.support.samples import as_npy
 from tests.tables.test_tool_exports import features
 
 
@@ -59,3 +62,12 @@ def test_references_get_their_labels_as_the_task_writes_them(
     assert [each["keywords"] for each in found] == [
         [f"final_label: {topic[:3]}", "final_label: pet"] for topic in topics
     ]
+
+
+def test_rows_of_pixel_values_are_drawn(admin, no_worker_processes):
+    pixels = np.random.default_rng(0).integers(0, 256, (12, 4, 4), np.uint8)
+    pixels[0, 0, :2] = 0, 255
+    pool = admin.create(as_npy(pixels), labels=["a", "b"], strategy="random")
+    files = files_of(download(admin, pool, "zip").content)
+    drawn = [Image.open(io.BytesIO(files[f"_unlabeled/{row:02}.png"])) for row in range(12)]
+    assert np.array_equal(drawn, pixels)

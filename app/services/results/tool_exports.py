@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+from app.definition.pool_definition import PoolDefinition
 from app.errors import Conflict
 from app.geometry.inputs import Progress
 from app.services.context import Context
@@ -16,8 +17,9 @@ from app.store import row_blocks
 from app.store.database import Database
 from app.store.schema import RowPicture
 from app.tables.detail_columns import DetailFile
+from app.tables.feature_values import pixel_png
 from app.tables.labeled_rows import LabeledRows
-from app.tables.table import Picture, Table
+from app.tables.table import Picture
 
 ToolFormat: TypeAlias = Literal["parquet", "ris", "zip"]
 
@@ -27,7 +29,7 @@ def labeled_for_tool(
 ) -> tuple[Iterator[bytes], int]:
     """Like `exports.labeled_pool`. A worker writes the whole file before this returns."""
     pool = context.pools[pool_id]
-    _check_suits(pool.definition.table, format)
+    _check_suits(pool.definition, format)
     if detailed:
         found, details = export_details.with_details(pool, latest)
     else:
@@ -44,7 +46,7 @@ def labeled_for_tool(
         rows = LabeledRows(
             table=table,
             blocks=partial(exports.stored_blocks, settings, pool_id, definition),
-            pictures=partial(_stored_pictures, settings, pool_id, table.rows),
+            pictures=partial(_pictures, settings, pool_id, definition),
             finals=replace(finals, details=stored),
             labels=names,
             written=[definition.task.written(answer, names) for answer in range(len(finals.names))],
@@ -56,16 +58,25 @@ def labeled_for_tool(
     return exports.written_to_file(context, write), pending
 
 
-def _check_suits(table: Table, format: ToolFormat) -> None:
+def _check_suits(definition: PoolDefinition, format: ToolFormat) -> None:
+    table = definition.table
     if format == "ris" and table.format != "ris":
         raise Conflict("This pool did not come from a RIS file. Download it as CSV instead.")
-    if format == "zip" and not table.has_images:
+    if format == "zip" and not table.has_images and definition.layout.image_shape is None:
         raise Conflict("This pool has no pictures to put in folders. Download it as CSV instead.")
 
 
-def _stored_pictures(settings: Settings, pool_id: int, rows: int) -> Iterator[Picture]:
+def _pictures(settings: Settings, pool_id: int, definition: PoolDefinition) -> Iterator[Picture]:
+    """As annotators see them: stored, or drawn from the rows' numbers."""
+    table = definition.table
+    if not table.has_images:
+        blocks = exports.stored_blocks(settings, pool_id, definition)
+        rows = (cells for block in blocks for cells in block.rows(len(table.columns)))
+        for row, cells in enumerate(rows):
+            yield Picture(row, "image/png", pixel_png(cells, definition.layout, row))
+        return
     with closing(Database(settings.database)) as database:
-        for found in row_blocks.scan(database, RowPicture, pool_id, rows):
+        for found in row_blocks.scan(database, RowPicture, pool_id, table.rows):
             yield Picture(found.row, found.media_type, found.data)
 
 
