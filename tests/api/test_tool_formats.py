@@ -54,7 +54,7 @@ def test_references_get_their_labels_as_the_task_writes_them(
 ):
     topics = ["cats purr", "dogs bark", "cats sleep all day", "dogs run in the park"]
     file = "".join(f"TY  - JOUR\nTI  - {topic}\nLB  - {topic[:3]}\nER  - \n" for topic in topics)
-    pool = admin.create(file.encode(), filename="papers.ris", label_column="label")
+    pool = admin.create(file.encode(), label_column="label", encoder="tfidf")
     monkeypatch.setattr(SingleLabel, "written", lambda _, answer, names: [names[answer], "pet"])
 
     found = rispy.loads(download(admin, pool, "ris").text.replace("\r\n", "\n"))
