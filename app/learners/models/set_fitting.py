@@ -176,9 +176,8 @@ def _join(
     rng: np.random.Generator,
 ) -> tuple[Floats, Floats]:
     """The inputs' weights in the log-odds, which all labels share, and each label's offset."""
-    means, deviations = np.array(
-        [SCORE, *signs.prior(), (logit(usual.mean()) + SHARED[0], SHARED[1])]
-    ).T
+    shared = logit(usual.mean()) - SCORE[0] * usual.mean() + SHARED[0]
+    means, deviations = np.array([SCORE, *signs.prior(), (shared, SHARED[1])]).T
     cells = rng.permutation(np.flatnonzero(is_fair))[:MOST_CELLS]
     table = np.column_stack([inputs.reshape(-1, inputs.shape[2])[cells], np.ones(len(cells))])
     fitted = logistic_fit(table, has.ravel()[cells], means, deviations)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from app.arrays import Bools, Floats, Ints
 from app.geometry.matrices import spans
@@ -22,6 +22,8 @@ from app.learners.tasks.multi_label import MultiLabel
 from app.learners.tasks.ticks import blank, ticked, unpacked
 
 SUREST = 1e-5
+# The chances are fitted to answers, which slip. The true labels' log-odds are this multiple.
+SHARPER = 1.5
 
 
 @dataclass(frozen=True)
@@ -92,8 +94,8 @@ class SetModel:
 
         A slip is taken to leave out one of a row's labels as often as it adds another.
         """
-        chances = self.chances(features, rows, left_out=True).clip(1e-3, 1 - 1e-3)
-        against = np.where(answers, (1 - chances) / chances, chances / (1 - chances))
+        odds = (SHARPER * logit(self.chances(features, rows, left_out=True))).clip(-9, 9)
+        against = np.exp(np.where(answers, -odds, odds))
         size = answers.sum(axis=1, keepdims=True)
         ways = np.where(answers, len(self.usual) - size + 1, size + 1)
         return np.asarray((against / ways).sum(axis=1) / 2)
