@@ -62,9 +62,9 @@ class Annotator:
                     if taken["done"]:
                         return self
                 (query,) = taken["queries"]
-                self._call(
-                    "PUT", f"/queries/{query['id']}/answer", {"label": self._truth[query["row"]]}
-                )
+                label = self._truth[query["row"]]
+                body = {"labels" if isinstance(label, list) else "label": label}
+                self._call("PUT", f"/queries/{query['id']}/answer", body)
                 self.rows.append(query["row"])
                 self.seconds.append(time.perf_counter() - start)
                 time.sleep(max(0, period - self.seconds[-1]))
