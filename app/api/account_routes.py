@@ -3,13 +3,14 @@
 from typing import Annotated
 
 from fastapi import Request, Response
-from pydantic import StringConstraints
+from fastapi.security.utils import get_authorization_scheme_param
+from pydantic import BaseModel, StringConstraints
 
 from app.api.permissions import COOKIE, Anyone, Login, Service
 from app.api.routing import new_router
 from app.definition.fields import Name, Strict
 from app.services.people import accounts
-from app.services.people.accounts import LIFETIMES, Caller
+from app.services.people.accounts import LIFETIMES, LINK_PATH, Caller
 
 router = new_router()
 
@@ -25,6 +26,10 @@ class Joining(Strict):
     invite: Secret
     password: Secret
     name: Name | None = None  # for the first admin only
+
+
+class LoginLink(BaseModel):
+    path: str  # under the server's address
 
 
 @router.post("/login")
@@ -44,6 +49,14 @@ def join(request: Request, response: Response, context: Service, body: Joining) 
     )
 
 
+@router.post("/login-links", status_code=201)
+def new_login_link(request: Request, context: Service, caller: Anyone) -> LoginLink:
+    """A link that logs the token's holder in. It works once, within ten minutes."""
+    scheme, token = get_authorization_scheme_param(request.headers.get("authorization"))
+    bearer = token if scheme.lower() == "bearer" and token else None
+    return LoginLink(path=LINK_PATH + accounts.login_link(context, caller, bearer))
+
+
 @router.post("/logout", status_code=204)
 def log_out(response: Response, context: Service, login: Login) -> None:
     """End the login, for every copy of its cookie."""
@@ -58,6 +71,11 @@ def who_am_i(caller: Anyone) -> Caller:
 
 
 def _with_cookie(request: Request, response: Response, caller: Caller, secret: str) -> Caller:
+    set_login_cookie(request, response, secret)
+    return caller
+
+
+def set_login_cookie(request: Request, response: Response, secret: str) -> None:
     response.set_cookie(
         COOKIE,
         secret,
@@ -67,4 +85,3 @@ def _with_cookie(request: Request, response: Response, caller: Caller, secret: s
         httponly=True,
         samesite="lax",
     )
-    return caller

@@ -21,9 +21,17 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
     data_dir: DataDir = None,
     demo: Annotated[bool, typer.Option("--demo", help="Add a pool of handwritten digits.")] = False,
+    attached: Annotated[bool, typer.Option("--attached", hidden=True)] = False,
 ) -> None:
     """Migrate the database and serve."""
     settings = read_settings(data_dir)  # A bad setting is reported before the slow imports.
+
+    from app.runtime.parent_process import ParentProcess
+
+    stop = partial(signal.raise_signal, signal.SIGTERM)
+    parent = ParentProcess(gone=stop) if attached else None
+    # The workers' helper would otherwise take an app.py in the working folder for this package.
+    os.environ["PYTHONSAFEPATH"] = "1"
 
     import uvicorn
 
@@ -36,7 +44,6 @@ def serve(
     _start_logging(settings)
     # uvicorn raises the signal again once it has stopped. Exiting this way runs the clean-up.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    stop = partial(signal.raise_signal, signal.SIGTERM)
     with serving(settings, replaced=stop) as context, _listening(host, port) as listener:
         warm_up()
         if demo:
@@ -45,7 +52,9 @@ def serve(
         shown = f"[{shown}]" if ":" in shown else shown
         url = f"http://{shown}:{listener.getsockname()[1]}{settings.root_path}"
         app = create_app(context)
-        if invite := first_admin_invite(context.database):
+        if parent is not None:
+            parent.tell(f"fewlabel is serving at {url}/")
+        elif invite := first_admin_invite(context.database):
             typer.echo(
                 f"Create the first admin with this one-time link: {url}{INVITE_PATH}{invite}"
             )

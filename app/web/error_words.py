@@ -16,6 +16,12 @@ _NOT_FOUND = {
         "it. Otherwise, ask an admin for a new link.",
         ("/login", "Log in"),
     ),
+    "link": (
+        "This link no longer works",
+        "A link logs you in once, and only within 10 minutes. For a new one, print pool.url "
+        "again in your program.",
+        ("/login", "Log in with a password"),
+    ),
     "pool_id": (
         "This pool is not here",
         "It was deleted, or you are not one of its annotators.",

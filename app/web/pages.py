@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from fastapi import Request, Response
 
-from app.api.permissions import Admin, Anyone, Id, Member, Service
+from app.api.account_routes import set_login_cookie
+from app.api.permissions import Admin, Anyone, Id, Login, Member, Service
 from app.api.routing import new_router
 from app.geometry.encoders import encoder_options
 from app.geometry.inputs import REPRESENTATIONS
@@ -37,6 +38,14 @@ def login(request: Request, next: str = "/") -> Response:
 @router.get(accounts.INVITE_PATH + "{secret}")
 def join(request: Request, context: Service, secret: str) -> Response:
     return render(request, "join", secret=secret, name=accounts.invited_name(context, secret))
+
+
+@router.get(accounts.LINK_PATH + "{link}")
+def enter(request: Request, context: Service, login: Login, link: str, next: str = "/") -> Response:
+    response = redirect(request, next if _OWN_PATH.fullmatch(next) else "/")
+    if secret := accounts.enter(context, link, login):
+        set_login_cookie(request, response, secret)
+    return response
 
 
 @router.get("/")

@@ -1,6 +1,7 @@
-"""Who is calling: tokens, logins and invites. Secrets are random and stored only as hashes."""
+"""Who is calling: tokens, logins, links and invites. Secrets are random, and stored as hashes."""
 
 import hashlib
+import hmac
 import secrets
 import time
 import unicodedata
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 
 from pwdlib import PasswordHash
 
-from app.errors import Conflict, Invalid, NotFound, Unauthorized
+from app.errors import Conflict, Forbidden, Invalid, NotFound, Unauthorized
 from app.runtime.turns import Turns
 from app.services.context import Context
 from app.store import user_records
@@ -16,11 +17,15 @@ from app.store.database import Database, Session
 from app.store.schema import Credential, User
 
 DAY = 24 * 3600
-LIFETIMES = {"token": None, "login": 30 * DAY, "invite": 7 * DAY}
+LIFETIMES = {"token": None, "login": 30 * DAY, "invite": 7 * DAY, "link": 600}
 SHORTEST_PASSWORD = 8
 INVITE_PATH = "/join/"  # An invite's link is this path and its secret.
-# The user that FEWLABEL_ADMIN_TOKEN acts as. It never has a password or another credential.
+LINK_PATH = "/enter/"  # So is a login link.
+# The user that FEWLABEL_ADMIN_TOKEN acts as. It never has a password or another token.
 TOKEN_USER = "admin-token"
+# A login link and its login last only as long as the token that asked for the link. Their secrets
+# end in a dot and that token's id, or this word for FEWLABEL_ADMIN_TOKEN.
+_OF_ADMIN_TOKEN = "admin"
 
 _passwords = PasswordHash.recommended()
 _hashing = Turns(2)  # Each hash takes 64 MiB, so only two run at once.
@@ -41,19 +46,15 @@ def authenticate(context: Context, token: str | None, login: str | None) -> Call
     """The caller behind a bearer token, or else behind a login cookie."""
     if token is None and login is None:
         raise Unauthorized("Log in, or send a token as `Authorization: Bearer TOKEN`.")
-    admin_token = context.settings.admin_token
-    kind, digest = ("login", _digest(login or "")) if token is None else ("token", _digest(token))
-    if (
-        token is not None
-        and admin_token is not None
-        and secrets.compare_digest(digest, _digest(admin_token.get_secret_value()))
-    ):
+    if token is None:
+        if (caller := _holder(context, "login", login or "")) is None:
+            raise Unauthorized("This login is unknown, expired or revoked. Log in again.")
+    elif _is_admin_token(context, token):
         caller = _token_user(context.database)
-    else:
-        if (found := user_records.bearer(context.database, kind, digest)) is None:
-            cure = "Log in again" if token is None else "Ask an admin for a new one"
-            raise Unauthorized(f"This {kind} is unknown, expired or revoked. {cure}.")
+    elif found := user_records.bearer(context.database, "token", _digest(token)):
         caller = Caller(*found)
+    else:
+        raise Unauthorized("This token is unknown, expired or revoked. Ask an admin for a new one.")
     context.rates.count_request(caller.id)
     return caller
 
@@ -78,8 +79,33 @@ def log_in(context: Context, name: str, password: str, address: str) -> tuple[Ca
 
 def log_out(context: Context, login: str) -> None:
     with context.database.write() as session:
-        if found := user_records.credential(session, "login", _digest(login)):
+        if found := user_records.credential(session, "login", _tied_digest(context, login)):
             session.delete(found)
+
+
+def login_link(context: Context, caller: Caller, token: str | None) -> str:
+    """The secret of a link that logs a token's holder in, once and soon."""
+    if token is None:  # A login could otherwise renew itself for ever.
+        raise Forbidden("Only a token can ask for a login link. Send one as `Authorization`.")
+    with context.database.write() as session:
+        user_records.forget_expired(session)
+        found = user_records.credential(session, "token", _digest(token))
+        if found is None and not _is_admin_token(context, token):
+            raise Unauthorized("This token was just revoked. Ask an admin for a new one.")
+        origin = str(found.id) if found else _OF_ADMIN_TOKEN
+        return _issue_tied(context, session, caller.id, "link", origin)
+
+
+def enter(context: Context, link: str, login: str | None) -> str | None:
+    """Spend a link on the secret of a login. None if it is spent and the browser is logged in."""
+    if caller := _holder(context, "link", link):
+        with context.database.write() as session:
+            if found := user_records.credential(session, "link", _tied_digest(context, link)):
+                session.delete(found)
+                return _issue_tied(context, session, caller.id, "login", link.partition(".")[2])
+    if login is None or _holder(context, "login", login) is None:
+        raise NotFound("This link was used already, or has expired. Ask for a new one.")
+    return None
 
 
 def first_admin_invite(database: Database) -> str | None:
@@ -130,20 +156,55 @@ def hash_password(password: str) -> str:
 
 def set_password(session: Session, user: User, hashed: str) -> None:
     user.password_hash = hashed
-    user_records.revoke(session, user.id, "login", "invite")
+    user_records.revoke(session, user.id, "login", "invite", "link")
 
 
 def issue(session: Session, user_id: int | None, kind: str) -> str:
-    secret, lifetime = secrets.token_urlsafe(32), LIFETIMES[kind]
-    expires_at = None if lifetime is None else time.time() + lifetime
-    session.add(
-        Credential(user_id=user_id, kind=kind, digest=_digest(secret), expires_at=expires_at)
-    )
+    secret = secrets.token_urlsafe(32)
+    _keep(session, user_id, kind, _digest(secret))
     return secret
 
 
 def name_key(name: str) -> str:
     return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def _issue_tied(context: Context, session: Session, user_id: int, kind: str, origin: str) -> str:
+    secret = f"{secrets.token_urlsafe(32)}.{origin}"
+    _keep(session, user_id, kind, _tied_digest(context, secret))
+    return secret
+
+
+def _keep(session: Session, user_id: int | None, kind: str, digest: str) -> None:
+    lifetime = LIFETIMES[kind]
+    expires_at = None if lifetime is None else time.time() + lifetime
+    session.add(Credential(user_id=user_id, kind=kind, digest=digest, expires_at=expires_at))
+
+
+def _holder(context: Context, kind: str, secret: str) -> Caller | None:
+    """Whose login or link this is, unless the token that it came from is gone."""
+    found = user_records.bearer(context.database, kind, _tied_digest(context, secret))
+    if found is not None and (origin := secret.partition(".")[2]).isdecimal():
+        with context.database.session() as session:
+            if session.get(Credential, int(origin)) is None:
+                return None
+    return None if found is None else Caller(*found)
+
+
+def _tied_digest(context: Context, secret: str) -> str:
+    """What came from FEWLABEL_ADMIN_TOKEN is hashed with it, and so unknown once that changes."""
+    admin_token = context.settings.admin_token
+    if secret.partition(".")[2] != _OF_ADMIN_TOKEN:
+        return _digest(secret)
+    key = _digest(admin_token.get_secret_value() if admin_token else "")
+    return hmac.new(key.encode(), _digest(secret).encode(), "sha256").hexdigest()
+
+
+def _is_admin_token(context: Context, token: str) -> bool:
+    known = context.settings.admin_token
+    return known is not None and secrets.compare_digest(
+        _digest(token), _digest(known.get_secret_value())
+    )
 
 
 def _invited(session: Session, invite: str) -> User | None:
