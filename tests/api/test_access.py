@@ -42,6 +42,7 @@ TABLE = {
     f"POST {API}/login": anyone(401, json={"name": "nobody", "password": "nothing"}),
     f"POST {API}/join": anyone(404, json={"invite": "made up", "password": "long enough"}),
     f"POST {API}/logout": anyone(204),
+    f"POST {API}/login-links": users(201),
     f"GET {API}/me": users(200),
     f"GET {API}/metrics": admins(200),
     f"GET {API}/pools": users(200),
@@ -85,6 +86,7 @@ TABLE = {
     f"GET {API}/audits/{{audit_id}}/evidence.zip": admins(409),
     "GET /login": anyone(200),
     "GET /join/{secret}": anyone(404),
+    "GET /enter/{link}": anyone(404),
     "GET /": users(200),
     "GET /upload": admins(200),
     "GET /users": admins(200),
@@ -142,7 +144,7 @@ def test_each_caller_gets_what_the_table_says(service, cast):
     ids |= {"label_id": 2, "user_id": spare["id"], "token_id": spare["tokens"][0]["id"]}
 
     def statuses(route, request):
-        method, path = route.format(secret="made-up", **ids).split()
+        method, path = route.format(secret="made-up", link="made-up", **ids).split()
         for caller in callers:
             headers = {"Authorization": f"Bearer {caller.token}"} if caller.token else {}
             yield service.request(method, path, headers=headers, **request).status_code
