@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 from fewlabel import frames, sources
-from fewlabel.connection import Connection
 from fewlabel.error import Error
 from fewlabel.label_values import key_of, listed, name_of
 from fewlabel.pool import Pool, miscounted
@@ -18,6 +17,9 @@ class Client:
     """
 
     def __init__(self, url: str, token: str, *, progress: bool | None = None) -> None:
+        # The libraries for HTTP would take most of the time of `import fewlabel`.
+        from fewlabel.connection import Connection
+
         self._connection = Connection(url, token, progress)
 
     def __repr__(self) -> str:
@@ -101,7 +103,7 @@ class Client:
 
 
 def _with_defaults(data: Any, given: Mapping[str, Any]) -> dict[str, Any]:
-    """What the upload page chooses too. The server's own defaults are those of its first release."""
+    """What the upload page chooses too. The server's defaults are those of its first release."""
     options = {name: value for name, value in given.items() if value is not None}
     options.setdefault("annotators", "fallible")
     if "labels" in options:

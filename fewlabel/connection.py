@@ -77,12 +77,14 @@ class Connection:
             yield from page["items"]
             cursor, limit = page["next_cursor"], 1_000
 
-    def upload(self, path: str, files: Mapping[str, Path], fields: Mapping[str, Any]) -> Any:
+    def upload(
+        self, path: str, files: Mapping[str, Path], fields: Mapping[str, Any], method: str = "POST"
+    ) -> Any:
         def attempt() -> Any:
             with ExitStack() as stack:
                 form = _opened(files, stack, stack.enter_context(self.progress()))
                 return _content(
-                    self._http.post(path, data=fields, files=form, timeout=_FILE_TIMEOUT)
+                    self._http.request(method, path, data=fields, files=form, timeout=_FILE_TIMEOUT)
                 )
 
         return self._with_retries(attempt, repeatable=False)

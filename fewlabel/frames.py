@@ -2,12 +2,16 @@
 
 import json
 import math
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from fewlabel.label_values import is_missing, is_several, key_of, listed
+
+# How Python spells an object that has no text of its own.
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+>$")
 
 
 def is_frame(data: object) -> bool:
@@ -90,7 +94,12 @@ def plain(value: Any) -> Any:
     kind = getattr(getattr(value, "dtype", None), "kind", None)
     if kind in ("b", "i", "u", "f"):  # As a double, a single's 0.1 would get a long tail.
         return plain(float(str(value)) if kind == "f" else value.item())
-    return None if kind in ("M", "m") and str(value) == "NaT" else str(value)
+    if _ADDRESS.search(text := str(value)):
+        raise ValueError(
+            f"A cell holds a {type(value).__name__}, which has no text. Turn it into text or "
+            "numbers, or send pictures as a zip file."
+        )
+    return None if kind in ("M", "m") and text == "NaT" else text
 
 
 def write_parquet(frame: Any, path: Path) -> Path:

@@ -11,12 +11,15 @@ import threading
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 from weakref import WeakSet
 
 from fewlabel.client import Client
-from fewlabel.connection import Connection
 from fewlabel.error import Error
 from fewlabel.progress import Progress
+
+if TYPE_CHECKING:
+    from fewlabel.connection import Connection
 
 STOP_SECONDS = 15
 LOG = "fewlabel.log"
@@ -83,7 +86,7 @@ class _Server:
             raise
         self.url = url
 
-    def leave(self, connection: Connection) -> None:
+    def leave(self, connection: "Connection") -> None:
         with _lock:
             self.connections.discard(connection)
             if not self.connections:

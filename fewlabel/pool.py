@@ -14,13 +14,14 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from fewlabel import frames, results, sources
 from fewlabel.certificate import Certificate
-from fewlabel.connection import Connection
 from fewlabel.error import Error
 from fewlabel.label_values import LabelValues, key_of, listed, name_of
 from fewlabel.query import Query, choice_of, fields_of
 
 if TYPE_CHECKING:
     import pandas
+
+    from fewlabel.connection import Connection
 
 View = dict[str, Any]
 
@@ -39,7 +40,7 @@ _WAITING = {
 class Pool:
     """Rows that are being labeled. Each property asks the server, so none is out of date."""
 
-    def __init__(self, connection: Connection, view: Mapping[str, Any]) -> None:
+    def __init__(self, connection: "Connection", view: Mapping[str, Any]) -> None:
         self.id: int = view["id"]
         self._connection, self._path, self._name = connection, f"/pools/{self.id}", view["name"]
         self._labels = LabelValues()
@@ -100,12 +101,17 @@ class Pool:
             yield Query(self._connection, self._labels, item), self._label_in(item, names)
 
     def wait(
-        self, until: Literal["done", "ready"] = "done", *, timeout: float | None = None
+        self, until: Literal["done", "ready", "audited"] = "done", *, timeout: float | None = None
     ) -> None:
-        """Wait until people have finished labeling, or only until the pool is prepared."""
-        if until not in ("done", "ready"):
-            raise ValueError(f"until must be 'done' or 'ready', not {until!r}.")
-        self._await(lambda it: it["done"] if until == "done" else it["status"] == "ready", timeout)
+        """Wait until labeling is done, until the pool is prepared, or until no audit runs."""
+        ends: dict[str, Callable[[View], object]] = {
+            "done": lambda view: view["done"],
+            "ready": _is_ready,
+            "audited": self._is_audited,
+        }
+        if until not in ends:
+            raise ValueError(f"until must be 'done', 'ready' or 'audited', not {until!r}.")
+        self._await(ends[until], timeout)
 
     def export(self, path: str | os.PathLike[str], **options: Any) -> Path:
         """Save every row with its label, in the format that the path's suffix names.
@@ -165,7 +171,7 @@ class Pool:
         data, target = sources.settled(data), None if output is None else Path(output).expanduser()
         suffix = ".jsonl" if target is None else _suffix(target, _PREDICTIONS)
         params = {"format": suffix[1:], "details": details, "verbatim": verbatim}
-        view = self._await(lambda it: it["status"] == "ready")
+        view = self._await(_is_ready)
         with sources.form_of(data, options) as form, _scratch_file() as file:
             headers = self._connection.download(
                 f"{self._path}/predictions", target or file, params, form.files, form.fields
@@ -219,6 +225,12 @@ class Pool:
 
     def update(self, **options: Any) -> None:
         """Change options, keeping every answer. None restores a default."""
+        if options.get("probabilities") is not None:
+            if len(options) > 1:  # Two requests could leave one done and the other refused.
+                raise ValueError("Give probabilities in a call of their own.")
+            with sources.array_file(options["probabilities"]) as file:
+                self._connection.upload(f"{self._path}/probabilities", {"file": file}, {}, "PUT")
+            return
         changes = sources.plain_options(options, self._frames[0] if self._frames else None)
         self._connection.call("PATCH", self._path, changes)
 
@@ -251,11 +263,6 @@ class Pool:
         body = {"into": self._label_id(into)}
         self._connection.call("POST", f"{self._label_path(label)}/merge", body)
 
-    def split_label(self, label: Any, into: Iterable[Any]) -> None:
-        """Replace a label with several."""
-        body = {"into": [self._labels.learn(each) for each in listed(into)]}
-        self._connection.call("POST", f"{self._label_path(label)}/split", body)
-
     def delete(self) -> None:
         """Delete the pool and its answers, for good."""
         self._connection.call("DELETE", self._path)
@@ -282,8 +289,16 @@ class Pool:
                 pauses(f"the pool ({_standing(view)[0]})", 1)
         return view
 
+    def _is_audited(self, view: View) -> bool:
+        audits = self._connection.items(f"{self._path}/audits")
+        if all(audit["status"] != "running" for audit in audits):
+            return True
+        if view["done"] == "budget":
+            raise Error("The budget is spent, and the audit has not ended. Raise the budget.")
+        return False
+
     def _await_preparation(self) -> None:
-        view = self._await(lambda it: it["status"] == "ready")
+        view = self._await(_is_ready)
         self._connection.progress().say(f"Warning: {warning}" for warning in view["warnings"])
 
     def _export(self, suffix: str, target: Path, options: Mapping[str, Any]) -> None:
@@ -319,7 +334,7 @@ class Pool:
 
     def _label_in(self, item: View, names: dict[int, str]) -> Any:
         several = item.get("label_ids")
-        ids = [item.get("label_id")] if several is None else several
+        ids: list[Any] = [item.get("label_id")] if several is None else several
         if not names.keys() >= set(ids) - {None}:  # A label was added meanwhile.
             names |= self._names_by_id()
         labels = [self._labels.value(names.get(each)) for each in ids]
@@ -341,6 +356,10 @@ def miscounted(form: sources.Form, found: int) -> Error:
         f"{form.rows:,} rows were sent, but the server read {found:,}, so their labels would not "
         "line up. Nothing was kept. Flatten nested rows, or send them as a frame."
     )
+
+
+def _is_ready(view: View) -> bool:
+    return bool(view["status"] == "ready")
 
 
 def _unless_failed(view: View) -> View:

@@ -1,17 +1,19 @@
 """A row that is put to an annotator."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from fewlabel.connection import Connection
 from fewlabel.label_values import LabelValues, is_several, listed, name_of
+
+if TYPE_CHECKING:
+    from fewlabel.connection import Connection
 
 
 class Query:
     """`row` is the row's position, from 0, and `fields` has what annotators see of it, as text."""
 
     def __init__(
-        self, connection: Connection, labels: LabelValues, view: Mapping[str, Any]
+        self, connection: "Connection", labels: LabelValues, view: Mapping[str, Any]
     ) -> None:
         self.id: int = view["id"]
         self.row: int = view["row"]

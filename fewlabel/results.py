@@ -115,7 +115,7 @@ def _added_column(name: str, cells: list[Any], known: Any) -> Any:
     if _HOLDS_SHARES.fullmatch(name):
         return pandas.Series(cells, dtype=float)
     column = _typed(cells)
-    if known is None or not _HOLDS_LABELS.fullmatch(name) or isinstance(cells[0], list):
+    if known is None or not _HOLDS_LABELS.fullmatch(name) or list in map(type, cells):
         return column
     if known.dtype == "category":
         spelled = {key_of(name_of(each)): each for each in known.cat.categories}

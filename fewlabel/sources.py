@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -33,27 +33,34 @@ def settled(data: Any) -> Any:
     if _is_array(data):
         return data if data.dtype.kind in "biuf" else data.tolist()
     if not is_several(data) or hasattr(data, "read"):
-        raise TypeError(
-            f"The rows must be a pandas frame, a list of dicts or a path, not {type(data).__name__}."
-        )
+        kind = type(data).__name__
+        raise TypeError(f"The rows must be a pandas frame, a list of dicts or a path, not {kind}.")
     return list(data)
 
 
 @contextmanager
 def form_of(data: Any, options: Mapping[str, Any]) -> Iterator[Form]:
     """`data` is settled. Whatever is not a file yet becomes one for the time being."""
-    with TemporaryDirectory(prefix="fewlabel-") as folder:
+    with TemporaryDirectory(prefix="fewlabel-") as folder, ExitStack() as stack:
         options = dict(options)
         arrays = {name: options.pop(name, None) for name in ("vectors", "probabilities")}
         files = {"file": _as_file(data, Path(folder))}
         for name, array in arrays.items():
-            if isinstance(array, str | os.PathLike):
-                files[name] = Path(array).expanduser()
-            elif array is not None:
-                files[name] = _write_array(array, Path(folder, f"{name}.npy"))
+            if array is not None:
+                files[name] = stack.enter_context(array_file(array))
         plain = plain_options(options, data if frames.is_frame(data) else None)
         fields = {name: _field(name, value) for name, value in plain.items() if value is not None}
         yield Form(files, fields, None if isinstance(data, Path) else len(data))
+
+
+@contextmanager
+def array_file(array: Any) -> Iterator[Path]:
+    """A `.npy` file, for a path to one or for anything that numpy takes."""
+    if isinstance(array, str | os.PathLike):
+        yield Path(array).expanduser()
+        return
+    with TemporaryDirectory(prefix="fewlabel-") as folder:
+        yield _write_array(array, Path(folder, "array.npy"))
 
 
 def plain_options(options: Mapping[str, Any], frame: Any) -> dict[str, Any]:
