@@ -55,7 +55,7 @@ class Credential(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     # None for the invite that creates the first admin.
     user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"), index=True)
-    kind: Mapped[str]  # token | login | invite
+    kind: Mapped[str]  # token | login | invite | link
     digest: Mapped[str] = mapped_column(unique=True)
     created_at: Mapped[float] = mapped_column(default=time.time)
     expires_at: Mapped[float | None]

@@ -1,6 +1,7 @@
 import time
 
 import pytest
+from pydantic import SecretStr
 from sqlalchemy import select
 
 from app.services.people.accounts import first_admin_invite
@@ -146,3 +147,44 @@ def test_an_admin_cannot_lock_themselves_out(admin):
 def test_cross_site_writes_are_refused(admin, headers, status):
     assert admin.request("POST", "/users", headers, json={"name": "Ann"}).status_code == status
     ok(admin.request("GET", "/users", headers))
+
+
+def link_of(caller):
+    return ok(caller.post("/login-links"))["path"]
+
+
+def test_a_login_link_works_once_and_only_soon(service, admin, browser, monkeypatch):
+    ann = admin.annotator("Ann")
+    link, late = link_of(ann), link_of(ann)
+
+    entered = service.http.get(link, params={"next": "//elsewhere"}, follow_redirects=False)
+
+    assert entered.headers["location"] == "/"
+    assert ok(browser.get("/me"))["name"] == "Ann"
+    assert service.http.get(link).status_code == 200  # A second click, in the same browser.
+    assert "Only a token" in refused(browser.post("/login-links"), 403)
+    ok(browser.post("/logout"))
+    assert "no longer works" in service.http.get(link).text
+    later = time.time() + 601
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert service.http.get(late).status_code == 404
+
+
+def test_a_link_and_its_login_end_with_the_token_that_asked_for_it(service, admin, browser):
+    ann = admin.annotator("Ann")
+    unused = link_of(ann)
+    ok(service.http.get(link_of(ann)))
+
+    ok(admin.delete(f"/tokens/{ann.user['tokens'][0]['id']}"))
+    ok(admin.post(f"/users/{ann.user['id']}/tokens"))
+
+    refused(browser.get("/me"), 401)
+    assert service.http.get(unused).status_code == 404
+
+    ok(service.http.get(link_of(admin)))
+    cookie = {"Cookie": f"fewlabel_login={service.http.cookies['fewlabel_login']}"}
+    service.restart()
+    assert ok(browser.request("GET", "/me", headers=cookie))["role"] == "admin"
+    service.settings = service.settings.model_copy(update={"admin_token": SecretStr("a new one")})
+    service.restart()
+    refused(browser.request("GET", "/me", headers=cookie), 401)

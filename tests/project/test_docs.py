@@ -39,7 +39,7 @@ def test_the_readme_lists_every_page_and_every_link_leads_somewhere():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("language", ["sh", "python"])
-def test_the_readme_s_examples_label_a_file(example_server, tmp_path, language):
-    examples = re.findall(rf"```{language}\n(.*?)```", README, re.DOTALL)
+def test_the_api_page_s_programs_label_a_file(example_server, tmp_path, language):
+    examples = re.findall(rf"```{language}\n(.*?)```", REST, re.DOTALL)
     (example,) = [text for text in examples if "/api/v1" in text]
     assert labels_from(example, language, example_server, tmp_path) == ALL_SPAM

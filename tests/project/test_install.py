@@ -1,32 +1,49 @@
 """What users install runs the main job, far from this checkout."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
 import sysconfig
+import venv
 from pathlib import Path
 
 import pytest
 
-from tests.support.samples import LABELS, blobs
-from tests.support.server import Server
+from tests.support.client import records
+from tests.support.samples import blobs
 
 ROOT = Path(__file__).parents[2]
+PROGRAM = """
+import re, sys, fewlabel, httpx2
+
+truth = sys.argv[1:]
+with fewlabel.local("my-folder") as client:
+    pool = client.create_pool("points.csv", labels=set(truth), target_error=0.3)
+    for query in pool.queries():
+        query.answer(truth[query.row])
+    assert pool.certificate.error_bound <= 0.3
+    pool.export("labeled.csv")
+
+    browser = httpx2.Client(base_url=client.url, follow_redirects=True, trust_env=False)
+    stylesheet = re.search(r'href="([^"]+[.]css)"', browser.get(pool.url).text)[1]
+    assert browser.get(stylesheet).headers["content-type"].startswith("text/css")
+"""
 
 pytestmark = pytest.mark.slow
 
 
 def run(*command, cwd=None):
-    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    apart = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    result = subprocess.run(command, cwd=cwd, env=apart, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
 
 
 @pytest.fixture
 def source(tmp_path):
     """A copy of what a build needs."""
-    for name in ("app", "migrations"):
+    for name in ("app", "fewlabel", "migrations"):
         shutil.copytree(ROOT / name, tmp_path / "source" / name)
     for name in ("pyproject.toml", "README.md", ".gitignore"):
         shutil.copy(ROOT / name, tmp_path / "source")
@@ -46,21 +63,21 @@ def git_url(source):
 
 
 @pytest.mark.parametrize("package", [wheel, git_url])
-def test_an_installed_copy_labels_a_pool(package, source, tmp_path):
-    target = tmp_path / "site"
-    flags = "--no-deps", "--no-build-isolation", "--no-compile", "--target", target
-    run(sys.executable, "-m", "pip", "install", *flags, package(source))
+def test_an_installed_copy_certifies_a_pool(package, source, tmp_path):
+    venv.create(environment := tmp_path / "environment", symlinks=True)
+    (site,) = environment.glob("lib/*/site-packages")
+    # The .pth files of that folder are not read, so the dependencies are there but no checkout is.
+    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    flags = "--no-deps", "--no-build-isolation", "--no-compile", "--ignore-installed"
+    run(environment / "bin/python", "-m", "pip", "install", *flags, package(source))
     shutil.rmtree(source)
-    # With -S, no .pth file is read, so the dependencies are there but this checkout is not.
-    server = Server(tmp_path / "elsewhere", command=(sys.executable, "-S", target / "bin/fewlabel"))
-    server.environment["PYTHONPATH"] = os.pathsep.join([str(target), sysconfig.get_path("purelib")])
-    file, truth = blobs()
+    (folder := tmp_path / "elsewhere").mkdir()
+    file, truth = blobs(45)
+    (folder / "points.csv").write_bytes(file)
+    (folder / "app.py").write_text("raise SystemExit('An app.py that is not ours was run.')")
 
-    with server:
-        pool = server.admin.create(file, labels=LABELS, budget=20)
-        server.admin.label(pool, truth)
+    run(environment / "bin/python", "-c", PROGRAM, *truth, cwd=folder)
 
-        assert [row["final_label"] for row in server.admin.export(pool)] == truth
-        page = server.http.get("/login").text
-        stylesheet = re.search(r'href="([^"]+\.css)"', page)[1]
-        assert server.http.get(stylesheet).headers["content-type"].startswith("text/css")
+    assert [row["final_label"] for row in records((folder / "labeled.csv").read_bytes())] == truth
+    assert (site / "fewlabel/py.typed").exists()
+    assert "serve" in run(environment / "bin/fewlabel", "--help", cwd=folder)

@@ -15,7 +15,7 @@ CONTENT, TRUTH = blobs(90)
 ROOT = "/under/here"
 # The status for: an annotator of another pool, an annotator, an admin.
 ANYONE, MEMBERS, ADMINS = (200, 200, 200), (404, 200, 200), (403, 403, 200)
-OPEN = {"/login": 200, "/join/{secret}": 404}
+OPEN = {"/login": 200, "/join/{secret}": 404, "/enter/{link}": 404}
 ACCESS = {
     "/": ANYONE,
     "/upload": ADMINS,
