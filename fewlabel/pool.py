@@ -191,9 +191,7 @@ class Pool:
             raise ValueError(f"There is no download {name!r}. Choose from {', '.join(_DOWNLOADS)}.")
         route, target = f"{self._path}/{name}", Path(path or name).expanduser()
         if name == "evidence.zip":
-            if (certificate := self.info["certificate"]) is None:
-                raise Error("The pool has no certificate yet, and so no evidence. Label on.")
-            route = f"/audits/{certificate['audit']}/{name}"
+            route = f"/audits/{self._certifying_audit()}/{name}"
         self._connection.download(route, target := target / name if target.is_dir() else target)
         return target
 
@@ -296,6 +294,13 @@ class Pool:
         if view["done"] == "budget":
             raise Error("The budget is spent, and the audit has not ended. Raise the budget.")
         return False
+
+    def _certifying_audit(self) -> int:
+        """A certificate has its audit's number in the pool, while routes take its id."""
+        if (certificate := self.info["certificate"]) is None:
+            raise Error("The pool has no certificate yet, and so no evidence. Label on.")
+        audits = self._connection.items(f"{self._path}/audits")
+        return next(int(it["id"]) for it in audits if it["number"] == certificate["audit"])
 
     def _await_preparation(self) -> None:
         view = self._await(_is_ready)

@@ -1,14 +1,15 @@
 """What an admin and an annotator do through the client."""
 
 import io
-import zipfile
 
 import httpx2
 import numpy as np
 import pytest
 from PIL import Image
+from typer.testing import CliRunner
 
 import fewlabel
+from app.cli import commands
 from tests.support.client import records
 from tests.support.samples import LABELS, blobs, pictures
 
@@ -26,6 +27,9 @@ def labels_of(rows):
 
 
 def test_a_file_is_labeled_to_a_certificate_and_taken_home(client, tmp_path):
+    # With an audit in another pool, the id of this pool's audit differs from its number.
+    (other := client.create_pool(ROWS, labels=LABELS)).bulk_label(range(60), "red")
+    other.audit(5)
     (file := tmp_path / "points.csv").write_bytes(CONTENT)
     pool = client.create_pool(file, labels=LABELS, target_error=0.2)
     assert (pool.done, pool.certificate) == (None, None)
@@ -41,7 +45,9 @@ def test_a_file_is_labeled_to_a_certificate_and_taken_home(client, tmp_path):
     assert (pool.done, certificate.annotators, certificate.rows) == ("certified", "fallible", 60)
     assert certificate.error_bound <= 0.2
     assert labels_of(records(pool.export(tmp_path / "out.CSV").read_bytes())) == TRUTH
-    assert zipfile.is_zipfile(pool.download("evidence.zip", tmp_path))
+    files = pool.download("evidence.zip", tmp_path), tmp_path / "out.CSV"
+    verified = CliRunner().invoke(commands, ["verify", *map(str, files)])
+    assert verified.exit_code == 0, verified.output
     assert labels_of(pool.predict([{"x": 12, "y": 0}, {"x": 0, "y": 12}])) == ["green", "blue"]
     assert labels_of(records(pool.predict(file, tmp_path / "new.csv").read_bytes())) == TRUTH
     with pytest.raises(ValueError, match="names no format"):
