@@ -75,6 +75,25 @@ def test_an_answer_is_repeated_with_the_revision_that_it_builds_on(server, clien
     assert bodies == [{"label": "spam", "revision": 3}] * 2
 
 
+def test_an_answer_may_be_a_set_of_labels_or_a_new_label(server, client):
+    server.replies = [reply(), reply(body={"queries": [QUERY]}), *[reply(body=QUERY)] * 4]
+    query = next(client.pool(1).queries())
+
+    query.answer({"b;c", 1})
+    query.answer([])
+    query.answer(new_label="refund")
+    query.answer(["a"], new_label="refund")
+    with pytest.raises(ValueError, match="None is not a label"):
+        query.answer()
+
+    assert [json.loads(body) for method, _, body in server.requests if method == "PUT"] == [
+        {"labels": ["1", "b;c"], "revision": 3},
+        {"labels": [], "revision": 3},
+        {"new_label": "refund", "revision": 3},
+        {"labels": ["a"], "new_label": "refund", "revision": 3},
+    ]
+
+
 @pytest.mark.parametrize("failure", [HANG_UP, reply(504, b"")])
 def test_an_upload_is_sent_again_only_if_it_was_surely_refused(server, client, failure):
     server.replies = [reply(429), failure, reply()]
@@ -115,7 +134,7 @@ def test_a_reply_from_something_else_is_named_and_not_followed(server, client):
 
 def test_a_failed_preparation_ends_the_wait_with_its_cause(server, client):
     server.replies = [reply(), reply(body=POOL | {"status": "failed", "error": "No memory."})]
-    with pytest.raises(fewlabel.Error, match="could not be prepared. No memory"):
+    with pytest.raises(fewlabel.Error, match=r"could not be prepared\. No memory"):
         client.pool(1).wait()
 
 

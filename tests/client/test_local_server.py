@@ -28,11 +28,11 @@ def test_the_import_loads_only_the_standard_library():
 def test_a_server_is_its_folder_s_own_and_never_outlives_its_program(tmp_path, monkeypatch):
     monkeypatch.setenv("FEWLABEL_DATABASE_URL", f"sqlite:///{tmp_path}/another.db")
     folder = tmp_path / "my földer"
-    program = f"client = fewlabel.local({str(folder)!r})\nclient.add_user('Ann')\nprint(flush=True)\ninput()"
+    program = f"fewlabel.local({str(folder)!r}).add_user('Ann')\nprint(flush=True)\ninput()"
     pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
     with subprocess.Popen(python(program), cwd=ROOT, **pipes) as first:
         assert first.stdout.readline() == b"\n"
-        with pytest.raises(fewlabel.Error, match="did not start.*[Aa]nother"):
+        with pytest.raises(fewlabel.Error, match=r"did not start.*[Aa]nother"):
             fewlabel.local(folder)
         first.kill()
     (lock,) = folder.glob("*.lock")

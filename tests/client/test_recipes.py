@@ -25,6 +25,9 @@ WORDS = {
     "ham": "see you at lunch running late sorry",
     "relevant": "trial drug migraine children placebo dose",
     "irrelevant": "survey soil farming rivers rainfall crops",
+    "price": "too expensive hidden fees want refund",
+    "delivery": "parcel came late box damaged courier",
+    "other": "nothing really all fine thank you",
 }
 
 
@@ -116,6 +119,18 @@ def test_screen_papers(run, capsys):
 
     assert relevant.index.tolist() == [0, 8, 16, 24, 32]
     assert float(re.search(r"recall_bound=([\d.]+)", capsys.readouterr().out)[1]) >= 0.9
+
+
+def test_tag_survey_answers(run, capsys):
+    truth = ["price", "delivery", "price", "other"] * 10
+    save("survey.csv", Timestamp=range(40), **{"What went wrong?": texts_for(truth)})
+
+    run(RECIPES["Tag survey answers"], truth)
+
+    ranges = re.findall(r"^(\w+): (\d+)% to (\d+)%$", capsys.readouterr().out, re.MULTILINE)
+    assert [theme for theme, *_ in ranges] == ["price", "delivery", "other"]
+    assert all(int(low) <= 2.5 * truth.count(theme) <= int(high) for theme, low, high in ranges)
+    assert pd.read_excel("tagged.xlsx", engine="openpyxl").final_label.tolist() == truth
 
 
 def test_train_a_classifier_on_the_export(run, capsys):
