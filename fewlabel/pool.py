@@ -96,9 +96,9 @@ class Pool:
 
     def history(self) -> Iterator[tuple[Query, Any]]:
         """Your own queries with their answers, newest first. A skip's answer is None."""
-        names = self._names_by_id()
+        read = self._label_reader()
         for item in self._connection.items(f"{self._path}/history"):
-            yield Query(self._connection, self._labels, item), self._label_in(item, names)
+            yield Query(self._connection, self._labels, item), read(item, "label")
 
     def wait(
         self, until: Literal["done", "ready", "audited"] = "done", *, timeout: float | None = None
@@ -199,12 +199,11 @@ class Pool:
         """The rows that match the filters of `GET /pools/{id}/rows`, with their labels."""
         if filters.keys() & {"limit", "cursor"}:
             raise TypeError("rows() turns the pages itself. Use itertools.islice for a few rows.")
-        names = self._names_by_id()
+        read = self._label_reader()
         filters |= {} if label is None else {"label_id": self._label_id(label)}
         for item in self._connection.items(f"{self._path}/rows", frames.plain(filters)):
-            machine = self._labels.value(item.get("machine_label"))
-            found = {"fields": fields_of(item), "label": self._label_in(item, names)}
-            yield item | found | {"machine_label": machine}
+            labels = {field: read(item, field) for field in ("label", "machine_label")}
+            yield item | labels | {"fields": fields_of(item)}
 
     def append(self, data: Any, *, wait: bool = True, **options: Any) -> None:
         """Add rows, which prepares the pool anew."""
@@ -337,13 +336,21 @@ class Pool:
     def _names_by_id(self) -> dict[int, str]:
         return {label["id"]: label["name"] for label in self.info["labels"]}
 
-    def _label_in(self, item: View, names: dict[int, str]) -> Any:
-        several = item.get("label_ids")
-        ids: list[Any] = [item.get("label_id")] if several is None else several
-        if not names.keys() >= set(ids) - {None}:  # A label was added meanwhile.
-            names |= self._names_by_id()
-        labels = [self._labels.value(names.get(each)) for each in ids]
-        return labels[0] if several is None else labels
+    def _label_reader(self) -> Callable[[View, str], Any]:
+        """Reads an item's `label` or `machine_label`. With `multi_label` each is a list."""
+        is_multi, names = self.info["options"].get("multi_label"), dict[int, str]()
+
+        def value(label_id: int) -> Any:
+            if label_id not in names:  # Also for a label that was added meanwhile.
+                names.update(self._names_by_id())
+            return self._labels.value(names.get(label_id))
+
+        def read(item: View, field: str) -> Any:
+            if (found := item[f"{field}_ids" if is_multi else f"{field}_id"]) is None:
+                return None
+            return [value(each) for each in found] if is_multi else value(found)
+
+        return read
 
     def _label_id(self, label: Any) -> int:
         names = self._names_by_id()

@@ -94,6 +94,15 @@ def test_an_answer_may_be_a_set_of_labels_or_a_new_label(server, client):
     ]
 
 
+@pytest.mark.parametrize(("is_multi", "expected"), [(False, "b"), (True, ["b"])])
+def test_only_a_pool_with_sets_of_labels_gives_lists(server, client, is_multi, expected):
+    pool = POOL | {"options": {"multi_label": is_multi}, "labels": [{"id": 2, "name": "b"}]}
+    page = {"items": [QUERY | {"label_id": 2, "label_ids": [2]}], "next_cursor": None}
+    server.replies = [reply(), reply(body=pool), reply(body=page), reply(body=pool)]
+
+    assert [label for _, label in client.pool(1).history()] == [expected]
+
+
 @pytest.mark.parametrize("failure", [HANG_UP, reply(504, b"")])
 def test_an_upload_is_sent_again_only_if_it_was_surely_refused(server, client, failure):
     server.replies = [reply(429), failure, reply()]
