@@ -10,6 +10,14 @@ import pytest
 import fewlabel
 
 ROOT = Path(__file__).parents[2]
+TWO_CLIENTS = """
+client = fewlabel.local(sys.argv[1])
+with fewlabel.local(sys.argv[1]) as again:
+    assert again.url == client.url
+assert client.pools() == []
+print(flush=True)
+input()
+"""
 
 
 def python(program):
@@ -28,21 +36,12 @@ def test_the_import_loads_only_the_standard_library():
 def test_a_server_is_its_folder_s_own_and_never_outlives_its_program(tmp_path, monkeypatch):
     monkeypatch.setenv("FEWLABEL_DATABASE_URL", f"sqlite:///{tmp_path}/another.db")
     folder = tmp_path / "my földer"
-    program = f"fewlabel.local({str(folder)!r}).add_user('Ann')\nprint(flush=True)\ninput()"
     pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
-    with subprocess.Popen(python(program), cwd=ROOT, **pipes) as first:
+    with subprocess.Popen([*python(TWO_CLIENTS), folder], cwd=ROOT, **pipes) as first:
         assert first.stdout.readline() == b"\n"
         with pytest.raises(fewlabel.Error, match=r"did not start.*[Aa]nother"):
             fewlabel.local(folder)
         first.kill()
     (lock,) = folder.glob("*.lock")
     with filelock.FileLock(lock, timeout=60):
-        pass
-
-    with fewlabel.local(folder) as client:
-        with fewlabel.local(folder) as again:
-            assert again.url == client.url
-        assert "Ann" in [user["name"] for user in client.request("GET", "/users")["items"]]
-
-    with filelock.FileLock(lock, timeout=0):
         assert not (tmp_path / "another.db").exists()

@@ -15,7 +15,7 @@ from tests.support.samples import blobs
 
 ROOT = Path(__file__).parents[2]
 PROGRAM = """
-import re, sys, fewlabel, httpx2
+import glob, re, sys, fewlabel, filelock, httpx2
 
 truth = sys.argv[1:]
 with fewlabel.local("my-folder") as client:
@@ -28,6 +28,9 @@ with fewlabel.local("my-folder") as client:
     browser = httpx2.Client(base_url=client.url, follow_redirects=True, trust_env=False)
     stylesheet = re.search(r'href="([^"]+[.]css)"', browser.get(pool.url).text)[1]
     assert browser.get(stylesheet).headers["content-type"].startswith("text/css")
+
+(lock,) = glob.glob("my-folder/*.lock")
+filelock.FileLock(lock).acquire(timeout=0)  # The server has stopped.
 """
 
 pytestmark = pytest.mark.slow
