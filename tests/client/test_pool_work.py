@@ -110,6 +110,13 @@ def test_an_admin_edits_labels_rows_and_options(client, pool):
     assert client.pools() == []
 
 
+def test_an_archive_becomes_a_pool_with_the_same_export(client, pool, tmp_path):
+    pool.rule(0, "blue")
+    copy = client.import_archive(pool.download("archive.zip", tmp_path))
+    assert copy.id != pool.id
+    assert copy.to_records() == pool.to_records()
+
+
 def test_a_list_is_read_past_its_first_page(client):
     pool = client.create_pool(np.arange(260.0).reshape(130, 2), labels=LABELS)
     assert [it["row"] for it in pool.rows()] == list(range(130))

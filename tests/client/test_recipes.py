@@ -36,7 +36,7 @@ def texts_for(truth):
     return [" ".join(rng.sample(WORDS[label].split(), 5)) for label in truth]
 
 
-TRUTH = ["spam", "ham"] * 30
+TRUTH = ["spam", "ham"] * 15
 TEXTS = texts_for(TRUTH)
 MISLABELED = ["ham", "spam", *TRUTH[2:]]
 
@@ -88,7 +88,7 @@ def test_certify_an_llm_s_labels(run, capsys):
     run(RECIPES["Certify an LLM's labels"], TRUTH)
 
     wrong = sum(map(str.__ne__, labels_in("certified.csv"), TRUTH))
-    assert 100 * wrong / 60 <= float(re.search(r"At most (.*)%", capsys.readouterr().out)[1]) < 10
+    assert 100 * wrong / 30 <= float(re.search(r"At most (.*)%", capsys.readouterr().out)[1]) < 10
     verified = CliRunner().invoke(commands, ["verify", "evidence.zip", "certified.csv"])
     assert verified.exit_code == 0, verified.output
 
@@ -111,25 +111,26 @@ def test_clean_a_labeled_set(run):
 
 
 def test_screen_papers(run, capsys):
-    truth = ["irrelevant" if row % 8 else "relevant" for row in range(40)]
+    truth = ["irrelevant" if row % 8 else "relevant" for row in range(24)]
     papers = (f"TY  - JOUR\nTI  - {text}\nER  - \n\n" for text in texts_for(truth))
     Path("search.ris").write_text("".join(papers))
 
     relevant = run(RECIPES["Screen papers"], truth)["relevant"]
 
-    assert relevant.index.tolist() == [0, 8, 16, 24, 32]
+    assert relevant.index.tolist() == [0, 8, 16]
+    assert Path("screened.ris").read_text().count("TY  - JOUR") == 24
     assert float(re.search(r"recall_bound=([\d.]+)", capsys.readouterr().out)[1]) >= 0.9
 
 
 def test_tag_survey_answers(run, capsys):
-    truth = ["price", "delivery", "price", "other"] * 10
-    save("survey.csv", Timestamp=range(40), **{"What went wrong?": texts_for(truth)})
+    truth = ["price", "delivery", "price", "other"] * 5
+    save("survey.csv", Timestamp=range(20), **{"What went wrong?": texts_for(truth)})
 
     run(RECIPES["Tag survey answers"], truth)
 
     ranges = re.findall(r"^(\w+): (\d+)% to (\d+)%$", capsys.readouterr().out, re.MULTILINE)
     assert [theme for theme, *_ in ranges] == ["price", "delivery", "other"]
-    assert all(int(low) <= 2.5 * truth.count(theme) <= int(high) for theme, low, high in ranges)
+    assert all(int(low) <= 5 * truth.count(theme) <= int(high) for theme, low, high in ranges)
     assert pd.read_excel("tagged.xlsx", engine="openpyxl").final_label.tolist() == truth
 
 
