@@ -164,7 +164,7 @@ def test_a_login_link_works_once_and_only_soon(service, admin, browser, monkeypa
     assert service.http.get(link).status_code == 200  # A second click, in the same browser.
     assert "Only a token" in refused(browser.post("/login-links"), 403)
     ok(browser.post("/logout"))
-    assert "no longer works" in service.http.get(link).text
+    assert "no longer works" in service.http.get(link, headers={"Accept": "text/html"}).text
     later = time.time() + 601
     monkeypatch.setattr(time, "time", lambda: later)
     assert service.http.get(late).status_code == 404

@@ -50,7 +50,7 @@ def site(tmp_path_factory):
 
 def opened(site, path, token=ADMIN_TOKEN, **params):
     headers = {"Accept": "text/html"} | ({"Authorization": f"Bearer {token}"} if token else {})
-    url = ROOT + path.format(pool_id=1, audit_id=1, secret="unknown")
+    url = ROOT + path.format(pool_id=1, audit_id=1, secret="unknown", link="unknown")
     return site.http.get(url, headers=headers, params=params, follow_redirects=False)
 
 
