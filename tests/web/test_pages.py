@@ -15,7 +15,7 @@ CONTENT, TRUTH = blobs(90)
 ROOT = "/under/here"
 # The status for: an annotator of another pool, an annotator, an admin.
 ANYONE, MEMBERS, ADMINS = (200, 200, 200), (404, 200, 200), (403, 403, 200)
-OPEN = {"/login": 200, "/join/{secret}": 404}
+OPEN = {"/login": 200, "/join/{secret}": 404, "/enter/{link}": 404}
 ACCESS = {
     "/": ANYONE,
     "/upload": ADMINS,
@@ -50,7 +50,7 @@ def site(tmp_path_factory):
 
 def opened(site, path, token=ADMIN_TOKEN, **params):
     headers = {"Accept": "text/html"} | ({"Authorization": f"Bearer {token}"} if token else {})
-    url = ROOT + path.format(pool_id=1, audit_id=1, secret="unknown")
+    url = ROOT + path.format(pool_id=1, audit_id=1, secret="unknown", link="unknown")
     return site.http.get(url, headers=headers, params=params, follow_redirects=False)
 
 
