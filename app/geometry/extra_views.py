@@ -5,7 +5,7 @@ docs/features.md lists them.
 """
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -57,16 +57,36 @@ class Plan:
 class ViewMaker:
     """Gives the points of any rows in a pool's extra views. Its state is a set of named arrays."""
 
-    def __init__(self, arrays: Mapping[str, Array]) -> None:
-        self._featurizer = Featurizer(arrays)
-        self._passes = [Pass(*values) for values in json.loads(arrays["passes"].item())]
+    def __init__(self, arrays: Mapping[str, Array], *, complete: bool = False) -> None:
+        self._featurizer = Featurizer(arrays, complete=complete)
+        self.passes = [Pass(*values) for values in json.loads(arrays["passes"].item())]
 
     @classmethod
     def unfitted(cls, passes: Sequence[Pass], seed: int) -> Self:
         return cls({"passes": np.array([json.dumps(passes)]), "seed": np.array([seed])})
 
+    @classmethod
+    def fitted(cls, passes: Sequence[Pass], numbers: Mapping[str, Array]) -> Self:
+        return cls({**numbers, "passes": np.array([json.dumps(passes)])}, complete=True)
+
     def to_arrays(self) -> dict[str, Array]:
         return self._featurizer.to_arrays()
+
+    @property
+    def numbers(self) -> dict[str, Array]:
+        return self._featurizer.parts.numbers
+
+    def only(self, views: Collection[str]) -> Self:
+        """The same, without the passes and the arrays that these views do not need."""
+        needed = {*views, *((WHOLE, SECOND) if TOGETHER in views else ())}
+        passes = [
+            step._replace(views=[name if name in needed else "" for name in step.views])
+            for step in self.passes
+            if needed.intersection(step.views)
+        ]
+        parts = {*needed, "seed", *(["grams"] if CHARACTERS in needed else [])}
+        kept = {key: array for key, array in self.numbers.items() if key.split(".")[0] in parts}
+        return self.fitted(passes, kept)
 
     def transform(
         self, inputs: Inputs, first: Floats, workers: Workers = HERE
@@ -79,10 +99,12 @@ class ViewMaker:
 
         views = {
             name: reduced(name, vectors)
-            for step in self._passes
+            for step in self.passes
             for name, vectors in self._run(step, inputs.texts, workers)
         }
-        if last_layers := [views[name] for name in (WHOLE, SECOND) if name in views]:
+        parts = self._featurizer.parts
+        last_layers = [views[name] for name in (WHOLE, SECOND) if name in views]
+        if last_layers and (not parts.complete or f"{TOGETHER}.offset" in parts.arrays):
             views[TOGETHER] = reduced(TOGETHER, np.hstack([first, *last_layers]))
         return views
 

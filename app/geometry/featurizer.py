@@ -37,8 +37,8 @@ class Scaling:
 class Featurizer:
     """Its whole state is a set of named arrays, which can be stored without pickling."""
 
-    def __init__(self, arrays: Mapping[str, Array]) -> None:
-        self.parts = FittedParts(arrays)
+    def __init__(self, arrays: Mapping[str, Array], *, complete: bool = False) -> None:
+        self.parts = FittedParts(arrays, complete=complete)
 
     @classmethod
     def unfitted(cls, recipe: Recipe) -> Self:
@@ -57,6 +57,11 @@ class Featurizer:
 
     def to_arrays(self) -> dict[str, Array]:
         return dict(self.parts.arrays)
+
+    @property
+    def kinds(self) -> list[Kind]:
+        """The kinds of input that it was fitted to."""
+        return [kind for kind in get_args(Kind) if f"{kind}.offset" in self.parts.arrays]
 
     def choose(self, settings: Mapping[str, str]) -> None:
         self.parts.arrays |= {name: np.array([value]) for name, value in settings.items()}

@@ -17,15 +17,20 @@ class FittedParts:
     """A part is a dataclass of arrays. It is fitted when it is first needed, and then kept.
 
     The arrays are stored with the pool, so the names of the parts and of their fields must never
-    change.
+    change. Parts that are `complete` are never fitted: one that is missing is a KeyError.
     """
 
-    def __init__(self, arrays: Mapping[str, Array]) -> None:
-        self.arrays = dict(arrays)
+    def __init__(self, arrays: Mapping[str, Array], *, complete: bool = False) -> None:
+        self.arrays, self.complete = dict(arrays), complete
 
     @property
     def seed(self) -> int:
         return int(self.arrays["seed"].item())
+
+    @property
+    def numbers(self) -> dict[str, Array]:
+        """All but the settings, which may name a folder of this machine."""
+        return {name: array for name, array in self.arrays.items() if array.dtype.kind != "U"}
 
     def setting(self, name: str) -> str:
         """A choice that was made when the pool was prepared, such as its `text_model`."""
@@ -34,7 +39,7 @@ class FittedParts:
     def fit_once(self, name: str, part_class: Any, fit: Callable[[], Part]) -> Part:
         """Return the part that is kept under this name. If there is none yet, `fit` makes it."""
         keys = {field.name: f"{name}.{field.name}" for field in fields(part_class)}
-        if not self.arrays.keys() >= set(keys.values()):
+        if not self.complete and not self.arrays.keys() >= set(keys.values()):
             fitted = fit()
             self.arrays |= {key: getattr(fitted, field) for field, key in keys.items()}
         part: Part = part_class(**{field: self.arrays[key] for field, key in keys.items()})

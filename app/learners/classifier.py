@@ -1,7 +1,8 @@
 """Label rows that are not in the pool."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -9,15 +10,12 @@ from app.arrays import UNKNOWN, Floats, Sparse
 from app.geometry.geometry import Geometry, Space
 from app.geometry.matrices import spans, unit_rows
 from app.geometry.neighbor_graph import OWN_SHARE
+from app.learners.familiarity import SAME_ROW, Reach
 from app.learners.hints import Predictions
 from app.learners.labeling import Guesses, Labeling
-from app.learners.models.model import Model
+from app.learners.models.model import CHUNK_ROWS, Model
+from app.learners.models.portable import portable
 from app.learners.propagators.nearest import votes
-from app.learners.propagators.scores import in_chunks
-
-CHUNK_ROWS = 8_192
-# A new row at a smaller squared distance from a row of the pool is a copy of it.
-SAME_ROW = 1e-8
 
 
 @dataclass(frozen=True)
@@ -31,76 +29,141 @@ class NewRows:
     views: Mapping[str, Space]
 
 
-def predict(
-    geometry: Geometry,
-    labeling: Labeling,
-    model: Model,
-    new_points: Floats,
-    seed: int,
-    new_views: Mapping[str, Floats] | None = None,
-    predictions: Mapping[str, Predictions] | None = None,
-) -> Guesses:
-    """The guesses of the pool's model. A copy of a pool row gets its label and confidence.
+class Labeled(NamedTuple):
+    """What a classifier says of some consecutive rows."""
 
-    `new_views` has the new rows' points in each of the pool's extra views, and `predictions` has
-    what other models say of them.
+    guesses: Guesses
+    familiarity: Floats  # From 0, for a row that is unlike any in the pool, to 1.
+    chances: Floats | None  # The stack's probability of each label, if they were asked for.
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """All that labels new rows: what is kept of the pool's rows, their labels, and its stack.
+
+    A copy of a pool row gets that row's label and confidence. Any other row gets the stack's, or
+    else the vote of its nearest rows. Its confidence falls to that of a blind guess as the row gets
+    less familiar.
     """
-    rng, guesses = np.random.default_rng(seed), Guesses.unknown(len(new_points))
-    own = Placing(geometry, new_points, rng)
-    extra = {
-        name: Placing(view, (new_views or {})[name], rng) for name, view in geometry.views.items()
-    }
-    for span in spans(len(new_points), CHUNK_ROWS):
-        nearest = own.neighbors[span, 0]
-        words = None if geometry.words is None else geometry.words[nearest]
-        rows = NewRows(*own.space(span), words, {name: v.space(span) for name, v in extra.items()})
-        said = {source: each.of_rows(span) for source, each in (predictions or {}).items()}
-        found = model.for_new_rows(said).guesses(rows, np.arange(len(rows.points)))
-        is_copy = np.square(rows.points - geometry.points[nearest]).sum(axis=1) < SAME_ROW
-        guesses.labels[span] = np.where(is_copy, labeling.labels[nearest], found.labels)
-        guesses.confidence[span] = np.where(is_copy, labeling.confidence[nearest], found.confidence)
-    return guesses
+
+    classes: int
+    seed: int
+    pool: Space  # Without a stack, only the points have any columns.
+    words: Sparse | None
+    views: Mapping[str, Space]  # Only those that the stack reads.
+    known: Guesses  # The label and the confidence of each of the pool's rows.
+    reach: Reach
+    stack: Model | None
+    by_vote: bool  # If so, the stack only shares out the probability that the vote leaves.
+
+    @classmethod
+    def of(
+        cls,
+        geometry: Geometry,
+        labeling: Labeling,
+        classes: int,
+        seed: int,
+        stack: Model | None,
+        by_vote: bool,
+    ) -> Self:
+        points, known = geometry.points, Guesses(labeling.labels, labeling.confidence)
+        reach = Reach.of(points, seed)
+        if stack is None:
+            bare = Space(points, points[:, :0], points[:, :0])
+            return cls(classes, seed, bare, None, {}, known, reach, None, by_vote=True)
+        stack, words, views = portable(stack, geometry)
+        pool = Space(points, geometry.smoothed, geometry.embedding)
+        return cls(classes, seed, pool, words, views, known, reach, stack, by_vote)
+
+    def label(
+        self,
+        points: Floats,
+        views: Mapping[str, Floats],
+        predictions: Mapping[str, Predictions],
+        detailed: bool = False,
+    ) -> Iterator[Labeled]:
+        """Label new rows, a chunk at a time.
+
+        `views` has their points in each of the extra views, and `predictions` has what other
+        models say of them.
+        """
+
+        def placed(pool: Space, new: Floats) -> Placing:
+            return Placing(pool, new, np.random.default_rng(self.seed))
+
+        stack = self.stack if detailed or not self.by_vote else None
+        own = placed(self.pool, points)
+        extra = {name: placed(view, views[name]) for name, view in self.views.items() if stack}
+        for span in spans(len(points), CHUNK_ROWS):
+            guesses, chances = None, None
+            if stack is not None:
+                nearest = own.neighbors[span, 0]
+                words = None if self.words is None else self.words[nearest]
+                new = NewRows(*own.space(span), words, {n: v.space(span) for n, v in extra.items()})
+                said = {source: each.of_rows(span) for source, each in predictions.items()}
+                model, rows = stack.for_new_rows(said), np.arange(len(nearest))
+                guesses = None if self.by_vote else model.guesses(new, rows)
+                if detailed:
+                    chances = np.zeros((len(rows), self.classes))
+                    chances[:, model.classes] = model.probabilities(new, rows)
+            yield self._tempered(own, span, guesses or self._vote(own, span), chances)
+
+    def _vote(self, own: "Placing", span: slice) -> Guesses:
+        """The vote of each row's nearest pool rows, weighted by nearness.
+
+        This is the classifier trained on the whole labeling of Dasgupta, "Two faces of active
+        learning" (2011), section 3.4. The confidence is the winner's share of the votes, each
+        counted as far as the labeling is sure of it.
+        """
+        voters = own.neighbors[span]
+        said = self.known.labels[voters]
+        weights = own.weights[span] * (said != UNKNOWN)
+        support = np.einsum("rab,rb->ra", said[:, :, None] == said[:, None, :], weights)
+        labels = said[np.arange(len(said)), support.argmax(axis=1)]
+        agree = said == labels[:, None]
+        sure = np.sum(weights * self.known.confidence[voters], axis=1, where=agree)
+        return Guesses(labels, np.minimum(sure, 1))
+
+    def _tempered(
+        self, own: "Placing", span: slice, found: Guesses, chances: Floats | None
+    ) -> Labeled:
+        nearest, distances = own.neighbors[span, 0], own.distances(span)
+        familiarity, blind = self.reach.familiarity(distances), 1 / self.classes
+        sure = found.confidence - (1 - familiarity) * np.maximum(found.confidence - blind, 0)
+        if chances is not None:
+            chances += (1 - familiarity[:, None]) * (blind - chances)
+        is_copy = distances[:, 0] ** 2 < SAME_ROW
+        labels = np.where(is_copy, self.known.labels[nearest], found.labels).astype(np.int32)
+        sure = np.where(is_copy, self.known.confidence[nearest], sure).astype(np.float32)
+        return Labeled(Guesses(labels, sure), familiarity, chances)
 
 
 class Placing:
     """Places new rows among their nearest rows in one view of the pool."""
 
     def __init__(self, pool: Geometry | Space, new: Floats, rng: np.random.Generator) -> None:
-        self._pool, self._new = pool, new
-        self.neighbors, self._weights = votes(pool.points, np.arange(len(pool.points)), new, rng)
+        self._pool, self._new = pool, _within_bounds(new, pool.points)
+        rows = np.arange(len(pool.points))
+        self.neighbors, self.weights = votes(pool.points, rows, self._new, rng)
+
+    def distances(self, span: slice) -> Floats:
+        """From each neighbor. Those of the search are too coarse to tell a copy."""
+        differences = self._pool.points[self.neighbors[span]] - self._new[span, None]
+        return np.asarray(np.linalg.norm(differences, axis=2))
 
     def space(self, span: slice) -> Space:
         def mean(values: Floats) -> Floats:
             near = values[self.neighbors[span]]
-            return np.asarray(np.einsum("rk,rkd->rd", self._weights[span], near), np.float32)
+            return np.asarray(np.einsum("rk,rkd->rd", self.weights[span], near), np.float32)
 
         pool, points = self._pool, self._new[span]
         smoothed = mean(pool.smoothed) + OWN_SHARE * (points - mean(pool.points))
         return Space(points, smoothed, unit_rows(mean(pool.embedding)))
 
 
-def classify(points: Floats, labeling: Labeling, new_points: Floats, seed: int) -> Guesses:
-    """The vote of each new row's nearest pool rows, weighted by nearness.
-
-    This serves a pool whose propagator leaves no model. It is the classifier trained on the whole
-    labeling of Dasgupta, "Two faces of active learning" (2011), section 3.4.
-
-    The confidence is the winner's share of the votes, each counted as far as the labeling is sure
-    of it. A copy of a pool row gets that row's label and confidence.
-    """
-    rows = np.flatnonzero(labeling.labels != UNKNOWN)
-    if len(rows) == 0:
-        return Guesses.unknown(len(new_points))
-    labeled = points if len(rows) == len(points) else points[rows]
-    voters, weights = votes(labeled, rows, new_points, np.random.default_rng(seed))
-    said = labeling.labels[voters]
-
-    def support(chunk: slice) -> Floats:
-        agree = said[chunk, :, None] == said[chunk, None, :]
-        totals: Floats = np.einsum("rab,rb->ra", agree, weights[chunk])
-        return totals
-
-    leader = in_chunks(support, len(said), said.shape[1] ** 2).labels
-    labels = said[np.arange(len(said)), leader]
-    sure = np.sum(weights * labeling.confidence[voters], axis=1, where=said == labels[:, None])
-    return Guesses(labels.astype(np.int32), np.minimum(sure, 1).astype(np.float32))
+def _within_bounds(new: Floats, pool: Floats) -> Floats:
+    """Draw wild rows in to far outside the pool, or they would blur the search for all others."""
+    bound = 4 * (1 + np.einsum("ij,ij->i", pool, pool).max() ** 0.5)
+    finite = np.nan_to_num(new, nan=bound)
+    lengths = np.sqrt(np.einsum("ij,ij->i", finite, finite, dtype=np.float64))
+    return np.asarray(finite * (bound / np.maximum(lengths, bound))[:, None], np.float32)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from app.arrays import Array
-from app.geometry.geometry import sparse_arrays, sparse_matrix
+from app.arrays import Array, Sparse
+from app.geometry.geometry import Space, sparse_arrays, sparse_matrix
 from app.learners.hints import NO_HINTS, Hints
 from app.learners.models.calibration import Calibration
 from app.learners.models.kernel import Basis, Term
@@ -25,6 +25,8 @@ VIEW_KINDS: dict[str, Any] = {"linear": LinearView, "steps": StepView, "words": 
 MODEL_ARRAYS = ("classes", "coefficients", "rows", "columns", "slack")
 PRIOR_ARRAYS = ("standards", "weights", "shifts")
 SEARCH_ARRAYS = ("lead_weights", "noises", "center_leads", "center_noises")
+# No fit comes near these. Past them, a small file could ask for any amount of memory and time.
+MOST_CENTERS, MOST_TERMS = 20_000, 1_000
 
 
 def to_arrays(model: Model) -> dict[str, Array]:
@@ -80,6 +82,40 @@ def from_arrays(arrays: Mapping[str, Array], hints: Hints = NO_HINTS) -> Model:
     return SearchModel(leads=leads, odds=Odds(**odds), **vars(model), **more)
 
 
+def from_untrusted_arrays(arrays: Mapping[str, Array]) -> Model:
+    """For new rows, from a file that anyone may have written. Raises ValueError at a fault."""
+    model = from_arrays(arrays).for_new_rows({})
+    for basis in (model.basis, *([model.prior.spread.basis] if model.prior else [])):
+        check_basis(basis)
+    if model.coefficients.shape != (model.basis.size, len(model.classes)):
+        raise ValueError("the coefficients do not fit the centers and the labels")
+    return model
+
+
+def check_basis(basis: Basis) -> None:
+    if not basis.views or {term.view for term in basis.kernel} != basis.views.keys():
+        raise ValueError("the kernel does not fit its views")
+    if basis.size > MOST_CENTERS or len(basis.kernel) > MOST_TERMS:
+        raise ValueError("the kernel is larger than any that a pool fits")
+    for name, view in basis.views.items():
+        shape = basis.centers[name].shape
+        if isinstance(view, LinearView) and view.source.rpartition("/")[2] not in Space._fields:
+            raise ValueError("a view reads features that rows do not have")
+        width = len(view.rarity) if isinstance(view, WordView) else shape[-1]
+        is_sparse = sparse.issparse(basis.centers[name])
+        if shape != (basis.size, width) or is_sparse != isinstance(view, WordView):
+            raise ValueError("the centers do not fit their views")
+
+
+def checked_sparse(name: str, arrays: Mapping[str, Array]) -> Sparse:
+    """scipy would follow a wrong index out of the matrix's memory."""
+    matrix, starts = sparse_matrix(name, arrays), arrays[f"{name}.indptr"]
+    matrix.check_format(full_check=True)
+    if np.any(starts[1:] < starts[:-1]):  # scipy checks this only if the last is above 0.
+        raise ValueError(f"the rows of {name} are out of order")
+    return matrix
+
+
 def _described(basis: Basis, prefix: str, arrays: dict[str, Array]) -> dict[str, Any]:
     """Return what JSON can hold of a basis, and add the rest to `arrays`."""
     views = {}
@@ -100,5 +136,5 @@ def _basis(described: dict[str, Any], prefix: str, arrays: Mapping[str, Array]) 
         large = {key: arrays[f"{prefix}view.{name}.{key}"] for key in view["arrays"]}
         views[name] = VIEW_KINDS[view["kind"]](**view["values"], **large)
         key = f"{prefix}centers.{name}"
-        centers[name] = arrays[key] if key in arrays else sparse_matrix(key, arrays)
+        centers[name] = arrays[key] if key in arrays else checked_sparse(key, arrays)
     return Basis({Term(*term): weight for term, weight in described["kernel"]}, views, centers)
