@@ -100,7 +100,7 @@ def model_file(model: str, names: Sequence[str]) -> Path:
     If any of them was downloaded before, it is used without asking the Hub. So a model stays the
     same from one preparation to the next, and it works without a network.
     """
-    found = _at_hand(model, names)
+    found = at_hand(model, names)
     if found is None and (name := _on_hub(model, names)):
         from huggingface_hub import hf_hub_download
 
@@ -112,13 +112,13 @@ def model_file(model: str, names: Sequence[str]) -> Path:
 
 def has_file(model: str, names: Sequence[str]) -> bool:
     """Whether the model has any of these files. None is downloaded."""
-    if _at_hand(model, names):
+    if at_hand(model, names):
         return True
     try:
         return _on_hub(model, names) is not None
     except Exception:
         # Without a network, a model whose weights were downloaded is taken to be complete.
-        if _at_hand(model, WEIGHTS):
+        if at_hand(model, WEIGHTS):
             return False
         raise
 
@@ -145,7 +145,7 @@ def _revision(model: str) -> str | None:
     return model.partition("@")[2] or REVISIONS.get(model)
 
 
-def _at_hand(model: str, names: Sequence[str]) -> Path | None:
+def at_hand(model: str, names: Sequence[str]) -> Path | None:
     if folder := _folder(model):
         return next((folder / name for name in names if (folder / name).is_file()), None)
     from huggingface_hub import try_to_load_from_cache

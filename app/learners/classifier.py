@@ -17,6 +17,9 @@ from app.learners.models.model import CHUNK_ROWS, Model
 from app.learners.models.portable import portable
 from app.learners.propagators.nearest import votes
 
+# The search for neighbors has a seed of its own, so that a model file need not give the pool's.
+SEED = 0
+
 
 @dataclass(frozen=True)
 class NewRows:
@@ -47,7 +50,6 @@ class Classifier:
     """
 
     classes: int
-    seed: int
     pool: Space  # Without a stack, only the points have any columns.
     words: Sparse | None
     views: Mapping[str, Space]  # Only those that the stack reads.
@@ -57,23 +59,21 @@ class Classifier:
     by_vote: bool  # If so, the stack only shares out the probability that the vote leaves.
 
     @classmethod
-    def of(
-        cls,
-        geometry: Geometry,
-        labeling: Labeling,
-        classes: int,
-        seed: int,
-        stack: Model | None,
-        by_vote: bool,
+    def voting(cls, points: Floats, labeling: Labeling, classes: int) -> Self:
+        bare, known = Space(points, points[:, :0], points[:, :0]), _known(labeling)
+        return cls(classes, bare, None, {}, known, Reach.of(points, SEED), None, by_vote=True)
+
+    @classmethod
+    def with_stack(
+        cls, geometry: Geometry, labeling: Labeling, classes: int, stack: Model, by_vote: bool
     ) -> Self:
-        points, known = geometry.points, Guesses(labeling.labels, labeling.confidence)
-        reach = Reach.of(points, seed)
-        if stack is None:
-            bare = Space(points, points[:, :0], points[:, :0])
-            return cls(classes, seed, bare, None, {}, known, reach, None, by_vote=True)
         stack, words, views = portable(stack, geometry)
-        pool = Space(points, geometry.smoothed, geometry.embedding)
-        return cls(classes, seed, pool, words, views, known, reach, stack, by_vote)
+        pool = Space(geometry.points, geometry.smoothed, geometry.embedding)
+        reach = Reach.of(geometry.points, SEED)
+        return cls(classes, pool, words, views, _known(labeling), reach, stack, by_vote)
+
+    def asks_stack(self, detailed: bool) -> bool:
+        return self.stack is not None and (detailed or not self.by_vote)
 
     def label(
         self,
@@ -87,13 +87,9 @@ class Classifier:
         `views` has their points in each of the extra views, and `predictions` has what other
         models say of them.
         """
-
-        def placed(pool: Space, new: Floats) -> Placing:
-            return Placing(pool, new, np.random.default_rng(self.seed))
-
-        stack = self.stack if detailed or not self.by_vote else None
-        own = placed(self.pool, points)
-        extra = {name: placed(view, views[name]) for name, view in self.views.items() if stack}
+        stack = self.stack if self.asks_stack(detailed) else None
+        own = Placing(self.pool, points)
+        extra = {name: Placing(view, views[name]) for name, view in self.views.items() if stack}
         for span in spans(len(points), CHUNK_ROWS):
             guesses, chances = None, None
             if stack is not None:
@@ -132,7 +128,7 @@ class Classifier:
         sure = found.confidence - (1 - familiarity) * np.maximum(found.confidence - blind, 0)
         if chances is not None:
             chances += (1 - familiarity[:, None]) * (blind - chances)
-        is_copy = distances[:, 0] ** 2 < SAME_ROW
+        is_copy = (distances[:, 0] ** 2 < SAME_ROW) & (self.known.labels[nearest] != UNKNOWN)
         labels = np.where(is_copy, self.known.labels[nearest], found.labels).astype(np.int32)
         sure = np.where(is_copy, self.known.confidence[nearest], sure).astype(np.float32)
         return Labeled(Guesses(labels, sure), familiarity, chances)
@@ -141,9 +137,11 @@ class Classifier:
 class Placing:
     """Places new rows among their nearest rows in one view of the pool."""
 
-    def __init__(self, pool: Geometry | Space, new: Floats, rng: np.random.Generator) -> None:
+    def __init__(self, pool: Space, new: Floats) -> None:
+        if new.shape[1] != pool.points.shape[1]:
+            raise ValueError("the rows' points are not as wide as the pool's")
         self._pool, self._new = pool, _within_bounds(new, pool.points)
-        rows = np.arange(len(pool.points))
+        rows, rng = np.arange(len(pool.points)), np.random.default_rng(SEED)
         self.neighbors, self.weights = votes(pool.points, rows, self._new, rng)
 
     def distances(self, span: slice) -> Floats:
@@ -159,6 +157,10 @@ class Placing:
         pool, points = self._pool, self._new[span]
         smoothed = mean(pool.smoothed) + OWN_SHARE * (points - mean(pool.points))
         return Space(points, smoothed, unit_rows(mean(pool.embedding)))
+
+
+def _known(labeling: Labeling) -> Guesses:
+    return Guesses(labeling.labels, labeling.confidence)
 
 
 def _within_bounds(new: Floats, pool: Floats) -> Floats:

@@ -55,9 +55,9 @@ def taken_apart(classifier: Classifier) -> tuple[dict[str, Any], dict[str, Array
 
 
 def put_together(
-    kind: str, classes: int, seed: int, described: Mapping[str, Any], arrays: Mapping[str, Array]
+    kind: str, classes: int, described: Mapping[str, Any], arrays: Mapping[str, Array]
 ) -> Classifier:
-    """Parts that are missing or do not fit together raise a LookupError, TypeError or ValueError."""
+    """Parts that are missing or do not fit raise a LookupError, TypeError or ValueError."""
     stack, by_vote = None, KINDS[kind].model is None
     if described["stack"] is not None or not by_vote:
         own = {name.removeprefix(STACK): a for name, a in arrays.items() if name.startswith(STACK)}
@@ -73,7 +73,7 @@ def put_together(
         words = model_arrays.checked_sparse("words", arrays)
     known = Guesses(arrays["labels"], arrays["confidence"])
     reach = Reach(float(described["reach"]["near"]), float(described["reach"]["far"]))
-    classifier = Classifier(classes, seed, pool, words, views, known, reach, stack, by_vote)
+    classifier = Classifier(classes, pool, words, views, known, reach, stack, by_vote)
     _check(classifier, kind)
     return classifier
 

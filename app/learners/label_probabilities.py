@@ -1,18 +1,13 @@
 """Each row's probability of each label, in agreement with the labeling that is exported."""
 
-from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from app.arrays import UNKNOWN, Floats, Ints
 from app.geometry.geometry import Geometry
-from app.geometry.matrices import spans
-from app.learners.classifier import NewRows, Placing
-from app.learners.hints import Predictions
 from app.learners.knowledge import Source
 from app.learners.labeling import Labeling
-from app.learners.models.model import CHUNK_ROWS
 
 if TYPE_CHECKING:
     from app.learners.models.model import Model
@@ -29,32 +24,6 @@ def of_pool_rows(
         return agreeing(None, labeling, classes, rows)
     found = model.calibration.probabilities(model.left_out_scores(geometry, rows))
     return agreeing(_by_label(model, found, classes), labeling, classes, rows)
-
-
-def of_new_rows(
-    geometry: Geometry,
-    model: "Model | None",
-    labeling: Labeling,
-    classes: int,
-    points: Floats,
-    seed: int,
-    views: Mapping[str, Floats],
-    predictions: Mapping[str, Predictions],
-) -> Iterator[tuple[Ints, Floats]]:
-    """The same for the rows that `classifier` gave this labeling, a chunk at a time."""
-    chunks = ((span, np.arange(len(points))[span]) for span in spans(len(points), CHUNK_ROWS))
-    if model is None:
-        yield from (agreeing(None, labeling, classes, rows) for _, rows in chunks)
-        return
-    rng = np.random.default_rng(seed)
-    own = Placing(geometry, points, rng)
-    extra = {name: Placing(view, views[name], rng) for name, view in geometry.views.items()}
-    for span, rows in chunks:
-        words = None if geometry.words is None else geometry.words[own.neighbors[span, 0]]
-        new = NewRows(*own.space(span), words, {name: v.space(span) for name, v in extra.items()})
-        said = {source: each.of_rows(span) for source, each in predictions.items()}
-        found = model.for_new_rows(said).probabilities(new, np.arange(len(rows)))
-        yield agreeing(_by_label(model, found, classes), labeling, classes, rows)
 
 
 def agreeing(

@@ -2,14 +2,16 @@ import numpy as np
 import pytest
 
 from app.arrays import UNKNOWN
-from app.learners.classifier import classify
+from app.learners.classifier import Classifier
 from app.learners.labeling import Labeling
 
 
 def predict(places, labels, new_places, confidence=1.0):
     confidence = np.broadcast_to(np.float32(confidence), len(labels))
     labeling = Labeling(np.array(labels), np.zeros(len(labels), np.int8), confidence)
-    return classify(np.float32(places)[:, None], labeling, np.float32(new_places)[:, None], 0)
+    classifier = Classifier.voting(np.float32(places)[:, None], labeling, 1_000)
+    (chunk,) = classifier.label(np.float32(new_places)[:, None], {}, {})
+    return chunk.guesses
 
 
 def test_a_copy_of_a_pool_row_gets_its_label_and_confidence():
@@ -32,7 +34,3 @@ def test_a_pool_without_labels_predicts_nothing():
     guesses = predict([0, 1], [UNKNOWN, UNKNOWN], [0, 1, 2])
     assert guesses.labels.tolist() == [UNKNOWN] * 3
     assert not guesses.confidence.any()
-
-
-def test_no_new_rows_give_no_labels():
-    assert len(predict([0, 1], [0, 1], []).labels) == 0

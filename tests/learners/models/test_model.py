@@ -8,7 +8,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from app.arrays import UNKNOWN
-from app.learners.classifier import predict
+from app.learners.classifier import Classifier
 from app.learners.labeling import Labeling
 from app.learners.models.fitting import model_for
 from app.learners.models.model_arrays import from_arrays, to_arrays
@@ -64,7 +64,8 @@ def test_new_rows_get_the_model_s_labels_and_copies_those_of_their_rows():
     labeling = Labeling(labels, np.zeros(256, np.int8), np.full(256, 0.75, np.float32))
     new = np.float32([[1, 1], [-1, 1], [-1, -1], [1, -1], POINTS[200]])
 
-    guesses = predict(POOL, labeling, model, new, 0)
+    classifier = Classifier.with_stack(POOL, labeling, 8, model, by_vote=False)
+    guesses = next(classifier.label(new, {}, {})).guesses
 
     assert guesses.labels.tolist() == [3, 7, 3, 7, 5]
     assert guesses.confidence[-1] == 0.75 < guesses.confidence[:-1].min()
