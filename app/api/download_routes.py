@@ -18,6 +18,7 @@ from app.definition.fields import Strict
 from app.definition.options import FileOptions
 from app.errors import Problem
 from app.services.context import Context
+from app.services.model_files import model_download
 from app.services.results import audit_evidence, audits, exports, given_labels, predictions
 from app.services.results.exports import Format
 from app.services.results.tool_exports import ToolFormat, labeled_for_tool
@@ -124,6 +125,12 @@ def export_changes(context: Service, pool_id: Id) -> StreamingResponse:
     """The rows whose imported label people have changed."""
     name = context.pools[pool_id].definition.options.name
     return _download(given_labels.list_of_changes(context, pool_id), name, "changes", "csv")
+
+
+@router.get("/pools/{pool_id}/model.zip")
+def export_model(context: Service, pool_id: Id) -> StreamingResponse:
+    """The fitted model as plain arrays and JSON, for `fewlabel predict`."""
+    return _download(*model_download.download(context, pool_id), "model", "zip")
 
 
 @router.get("/audits/{audit_id}/evidence.zip")

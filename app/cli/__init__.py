@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from app.cli import backup, serve, simulate, users, verify
+from app.cli import backup, predict, serve, simulate, users, verify
 from app.errors import Problem
 
 commands = typer.Typer(
@@ -19,6 +19,7 @@ commands = typer.Typer(
 )
 commands.command()(serve.serve)
 commands.command(cls=simulate.WithSwitches)(simulate.simulate)
+commands.command()(predict.predict)
 commands.command()(verify.verify)
 commands.command()(backup.backup)
 commands.add_typer(users.commands, name="users")

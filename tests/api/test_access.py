@@ -77,6 +77,7 @@ TABLE = {
     f"GET {POOL}/changes.csv": admins(200),
     f"GET {POOL}/archive.zip": admins(200),
     f"POST {API}/archives": admins(422, **FILE),
+    f"GET {POOL}/model.zip": admins(200),
     f"POST {POOL}/predictions": admins(200, **FILE),
     f"POST {POOL}/previews": admins(200, **FILE),
     f"GET {POOL}/llm-preview": admins(422),
