@@ -84,10 +84,14 @@ def _check(classifier: Classifier, kind: str) -> None:
     matrices = [part for space in (classifier.pool, *classifier.views.values()) for part in space]
     if any(each.ndim != 2 or len(each) != rows or each.dtype != np.float32 for each in matrices):
         raise ValueError("the features are not matrices of float32 with a row for each label")
+    if not all(np.isfinite(each).all() for each in matrices):
+        raise ValueError("some features are not finite")
     if classifier.words is not None and classifier.words.shape[0] != rows:
         raise ValueError("the word counts do not have a row for each label")
     if known.labels.shape != (rows,) or known.confidence.shape != (rows,) or rows == 0:
         raise ValueError("the labels and their confidences are not two lists of one length")
+    if not np.all((known.confidence >= 0) & (known.confidence <= 1 + 1e-4)):
+        raise ValueError("the confidences are not numbers from 0 to 1")
     labels = np.concatenate([known.labels, stack.classes if stack else known.labels[:0]])
     if labels.dtype.kind != "i" or labels.min() < UNKNOWN or labels.max() >= classifier.classes:
         raise ValueError("it uses a label that it does not name")

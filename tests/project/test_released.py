@@ -19,6 +19,7 @@ def test_the_released_files_are_as_they_were_released():
     assert {file: sha256(file.read_bytes()).hexdigest() for file in released} == released
     assert {*PROGRAMS, *ROOT.glob("tests/store/releases/*.db.gz")} < released.keys()
     assert set(ROOT.glob("tests/services/archives/formats/*.zip")) < released.keys()
+    assert set(ROOT.glob("tests/cli/released_models/*.zip")) < released.keys()
 
 
 @pytest.mark.slow

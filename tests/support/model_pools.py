@@ -66,7 +66,10 @@ def haystack(count, _seed):
 
 
 POOLS = {
-    "records": (records_with_hints, {"prediction_column": "guess", "ignore_columns": ["secret"]}),
+    "records": (
+        records_with_hints,
+        {"prediction_column": "guess", "feature_columns": ["size", "day", "shade"]},
+    ),
     "texts": (texts, {"encoder": "tfidf", "feature_columns": ["text"]}),
     "pictures": (pictures, {"encoder": "pixels"}),
     "vectors": (own_vectors, {}),

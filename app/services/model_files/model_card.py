@@ -19,7 +19,8 @@ REVEALS = (
     "The file holds none of the pool's texts or pictures, and no annotator's name. It does hold "
     "a vector and a label for every row of the pool, and the names of the columns. A table's "
     "numbers, dates and categories can be worked out from the vectors, and so can much of what a "
-    "text says or a picture shows. Share it only with those who may see the pool."
+    "text says or a picture shows. Words and categories are held as hashes, so anyone can test "
+    "whether one occurs. Share the file only with those who may see the pool."
 )
 
 

@@ -182,6 +182,9 @@ def _manifest(files: _Files) -> Manifest:
         raise _damaged(f"{MANIFEST} names no format")
     if number > FORMAT:
         raise _newer(f"it has format {number}, and this one reads formats up to {FORMAT}")
+    # The fields of another kind may not fit this release's, and that is no damage.
+    if isinstance(kind := found.get("kind"), str) and kind not in classifier_arrays.KINDS:
+        raise _newer(f"it has the kind {quoted(kind)}")
     try:
         return Manifest.model_validate(found)
     except ValidationError as error:
@@ -192,7 +195,6 @@ def _manifest(files: _Files) -> Manifest:
 
 def _check_known(manifest: Manifest) -> None:
     named: list[tuple[str, str, Container[str]]] = [
-        ("kind", manifest.kind, classifier_arrays.KINDS),
         ("task", manifest.task, TASKS),
         *(("encoder", name, ENCODERS) for name in manifest.features.encoders.values()),
     ]
@@ -222,6 +224,8 @@ def _array(files: _Files, name: str, listed: ListedArray) -> Array:
         try:
             npy.read_magic(file)
             shape, _, dtype = npy.read_array_header_1_0(file)
+        except (BadZipFile, zlib.error):
+            raise
         except Exception as error:  # numpy lets through whatever Python's own parser raises.
             raise _damaged(f"{quoted(place)} does not begin as an array does") from error
         if dtype.kind not in "biuf":
