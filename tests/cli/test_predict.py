@@ -119,7 +119,7 @@ def test_an_unsound_model_is_refused_with_the_cause_and_the_output_stays(tmp_pat
 
 def test_a_model_that_unpacks_to_too_much_is_refused(tmp_path, monkeypatch):
     monkeypatch.setenv("FEWLABEL_MAX_UNPACKED_BYTES", "1000")
-    with pytest.raises(TooLarge, match="The model unpacks .* FEWLABEL_MAX_UNPACKED_BYTES"):
+    with pytest.raises(TooLarge, match=r"The model unpacks .* FEWLABEL_MAX_UNPACKED_BYTES"):
         predict(tmp_path, MODEL, ROWS)
 
 
