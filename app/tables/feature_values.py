@@ -18,7 +18,7 @@ from app.tables.dates import read_date
 from app.tables.known_labels import value_key
 from app.tables.layout import Column, Layout
 from app.tables.numerals import USUAL_GAPS, plain_numbers, read_number
-from app.tables.table import BLOCK_ROWS, Block, Part, Table, numbered_by_file
+from app.tables.table import BLOCK_ROWS, Block, Part, Profile, Table, numbered_by_file
 from app.tables.wording import listed
 
 _BATCH_BYTES = 2**22
@@ -44,7 +44,16 @@ def values_for_prediction(blocks: Iterable[Block], table: Table, layout: Layout)
     features = list(zip(_places(table, layout), layout.features, strict=True))
     values = _values(blocks, features, len(table.columns), table.parts)
     values.warnings = value_warnings(table, [(at, column.kind) for at, column in features])
+    if empty := [column.name for at, column in features if _is_empty(table.profiles[at], column)]:
+        values.warnings.append(
+            f"No row has a value in {listed(empty)}, which the pool learns from. The labels may "
+            "be wrong more often than their confidence says."
+        )
     return values
+
+
+def _is_empty(profile: Profile, column: Column) -> bool:
+    return profile.filled == (profile.gaps if column.is_number else 0)
 
 
 def _places(table: Table, layout: Layout) -> list[int]:

@@ -159,6 +159,11 @@ def test_columns_are_matched_by_name_and_a_missing_feature_is_refused(tmp_path):
         predict(tmp_path, MODEL, Rows(as_csv(["x", "z"], [[1, 2]]), []))
 
 
+def test_a_feature_without_any_value_gets_a_warning(tmp_path):
+    assert 'a value in "y"' in predict(tmp_path, MODEL, Rows(b"x,y\n1,\n2,NA\n", [])).stderr
+    assert "a value in" not in predict(tmp_path, MODEL, Rows(b"x,y\n1,\n2,3\n", [])).stderr
+
+
 @pytest.mark.parametrize("name", ["1-vote", "1-records"])
 def test_rows_unlike_the_pool_get_the_confidence_of_a_blind_guess(tmp_path, name):
     case = RELEASED[name]
