@@ -1,5 +1,6 @@
 """Show simulated runs as a table or a plot."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -11,9 +12,28 @@ from app.errors import Invalid
 FORMATS = (".png", ".svg", ".pdf", ".jpg")
 
 
-def table(runs: list[dict[str, Any]]) -> Table:
+def tables(runs: list[dict[str, Any]]) -> Iterator[Table]:
+    yield _errors(runs)
+    if "micro_f1" in runs[0]:
+        yield _micro_f1(runs)
+
+
+def _micro_f1(runs: list[dict[str, Any]]) -> Table:
+    points, shown = _shared_checkpoints(runs), Table(title="Micro F1 over all rows")
+    for heading in ("Seed", *(f"At {n:,}" for n in points), "At the end"):
+        shown.add_column(heading, justify="right")
+    lines = [[*(run["micro_f1_curve"][n] for n in points), run["micro_f1"]] for run in runs]
+    for run, line in zip(runs, lines, strict=True):
+        shown.add_row(str(run["seed"]), *(f"{f1:.1%}" for f1 in line))
+    if len(runs) > 1:
+        shown.add_section()
+        shown.add_row("Mean", *(f"{mean(f1s):.1%}" for f1s in zip(*lines, strict=True)))
+    return shown
+
+
+def _errors(runs: list[dict[str, Any]]) -> Table:
     points = _shared_checkpoints(runs)
-    shown = Table(title="Share of all rows with a wrong label, simulated annotators")
+    shown = Table(title=f"Share of all rows with {_fault(runs)}, simulated annotators")
     for heading in ("Seed", *(f"At {n:,}" for n in points), "Answers", "At the end", "Certified"):
         shown.add_column(heading, justify="right")
     for run in runs:
@@ -58,10 +78,14 @@ def draw(runs: list[dict[str, Any]], title: str, path: Path) -> None:
         axes.plot(points, means, "o-", color="C0", linewidth=2.5, label=f"Mean of {len(runs)} runs")
         axes.legend(frameon=False)
     axes.set_title(title, parse_math=False)
-    axes.set(xlabel="Answers of simulated annotators", ylabel="Rows with a wrong label", ylim=0)
+    axes.set(xlabel="Answers of simulated annotators", ylabel=f"Rows with {_fault(runs)}", ylim=0)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path)
+
+
+def _fault(runs: list[dict[str, Any]]) -> str:
+    return "a wrong or missing label" if "micro_f1" in runs[0] else "a wrong label"
 
 
 def _certified(certificate: dict[str, Any] | None) -> str:

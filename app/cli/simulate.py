@@ -114,6 +114,7 @@ def simulate(
         for seed in range(first := options.seed or 0, first + runs):
             run = project.run(seed, points, noise, team, lag, answered)
             curve = {n: e for n, e in sorted(run.curve.items()) if checkpoints or n <= run.answers}
+            f1_curve = {n: f1 for n, f1 in sorted(run.f1_curve.items()) if n in curve}
             history = run.loop.history
             slips = history.slips.error()
             results.append(
@@ -124,6 +125,7 @@ def simulate(
                     "error": run.error,
                     "annotator_error": slips and asdict(slips),
                     "curve": curve,
+                    **({} if run.f1 is None else {"micro_f1": run.f1, "micro_f1_curve": f1_curve}),
                     "stopped": run.pause and run.pause.value,
                     **outcome(project.definition, run.loop, project.truth),
                 }
@@ -133,7 +135,7 @@ def simulate(
     if as_json:
         typer.echo(json.dumps({"runs": results}))
     else:
-        Console().print(curves.table(results), *goal_tables.tables(results))
+        Console().print(*curves.tables(results), *goal_tables.tables(results))
     if plot is not None:
         curves.draw(results, f"{file.name}, {options.strategy}", plot)
 

@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from app.errors import Conflict, Invalid, NotFound
-from app.tables.known_labels import label_key
+from app.tables.known_labels import Spelled, label_key
 from app.tables.wording import listed, quoted
 
 
@@ -52,6 +52,10 @@ class LabelSet(BaseModel):
         return {
             id_: at for at, label in enumerate(self.labels) for id_ in (label.id, *label.former_ids)
         }
+
+    @property
+    def spelled(self) -> Spelled:
+        return Spelled(self.names, self.spellings)
 
     @property
     def newest_id(self) -> int:

@@ -69,7 +69,8 @@ class PoolOptions(FileOptions):
         ";", description="With multi_label, what stands between a row's labels in a cell."
     )
     label_column: ColumnName | None = Field(
-        None, description="The column with labels that are known already."
+        None,
+        description="The column with known labels, or a pattern such as tag_* for one a label.",
     )
     check_imported: bool = Field(
         False, description="Whether auto asks about known labels that look wrong."
@@ -182,6 +183,11 @@ class PoolOptions(FileOptions):
         except (ValueError, RecursionError) as error:
             example = _JSON_EXAMPLES[info.field_name or ""]
             raise ValueError(f"it must be a JSON object, like {example}: {error}") from error
+
+    @property
+    def separator(self) -> str | None:
+        """What stands between a row's labels in a cell, if it has several."""
+        return self.label_separator if self.multi_label else None
 
     @property
     def columns(self) -> ColumnChoices:

@@ -1,31 +1,32 @@
 """What a pool is made of, apart from its rows and its log, and whether that fits together."""
 
 import secrets
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 from pydantic import BaseModel, field_validator
 
-from app.arrays import UNKNOWN, Ints
+from app.arrays import UNKNOWN
+from app.definition.known_sets import Known, sets_in_column, sets_in_ticks
 from app.definition.label_set import LabelSet
 from app.definition.options import PoolOptions, validated
 from app.definition.predictors import Predictor
 from app.errors import Invalid
 from app.geometry.inputs import Recipe, check_recipe
 from app.geometry.label_points import SOUGHT_WORDS, wording
-from app.learners.events import Configured, Event, Imported, Named, Predicted
+from app.learners.events import Configured, Event, Named, Predicted
 from app.learners.propagators import propagator_named
 from app.learners.shape import Shape
 from app.learners.strategies import strategy_named
 from app.learners.tasks import DEFAULT_TASK, MULTI_LABEL, task_named
 from app.learners.tasks.task import Task
 from app.limits import Limits
-from app.tables.known_labels import column_labels, label_key
+from app.tables.known_labels import Spelled, column_labels, label_key
 from app.tables.label_lists import names_in
 from app.tables.layout import (
     Layout,
-    find_label_column,
+    find_known,
     find_models,
     obvious_label_column,
     plan_layout,
@@ -90,7 +91,9 @@ class PoolDefinition(BaseModel):
         """With the layout of `before` carried over to this table and these options."""
         has_vectors = self.vector_dimensions is not None
         names, earlier = list(self.labels.spellings), (before.layout, before.options.columns)
-        layout = plan_layout(self.table, self.options.columns, names, has_vectors, earlier)
+        layout = plan_layout(
+            self.table, self.options.columns, names, has_vectors, earlier, self.separator
+        )
         return self.but(layout=layout)
 
     @property
@@ -255,7 +258,7 @@ class PoolDefinition(BaseModel):
                 f"Only the propagator stack reads another model's predictions, and this pool's "
                 f"would be {propagator}. Set propagator to stack, or do without {what}."
             )
-        if options.check_imported and self.layout.label_column is None:
+        if options.check_imported and not self.layout.label_places:
             raise Invalid(
                 "check_imported has no labels to check. Name a label_column, "
                 "or turn check_imported off."
@@ -274,8 +277,8 @@ class PoolDefinition(BaseModel):
 
 def first_labels(
     table: Table, blocks: Blocks, options: PoolOptions, limits: Limits
-) -> tuple[PoolOptions, list[str], Ints]:
-    """The labels of a new pool, and the label or UNKNOWN that each row came with.
+) -> tuple[PoolOptions, list[str], Known]:
+    """The labels of a new pool, and what each row came with.
 
     If the options name no labels at all, those that are returned import another tool's.
     """
@@ -285,16 +288,37 @@ def first_labels(
     has_role |= obvious in [table.columns[at] for at in of_models]
     if not options.labels and options.label_column is None and not has_role:
         options = options.model_copy(update={"label_column": obvious})
-    if options.label_column is None:
-        return options, options.labels or [], np.full(table.rows, UNKNOWN, np.int32)
-    column = find_label_column(table, options.label_column)
-    return options, *column_labels(blocks(), table, column, options.labels or None, limits)
+    given, separator = options.labels or [], options.separator
+    where = find_known(table, options.label_column, options.columns, given, options.multi_label)
+    return options, *labels_in(blocks, table, *where, Spelled(given), separator, limits)
+
+
+def labels_in(
+    blocks: Blocks,
+    table: Table,
+    column: int | None,
+    ticks: Mapping[int, str],
+    given: Spelled,
+    separator: str | None,
+    limits: Limits,
+) -> tuple[list[str], Known]:
+    """The labels, which are those given or else those found, and what each row has of them."""
+    if ticks:
+        return sets_in_ticks(blocks(), table, ticks, given, limits)
+    if column is None:
+        return given.names, Known.nothing(table.rows)
+    if separator is not None:
+        return sets_in_column(blocks(), table, column, separator, given, limits)
+    names, found = column_labels(blocks(), table, column, list(given.spellings), limits)
+    if not given.names:
+        return names, Known(found)
+    return given.names, Known(np.array([*given.spellings.values(), UNKNOWN], np.int32)[found])
 
 
 def first_definition(
     table: Table, blocks: Blocks, options: PoolOptions, dimensions: int | None, limits: Limits
-) -> tuple[PoolDefinition, Ints]:
-    """The definition of a new pool, and the label or UNKNOWN that each row came with."""
+) -> tuple[PoolDefinition, Known]:
+    """The definition of a new pool, and what each row came with."""
     checked_labels(options.labels or [], limits)
     options, labels, known = first_labels(table, blocks, options, limits)
     if not labels:
@@ -307,32 +331,30 @@ def first_definition(
         options=options.model_copy(update={"labels": None, "label_descriptions": {}, "seed": seed}),
         labels=LabelSet().with_added(labels).with_descriptions(options.label_descriptions),
         table=table,
-        layout=plan_layout(table, options.columns, labels, dimensions is not None),
+        layout=plan_layout(
+            table, options.columns, labels, dimensions is not None, None, options.separator
+        ),
         vector_dimensions=dimensions,
         task_name=MULTI_LABEL if options.multi_label else DEFAULT_TASK,
     )
-    definition.check_recipe(has_known_labels=bool(np.any(known != UNKNOWN)))
+    definition.check_recipe(has_known_labels=bool(np.any(known.labels != UNKNOWN)))
     return definition.with_labels(definition.labels), known
 
 
 def opening(
-    definition: PoolDefinition, known: Ints, hints: Sequence[Predicted | Named] = ()
+    definition: PoolDefinition, known: Known, hints: Sequence[Predicted | Named] = ()
 ) -> list[Event]:
     """The start of a new pool's log."""
-    rows = np.flatnonzero(known != UNKNOWN).astype(np.int32)
-    imported = [Imported(rows, known[rows])] if len(rows) else []
-    return [definition.configured(), *imported, *hints]
+    return [definition.configured(), *filter(None, [known.imported()]), *hints]
 
 
-def known_labels(definition: PoolDefinition, table: Table, blocks: Blocks, limits: Limits) -> Ints:
-    """The label or UNKNOWN that each row of `table` has in the pool's label column."""
-    if definition.layout.label_column is None:
-        return np.full(table.rows, UNKNOWN, np.int32)
-    spellings = definition.labels.spellings
-    _, found = column_labels(
-        blocks(), table, definition.layout.label_column, list(spellings), limits
+def known_labels(definition: PoolDefinition, table: Table, blocks: Blocks, limits: Limits) -> Known:
+    """What each row of `table` has in the pool's columns of labels."""
+    where, given = (
+        (definition.layout.label_column, definition.layout.tick_columns),
+        definition.labels.spelled,
     )
-    return np.array([*spellings.values(), UNKNOWN], np.int32)[found]
+    return labels_in(blocks, table, *where, given, definition.separator, limits)[1]
 
 
 def checked_labels(names: list[str], limits: Limits) -> list[str]:

@@ -27,6 +27,9 @@ class Run:
     error: float = 1.0  # the share of all rows whose exported label differs from the truth
     curve: dict[int, float] = field(default_factory=dict)  # error with at most so many answers
     pause: Pause | None = None
+    # Where a row has several labels: the micro F1 over all rows, at the end and along the curve.
+    f1: float | None = None
+    f1_curve: dict[int, float] = field(default_factory=dict)
 
     @property
     def certificate(self) -> Certificate | None:
@@ -57,21 +60,24 @@ def simulate(
     config, ledger = loop.history.config, loop.history.ledger
     run = Run(loop, list(opening))
 
-    def error() -> float:
-        return float(np.mean(wrong_rows(loop.labeling(), truth)))
+    def measure(*points: int) -> None:
+        labeling = loop.labeling()
+        run.error = float(np.mean(wrong_rows(labeling, truth)))
+        run.curve |= dict.fromkeys(points, run.error)
+        if truth.ndim == 2:
+            run.f1 = micro_f1(labeling, truth)
+            run.f1_curve |= dict.fromkeys(points, run.f1)
 
     answering = answering or slipping(truth, config.classes, noise, config.seed)
     people = Team(loop, run.log, answering, team, lag)
     if 0 in checkpoints:
-        run.curve[0] = error()
+        measure(0)
     while people.work():
         if ledger.spent in checkpoints:
-            run.curve[ledger.spent] = error()
+            measure(ledger.spent)
         on_answer(loop)
-    run.answers, run.error, run.pause = ledger.spent, error(), people.pause
-    for checkpoint in sorted(checkpoints):
-        if run.answers <= checkpoint <= (config.budget or config.rows):
-            run.curve[checkpoint] = run.error
+    run.answers, run.pause = ledger.spent, people.pause
+    measure(*(n for n in sorted(checkpoints) if run.answers <= n <= (config.budget or config.rows)))
     return run
 
 
@@ -81,6 +87,13 @@ def wrong_rows(labeling: Labeling, truth: Ints) -> Bools:
         return np.asarray(labeling.labels != truth)
     differs = (labeling.task.members(labeling.labels) != truth).any(axis=1)
     return np.asarray(differs | (labeling.labels == UNKNOWN))
+
+
+def micro_f1(labeling: Labeling, truth: Ints) -> float:
+    """The F1 over all pairs of a row and a label."""
+    given, true = labeling.task.members(labeling.labels), truth == 1
+    either = int(given.sum() + true.sum())
+    return 2 * int((given & true).sum()) / either if either else 1.0
 
 
 class Team:

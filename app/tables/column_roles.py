@@ -1,17 +1,18 @@
 """Decides which columns the learner leaves out, and why."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from app.errors import Invalid
 from app.tables import kinds
 from app.tables.column_names import EXPORT_COLUMNS, name_key, names_a_text
 from app.tables.detail_columns import exported_details
-from app.tables.label_columns import columns_of_labels, columns_of_old_labels
+from app.tables.label_columns import columns_of_labels, columns_of_old_labels, columns_of_sets
 from app.tables.model_columns import ModelColumns, places_of
 from app.tables.nested_fields import MOST_IN_A_COLUMN
 from app.tables.other_tools import Export, export_of
 from app.tables.table import Table
+from app.tables.tick_columns import named_after_labels
 from app.tables.wording import quoted
 
 # Each reason ends the sentence "Not used as a feature, since ...". Stored pools hold these words.
@@ -19,6 +20,8 @@ EMPTY = "it is empty"
 IDENTIFIER = "it identifies rows"
 OWN_LABELS = "it holds the pool's own labels"
 OLD_LABELS = "it seems to hold earlier labels"
+LISTS = "it lists several of the pool's labels in a cell"
+TICKS = "it says which rows have one of the pool's labels"
 EXPORTED = "it comes from an earlier export"
 VECTORS = "it holds lists of numbers"
 RECORDS = "it holds the exporting tool's own records"
@@ -38,6 +41,9 @@ CURES = {
     OWN_LABELS: " To import those labels, name it as label_column.",
     OLD_LABELS: " To import those labels, name it as label_column. "
     "If it is an ordinary column, name it in feature_columns and display_columns.",
+    LISTS: " To import those, upload the file with multi_label, and name it as label_column.",
+    TICKS: " To import those labels, set label_column to * or to a pattern such as tag_*. "
+    "If it is an ordinary column, name it in feature_columns and display_columns.",
     EXPORTED: "",
     VECTORS: " To use them, send them as vectors, in a .npy file.",
     RECORDS: " To use it, name it in feature_columns.",
@@ -55,6 +61,12 @@ class Wishes:
     ignored: set[int]
     is_replaced: bool  # whether vectors or images give all the features
     models: Sequence[ModelColumns] = ()
+    separator: str | None = None  # if a row has several labels
+    tick_columns: Mapping[int, str] = field(default_factory=dict)
+
+    @property
+    def of_labels(self) -> set[int]:
+        return {at for at in (self.label_column, *self.tick_columns) if at is not None}
 
     @property
     def of_models(self) -> set[int]:
@@ -69,9 +81,9 @@ def reasons_for(table: Table, wishes: Wishes, settled: Mapping[int, str | None])
     """
     _check(table, wishes)
     verdicts = _verdicts(table, wishes, settled)
-    reasons = {}
+    reasons, of_labels = {}, wishes.of_labels
     for at, (name, profile) in enumerate(zip(table.columns, table.profiles, strict=True)):
-        if at == wishes.label_column:
+        if at in of_labels:
             continue
         parent = table.fields[at].parent if at in table.fields else None
         if at in wishes.chosen:
@@ -86,7 +98,7 @@ def reasons_for(table: Table, wishes: Wishes, settled: Mapping[int, str | None])
             reason = verdicts[at] or (NOT_CHOSEN if wishes.chosen else None)
         if reason:
             reasons[at] = reason
-    has_features = len(reasons) + (wishes.label_column is not None) < len(table.columns)
+    has_features = len(reasons) + len(of_labels) < len(table.columns)
     if has_features or wishes.is_replaced or table.has_images:
         return reasons
     # With nothing else to learn from, what looks like an identifier is the data itself.
@@ -98,15 +110,15 @@ def reasons_for(table: Table, wishes: Wishes, settled: Mapping[int, str | None])
 
 
 def _check(table: Table, wishes: Wishes) -> None:
-    chosen, label_column = wishes.chosen, wishes.label_column
+    chosen, of_labels = wishes.chosen, with_fields(table, wishes.of_labels)
     if chosen and wishes.is_replaced:
         raise Invalid(f"feature_columns has no effect, since {REPLACED}. Leave it out.")
-    if both := chosen & {label_column, *wishes.ignored}:
-        name = quoted(table.columns[min(at for at in both if at is not None)])
-        other = "label_column" if label_column in both else "ignore_columns"
+    if both := chosen & {*of_labels, *wishes.ignored}:
+        name = quoted(table.columns[min(both)])
+        other = "label_column" if min(both) in of_labels else "ignore_columns"
         raise Invalid(f"The column {name} is in both feature_columns and {other}. Keep it in one.")
     _check_models(table, wishes)
-    withheld = {label_column, *wishes.ignored, *wishes.of_models}
+    withheld = {*of_labels, *wishes.ignored, *wishes.of_models}
     for at, nested in table.fields.items():
         if nested.parent in chosen and at in withheld:
             raise Invalid(
@@ -117,8 +129,7 @@ def _check(table: Table, wishes: Wishes) -> None:
 
 def _check_models(table: Table, wishes: Wishes) -> None:
     taken = dict.fromkeys(wishes.chosen, "feature_columns")
-    if wishes.label_column is not None:
-        taken[wishes.label_column] = "label_column"
+    taken |= dict.fromkeys(wishes.of_labels, "label_column")
     named = [("prediction_column", model.prediction) for model in wishes.models]
     named += [
         ("confidence_column", m.confidence) for m in wishes.models if m.confidence is not None
@@ -148,8 +159,12 @@ def _verdicts(
     """For each column, the reason that the file itself gives for leaving it out, or None."""
     labels, export = wishes.labels, export_of(table)
     predicted = with_fields(table, wishes.of_models)
-    own = columns_of_labels(table, labels, wishes.label_column, predicted)
-    has_truth = wishes.label_column is not None or bool(own)
+    own = columns_of_labels(table, labels, wishes.of_labels, predicted)
+    lists = columns_of_sets(table, labels, wishes.separator) - predicted
+    ticks = set()
+    if wishes.separator is not None:
+        own, ticks = own | lists, named_after_labels(table, labels)
+    has_truth = bool(wishes.of_labels or own)
     old = columns_of_old_labels(table, labels, has_truth) | set(export.answers)
     details = exported_details(table.columns)
     verdicts: dict[int, str | None] = {}
@@ -168,6 +183,10 @@ def _verdicts(
             verdicts[at] = EXPORTED
         elif at in export.records and at not in export.answers:
             verdicts[at] = RECORDS
+        elif at in ticks:
+            verdicts[at] = TICKS
+        elif at in lists:
+            verdicts[at] = LISTS
         elif at in old:
             verdicts[at] = OLD_LABELS
         elif kinds.holds_vectors(profile):
@@ -177,7 +196,7 @@ def _verdicts(
     if table.fields:
         _choose_fields(table, wishes, export, verdicts)
     # A cell of JSON would give away each field in it, so a new wish can still close it.
-    closed = _holders(table, {wishes.label_column, *wishes.ignored, *predicted})
+    closed = _holders(table, {*wishes.of_labels, *wishes.ignored, *predicted})
     return (
         verdicts
         | dict(settled)
@@ -186,7 +205,7 @@ def _verdicts(
     )
 
 
-def _holders(table: Table, fields: set[int | None]) -> set[int]:
+def _holders(table: Table, fields: set[int]) -> set[int]:
     return {nested.parent for at, nested in table.fields.items() if at in fields}
 
 
@@ -194,18 +213,20 @@ def _choose_fields(
     table: Table, wishes: Wishes, export: Export, verdicts: dict[int, str | None]
 ) -> None:
     """Puts the obvious nested fields in the place of the JSON that holds them."""
-    secrets = {at for at in table.fields if verdicts[at] in (OWN_LABELS, OLD_LABELS, PREDICTED)}
-    withheld = {wishes.label_column, *wishes.ignored, *secrets}
+    of_labels, telling = wishes.of_labels, (OWN_LABELS, OLD_LABELS, LISTS, TICKS, PREDICTED)
+    verdicts |= dict.fromkeys(with_fields(table, of_labels) - of_labels, NESTED)
+    secrets = {at for at in table.fields if verdicts[at] in telling}
+    withheld = {*of_labels, *wishes.ignored, *secrets}
     parents = {nested.parent for nested in table.fields.values()}
     plain = [
         at
         for at in table.file_columns
-        if at not in parents and at != wishes.label_column and verdicts[at] is None
+        if at not in parents and at not in of_labels and verdicts[at] is None
     ]
     usable = {
         at
         for at, nested in table.fields.items()
-        if verdicts[at] is None and verdicts[nested.parent] != RECORDS and at != wishes.label_column
+        if verdicts[at] is None and verdicts[nested.parent] != RECORDS and at not in of_labels
     }
     single = {at for at in usable if not table.fields[at].is_list}
     if export.contents:

@@ -1,14 +1,15 @@
 """What a pool says about cells that it may not have read as they were meant."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from app.tables import kinds
 from app.tables.conventions import parts_of
-from app.tables.known_labels import LabelFinder
-from app.tables.other_tools import is_prodigy
+from app.tables.known_labels import LabelFinder, lists_cure, separator_in_words
+from app.tables.label_lists import chance_in, likely_separator
+from app.tables.other_tools import export_of, is_doccano, is_prodigy
 from app.tables.table import Table
-from app.tables.wording import counted, quoted
+from app.tables.wording import counted, listed, quoted
 
 _MOST_DOUBTS = 5
 _WITH_UNIT = re.compile(
@@ -16,8 +17,10 @@ _WITH_UNIT = re.compile(
 )
 
 
-def label_warnings(table: Table, label_column: int, labels: Sequence[str]) -> list[str]:
-    """How the label column's spellings of "no label" were read."""
+def label_warnings(
+    table: Table, label_column: int, labels: Sequence[str], separator: str | None
+) -> list[str]:
+    """How the label column's lists, and its spellings of "no label", were read."""
     profile, finder = table.profiles[label_column], LabelFinder(labels)
     where, words = f"In the column {quoted(table.columns[label_column])},", list(profile.gap_words)
     is_named = label_column in parts_of(table)[0].class_names and finder.get("-1") is None
@@ -30,9 +33,53 @@ def label_warnings(table: Table, label_column: int, labels: Sequence[str]) -> li
         "empty those cells, or list the labels without it."
         for word in words
     ]
-    if is_prodigy(table) and table.columns[label_column] in ("label", "accept"):
+    is_multi = separator is not None
+    # With several labels a row, a label that was rejected is imported as a no.
+    if is_prodigy(table) and table.columns[label_column] in ("accept", "label")[: 2 - is_multi]:
         warnings.append(f"{where} only the labels that were accepted in Prodigy are imported.")
+    if is_multi:
+        return warnings + _set_warnings(table, label_column, labels, where)
+    if cure := lists_cure(labels):
+        warnings.append(f"{where} each cell was read as one label, but {cure}")
     return warnings
+
+
+def _set_warnings(table: Table, column: int, labels: Sequence[str], where: str) -> list[str]:
+    common, warnings = [cell.strip() for cell in table.profiles[column].common], []
+    if found := likely_separator(labels):
+        warnings.append(
+            f"{where} {quoted(found[1])} was read as one label. If it lists several, upload the "
+            f"file with {separator_in_words(found[0])} as label_separator."
+        )
+    if is_doccano(table) and column in export_of(table).answers:
+        if "[]" in common:
+            warnings.append(
+                f"{where} [] was read as not yet labeled, since doccano also writes it for rows "
+                "that nobody has seen."
+            )
+    elif common[:1] == ["[]"]:
+        warnings.append(
+            f"{where} the commonest cell is [], which was read as having none of the labels. "
+            "If those rows are not yet labeled, empty their cells."
+        )
+    return warnings
+
+
+def tick_warnings(table: Table, columns: Mapping[int, str], labels: Sequence[str]) -> list[str]:
+    """Why columns of 0 and 1 settle no row."""
+    said = {chance_in(cell) for at in columns for cell in table.profiles[at].common}
+    if 1 in said and 0 not in said:
+        return [
+            "The columns of labels never say 0, and an empty cell leaves its label open. "
+            "If it means that the row lacks the label, write 0."
+        ]
+    finder = LabelFinder([name for at, name in columns.items() if table.profiles[at].filled])
+    if said and (missing := [label for label in labels if finder.get(label) is None]):
+        return [
+            f"No column says which rows have {listed(missing)}. The learner uses the other "
+            "columns, but people may be asked about those rows."
+        ]
+    return []
 
 
 def value_warnings(table: Table, features: Sequence[tuple[int, kinds.Kind]]) -> list[str]:

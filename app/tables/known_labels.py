@@ -1,10 +1,10 @@
 """Labels that a file already holds."""
 
-import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -13,15 +13,13 @@ from app.errors import Invalid
 from app.limits import Limits
 from app.tables.column_names import name_key
 from app.tables.formulas import guarded, unguarded
+from app.tables.label_lists import likely_separator, list_items
 from app.tables.numerals import is_gap
 from app.tables.other_tools import is_prodigy
 from app.tables.table import Block, Table, numbered_by_file
 from app.tables.wording import listed, quoted
 
 _WHOLE_FLOAT = re.compile(r"(-?[0-9]+)[.,]0{1,2}")
-# A list as Python or NumPy prints it, such as ['a', 'b'] or [0 2].
-_PRINTED_ITEM = r"""'(?:[^'\\\n]|\\[\\'])*'|"(?:[^"\\\n]|\\[\\"])*"|-?[0-9]+(?:\.[0-9]+)?"""
-_PRINTED_LIST = re.compile(rf"\[\s*(?:(?:{_PRINTED_ITEM})(?:[,\s]+|(?=\])))*\]")
 
 
 def label_key(name: str) -> str:
@@ -42,25 +40,23 @@ def means_no_label(cell: str) -> bool:
 
 def listed_labels(cell: str) -> list[str]:
     """The different labels in a cell that holds a list of them. Any other cell is one label."""
-    text = cell.strip()
-    if not text.startswith(("[", '{"choices"')):
-        return [cell]
-    try:
-        items = json.loads(text, parse_int=str, parse_float=str)
-    except (ValueError, RecursionError):
-        if not _PRINTED_LIST.fullmatch(text):
-            return [cell]
-        items = [
-            re.sub(r"\\(.)", r"\1", item[1:-1]) if item[0] in "'\"" else item
-            for item in re.findall(_PRINTED_ITEM, text)
-        ]
-    items = items["choices"] if isinstance(items, dict) else items
-    if not isinstance(items, list):
-        return [cell]
-    names = (
-        item if isinstance(item, str) else json.dumps(item) for item in items if item is not None
+    items = list_items(cell)
+    return [cell] if items is None else list(dict.fromkeys(filter(None, items)))
+
+
+def lists_cure(names: Iterable[str]) -> str | None:
+    """What to do if these names, which were each taken for one label, seem to list several."""
+    if (found := likely_separator(names)) is None:
+        return None
+    mark, name = found
+    return (
+        f"{quoted(name)} looks like a list of labels. If a row can have several, turn on "
+        f"multi_label, with {separator_in_words(mark)} as label_separator."
     )
-    return list(dict.fromkeys(name.encode(errors="replace").decode() for name in names))
+
+
+def separator_in_words(mark: str) -> str:
+    return {" ": "a space", "\n": "a line break"}.get(mark, quoted(mark))
 
 
 class LabelFinder:
@@ -75,6 +71,16 @@ class LabelFinder:
         return self.exact.get(label_key(cell), self.loose.get(_loose_key(cell)))
 
 
+class Spelled:
+    """Finds a label's position by any of its names, which `spellings` gives beside today's."""
+
+    def __init__(self, names: Sequence[str], spellings: Mapping[str, int] | None = None) -> None:
+        self.names = list(names)
+        self.spellings = spellings or {name: at for at, name in enumerate(names)}
+        self.finder, places = LabelFinder(list(self.spellings)), list(self.spellings.values())
+        self.get = cache(lambda name: None if (at := self.finder.get(name)) is None else places[at])
+
+
 def _loose_key(cell: str) -> str:
     """Also equal for full-width letters and for the minus sign of a word processor."""
     return value_key(unicodedata.normalize("NFKC", cell).replace("−", "-"))
@@ -85,14 +91,21 @@ def column_labels(
 ) -> tuple[list[str], Ints]:
     """The classes, which are `labels` or else those found, and a class or UNKNOWN for each row."""
     title = quoted(table.columns[column])
-    too_many = limits.refusal("max_labels", f"The column {title} has too many different labels")
     spellings: dict[tuple[int, str], int] = {}
+
+    def too_many() -> Exception:
+        is_listed = likely_separator(cell for _, cell in spellings) is not None
+        hint = " (if its cells list several, turn on multi_label)" if is_listed else ""
+        return limits.refusal(
+            "max_labels", f"The column {title} has too many different labels{hint}"
+        )
+
     parts = [np.empty(0, np.int32)]
     for file, cells in _label_cells(blocks, table, column):
         numbers = [spellings.setdefault((file, cell), len(spellings)) for cell in cells]
         parts.append(np.array(numbers, np.int32))
         if len(spellings) > (10 * limits.max_labels + 100) * (file + 1):
-            raise too_many
+            raise too_many()
     spelled = np.concatenate(parts)
 
     def refusal(index: int, cell: str, fault: str) -> Invalid:
@@ -103,7 +116,7 @@ def column_labels(
     for index, (file, cell) in enumerate(spellings):
         classes = table.parts[file].class_names.get(column, []) if table.parts else []
         if len(found := labels_meant(cell, classes, given)) > 1:
-            cure = "Keep one in each cell, or leave label_column out."
+            cure = "Turn on multi_label, or keep one in each cell, or leave label_column out."
             raise refusal(index, cell, f"but a row can have only one label. {cure}")
         meant.append(found[0] if found else "")
     counts: Counter[str] = Counter()
@@ -113,16 +126,18 @@ def column_labels(
     counts.update(
         dict.fromkeys(table.parts[0].class_names.get(column, ()) if table.parts else (), 0)
     )
-    names = list(labels) if labels else _found_labels(counts)
+    names = list(labels) if labels else found_labels(counts)
     if len(names) > limits.max_labels:
-        raise too_many
+        raise too_many()
     finder = LabelFinder(names)
     numbered = np.full(len(spellings), UNKNOWN, np.int32)
     for index, name in enumerate(meant):
         if (number := finder.get(name)) is not None:
             numbered[index] = number
         elif not means_no_label(name):
-            cure = "Add it to the labels, or correct or empty the cell."
+            cure = (
+                lists_cure([name, *names]) or "Add it to the labels, or correct or empty the cell."
+            )
             raise refusal(index, name, f"which is not among the labels {listed(names)}. {cure}")
     return names, numbered[spelled]
 
@@ -146,20 +161,23 @@ def _label_cells(
 
 def labels_meant(cell: str, classes: Sequence[str], given: LabelFinder) -> list[str]:
     """The labels that a cell stands for. `classes` are the file's names for 0, 1, 2 and so on."""
-    names = []
-    for name in [cell] if label_key(cell) in given.exact else listed_labels(cell):
-        key = value_key(name)
-        if classes and key == "-1" and given.get(name) is None:
-            continue
-        if key.isdecimal() and len(key) < 10 and int(key) < len(classes):
-            # Labels that were given as the classes' numbers keep their meaning.
-            is_numbered = given.get(name) is not None and given.get(classes[int(key)]) is None
-            name = name if is_numbered else classes[int(key)]
-        names.append(name if given.exact else unguarded(name))
-    return names
+    names = [cell] if label_key(cell) in given.exact else listed_labels(cell)
+    return list(filter(None, (class_name(name, classes, given) for name in names)))
 
 
-def _found_labels(counts: Counter[str]) -> list[str]:
+def class_name(name: str, classes: Sequence[str], given: LabelFinder) -> str:
+    """The label that one name or number stands for. It is empty for the number of no class."""
+    key = value_key(name)
+    if classes and key == "-1" and given.get(name) is None:
+        return ""
+    if key.isdecimal() and len(key) < 10 and int(key) < len(classes):
+        # Labels that were given as the classes' numbers keep their meaning.
+        is_numbered = given.get(name) is not None and given.get(classes[int(key)]) is None
+        name = name if is_numbered else classes[int(key)]
+    return name if given.exact else unguarded(name)
+
+
+def found_labels(counts: Counter[str]) -> list[str]:
     """Each label in its commonest spelling. NA may be a real label; NaN is a program's gap."""
     names: dict[str, str] = {}
     for cell, _ in counts.most_common():

@@ -7,6 +7,7 @@ from app.tables import kinds
 from app.tables.column_names import names_a_label, words_of
 from app.tables.conventions import parts_of
 from app.tables.known_labels import LabelFinder, label_key, listed_labels, means_no_label
+from app.tables.label_lists import items_in, pairs_in
 from app.tables.profiles import MANY_VALUES
 from app.tables.table import Profile, Table
 
@@ -14,15 +15,16 @@ from app.tables.table import Profile, Table
 _GENERIC_LABEL = re.compile(r"[-+]?[0-9.]+|yes|no|true|false|.|low|medium|high")
 _SURE_WORDS = {"label", "labels", "truth", "gold", "groundtruth", "annotation"}
 _LIKELY_WORDS = {"target", "sentiment", "polarity", "tag", "verdict", "included", "decision"}
+_SET_WORDS = {"tag", "tags", "categories", "classes", "intents", "topics"}
 
 
 def columns_of_labels(
-    table: Table, labels: Sequence[str], label_column: int | None, of_models: Collection[int]
+    table: Table, labels: Sequence[str], label_columns: Collection[int], of_models: Collection[int]
 ) -> set[int]:
     """Other columns that hold the pool's own labels, as `labels` spells them."""
     finder, holders = LabelFinder(labels), []
     for at, profile in enumerate(table.profiles):
-        if at != label_column and at not in of_models and _has_few_values(profile, labels):
+        if at not in label_columns and at not in of_models and _has_few_values(profile, labels):
             found = [finder.get(value) for value in _values(profile)]
             if found and None not in found:
                 holders.append(at)
@@ -32,12 +34,40 @@ def columns_of_labels(
     if named := {at for at in holders if names_a_label(table.columns[at])}:
         return named
     complete = [at for at in holders if _distinct_values(table.profiles[at]) == len(labels)]
-    if label_column is not None or len(complete) > max(1, len(table.columns) // 10):
+    if label_columns or len(complete) > max(1, len(table.columns) // 10):
         return set()
     # Labels stand last, or first but for an id. A column amid the others is one more feature.
     first = int(kinds.is_identifier(table, 0))
     last = max((at for at in table.file_columns if at not in of_models), default=first)
     return ({last, first} if len(labels) > 2 else {last}) & set(complete)
+
+
+def columns_of_sets(table: Table, labels: Sequence[str], separator: str | None) -> set[int]:
+    """Columns whose cells list the pool's labels. Their many combinations hide them otherwise."""
+    finder, found = LabelFinder(labels), set()
+    is_generic = all(_GENERIC_LABEL.fullmatch(label_key(label)) for label in labels)
+    for at, profile in enumerate(table.profiles):
+        if profile.numbers + profile.dates + profile.gaps == profile.filled or (
+            is_generic and not _names_a_set(table.columns[at])
+        ):
+            continue
+        cells = [cell for cell in profile.common if not means_no_label(cell)]
+        for mark in dict.fromkeys([separator or ";", ";", ",", "|"]):
+            lists = [
+                [cell] if finder.get(cell) is not None else pairs_in(cell) or items_in(cell, mark)
+                for cell in cells
+            ]
+            own = [each for each in lists if each and None not in map(finder.get, each)]
+            # A long cell is kept cut off, so not every one can be read.
+            is_most = 4 * len(own) >= 3 * sum(map(bool, lists)) > 0
+            is_many = profile.distinct > len(cells) and _names_a_set(table.columns[at])
+            if is_most and (any(len(each) > 1 for each in own) or (separator and is_many)):
+                found.add(at)
+    return found
+
+
+def _names_a_set(name: str) -> bool:
+    return names_a_label(name) or bool(_SET_WORDS.intersection(words_of(name)[-1:]))
 
 
 def columns_of_old_labels(table: Table, labels: Sequence[str], has_truth: bool) -> set[int]:
@@ -72,9 +102,14 @@ def columns_of_old_labels(table: Table, labels: Sequence[str], has_truth: bool) 
 
 
 def likely_label_column(
-    table: Table, labels: Sequence[str], of_models: Collection[int]
+    table: Table, labels: Sequence[str], of_models: Collection[int], separator: str | None = None
 ) -> str | None:
     """The column that a person would mean by "my labels", if one stands out. It is only a guess."""
+    if separator is not None:
+        named = {at for at in table.file_columns if _names_a_set(table.columns[at])}
+        for sets in (columns_of_sets(table, labels, separator), named):
+            if len(left := {at for at in sets if table.profiles[at].filled} - {*of_models}) == 1:
+                return table.columns[min(left)]
     usable = {
         at: words_of(table.columns[at])
         for at, profile in enumerate(table.profiles)
@@ -84,7 +119,7 @@ def likely_label_column(
         and not profile.fractional
     }
     for found in (
-        usable.keys() & columns_of_labels(table, labels, None, of_models),
+        usable.keys() & columns_of_labels(table, labels, (), of_models),
         [at for at, words in usable.items() if _SURE_WORDS.intersection(words[-1:])],
         [
             at

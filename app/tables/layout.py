@@ -12,11 +12,12 @@ from app.errors import Invalid
 from app.tables import column_roles as roles
 from app.tables import kinds
 from app.tables.column_names import Finder, name_key
-from app.tables.column_warnings import label_warnings, value_warnings
+from app.tables.column_warnings import label_warnings, tick_warnings, value_warnings
 from app.tables.conventions import parts_of
 from app.tables.model_columns import ModelColumns, places_of
 from app.tables.other_tools import export_of
 from app.tables.table import Part, Table
+from app.tables.tick_columns import is_pattern, matching, tick_columns
 from app.tables.wording import counted, listed, quoted
 
 _MOST_NUMBERS_SHOWN = 100
@@ -50,6 +51,7 @@ class Column(BaseModel):
 class Layout(BaseModel):
     columns: list[Column]
     label_column: int | None = None
+    tick_columns: dict[int, str] = {}  # in its place: the label that each column of 0 and 1 is for
     models: list[ModelColumns] = []
     image_shape: tuple[int, ...] | None = None
     pixel_columns: list[int] = []
@@ -74,6 +76,11 @@ class Layout(BaseModel):
         for column in self.columns:
             column.shown &= column.role != "label"
         return self
+
+    @property
+    def label_places(self) -> set[int]:
+        """The positions of the columns with known labels."""
+        return {at for at in (self.label_column, *self.tick_columns) if at is not None}
 
     @property
     def listed_places(self) -> list[int]:
@@ -107,6 +114,22 @@ def find_label_column(table: Table, name: str) -> int:
         names = listed([table.columns[each] for each in inside])
         raise Invalid(f"The column {quoted(name)} answers several questions. Use one of {names}.")
     return inside[0] if inside else at
+
+
+def find_known(
+    table: Table, name: str | None, choices: ColumnChoices, labels: Sequence[str], is_multi: bool
+) -> tuple[int | None, dict[int, str]]:
+    """The column of labels with this name, or else the columns of 0 and 1 that fit this pattern."""
+    if not name or not is_pattern(table, name):
+        return find_label_column(table, name) if name else None, {}
+    if not is_multi:
+        raise Invalid(
+            f"The file has no column {quoted(name)}. To read a column for each label, "
+            "upload the file with multi_label."
+        )
+    named = [*(choices.feature_columns or []), *(choices.ignore_columns or [])]
+    taken = {*_find_columns(table, named), *places_of(find_models(table, choices))}
+    return None, tick_columns(table, name, labels, taken)
 
 
 def obvious_label_column(table: Table) -> str | None:
@@ -158,15 +181,33 @@ def plan_layout(
     labels: Sequence[str],
     has_vectors: bool = False,
     earlier: tuple[Layout, ColumnChoices] | None = None,
+    separator: str | None = None,
 ) -> Layout:
-    """`earlier` is the pool's layout so far, with its choices. Only a new choice changes a role."""
+    """`earlier` is the pool's layout so far, with its choices. Only a new choice changes a role.
+
+    A `separator` says that a row has several labels.
+    """
+    name, ticks = choices.label_column, {}
+    if earlier and name and earlier[0].tick_columns and name == earlier[1].label_column:
+        # Only a column that came with added rows, and that nobody has seen, can join them.
+        old = {
+            at for at, it in enumerate(earlier[0].columns) if it.reason != roles.ADDED or it.shown
+        }
+        ticks = earlier[0].tick_columns | matching(table, name, labels, old)
     if earlier and choices == earlier[1]:
         layout = _extended(earlier[0], table)
+        layout.tick_columns = ticks
+        for column in (layout.columns[at] for at in ticks):
+            column.role, column.reason, column.is_listed = "label", None, True
     else:
-        name = choices.label_column
+        at = None
+        if not ticks:
+            at, ticks = find_known(table, name, choices, labels, separator is not None)
         wishes = roles.Wishes(
             labels,
-            label_column=find_label_column(table, name) if name else None,
+            label_column=at,
+            tick_columns=ticks,
+            separator=separator,
             chosen=set(_find_columns(table, choices.feature_columns)),
             ignored=set(_find_columns(table, choices.ignore_columns)),
             is_replaced=has_vectors or table.has_only_images,
@@ -174,7 +215,10 @@ def plan_layout(
         )
         layout = _planned(table, choices, wishes, earlier)
     layout.parts = parts_of(table)
-    layout.warnings = _warnings(layout, table, choices, labels)
+    layout.warnings = _warnings(layout, table, choices, labels, separator)
+    if layout.tick_columns:
+        # Later, `labels` has former names too, which need no column.
+        layout.warnings += tick_warnings(table, layout.tick_columns, [] if earlier else labels)
     return layout
 
 
@@ -206,6 +250,7 @@ def _planned(
     was_chosen = _find_columns(table, earlier[1].feature_columns) if earlier else []
     reasons = roles.reasons_for(table, wishes, _settled(before, set(was_chosen)))
     layout = Layout(columns=[], label_column=wishes.label_column, models=list(wishes.models))
+    layout.tick_columns, of_labels = dict(wishes.tick_columns), wishes.of_labels
     for at, (name, profile) in enumerate(zip(table.columns, table.profiles, strict=True)):
         reason = reasons.get(at)
         layout.columns.append(
@@ -214,7 +259,7 @@ def _planned(
                 kind="identifier"
                 if reason == roles.IDENTIFIER
                 else kinds.content_kind(name, profile),
-                role="label" if at == wishes.label_column else "ignored" if reason else "feature",
+                role="label" if at in of_labels else "ignored" if reason else "feature",
                 reason=reason,
             )
         )
@@ -256,8 +301,7 @@ def _secrets(layout: Layout, table: Table) -> dict[int, str]:
     """What each column holds that annotators must not see. A cell of JSON holds its fields."""
     predicted = roles.with_fields(table, places_of(layout.models))
     secrets = dict.fromkeys(predicted, "a model's predictions")
-    if layout.label_column is not None:
-        secrets[layout.label_column] = "the known labels"
+    secrets |= dict.fromkeys(roles.with_fields(table, layout.label_places), "the known labels")
     return {table.fields[at].parent: secrets[at] for at in secrets if at in table.fields} | secrets
 
 
@@ -345,7 +389,7 @@ def _usually_shown(layout: Layout, table: Table) -> set[int]:
 
 def _harmless(layout: Layout) -> set[int]:
     places = {at for at, column in enumerate(layout.columns) if column.reason in _HARMLESS}
-    return places - {layout.label_column, *layout.pixel_columns}
+    return places - {*layout.label_places, *layout.pixel_columns}
 
 
 def _is_readable(table: Table, at: int) -> bool:
@@ -354,7 +398,11 @@ def _is_readable(table: Table, at: int) -> bool:
 
 
 def _warnings(
-    layout: Layout, table: Table, choices: ColumnChoices, labels: Sequence[str]
+    layout: Layout,
+    table: Table,
+    choices: ColumnChoices,
+    labels: Sequence[str],
+    separator: str | None,
 ) -> list[str]:
     columns, warnings = layout.columns, []
     numbers = sum(columns[at].kind == "numeric" for at in _harmless(layout))
@@ -370,6 +418,6 @@ def _warnings(
         if (names := [column.name for column in columns if column.reason == reason])
     ]
     if layout.label_column is not None:
-        warnings += label_warnings(table, layout.label_column, labels)
+        warnings += label_warnings(table, layout.label_column, labels, separator)
     features = [(at, column.kind) for at, column in enumerate(columns) if column.role == "feature"]
     return warnings + value_warnings(table, features)

@@ -45,7 +45,7 @@ def export_of(table: Table) -> Export:
     if is_prodigy(table):
         records = set(among(_PRODIGY | {name for name in places if name.startswith("_")}))
         return Export(records, among(["accept"]) or among(["label"]))
-    if {"Comments", "id"} <= places.keys() and (answers := among(["label", "cats"])):  # doccano
+    if is_doccano(table) and (answers := among(["label", "cats"])):
         return Export({places["Comments"]}, answers)
     squeezed = {"".join(words_of(name)): at for name, at in places.items()}
     if {"startdate", "enddate", "responseid"} <= squeezed.keys():
@@ -57,6 +57,10 @@ def export_of(table: Table) -> Export:
 
 def is_prodigy(table: Table) -> bool:
     return {"_input_hash", "_task_hash"} <= set(table.columns)
+
+
+def is_doccano(table: Table) -> bool:
+    return {"Comments", "id"} <= set(table.columns)
 
 
 def _label_studio_data(table: Table, places: dict[str, int]) -> set[int]:

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Ints
+from app.arrays import UNKNOWN
+from app.definition.known_sets import Known
 from app.definition.options import FileOptions
 from app.definition.pool_definition import BeforeAppend, PoolDefinition, known_labels
 from app.definition.predictors import Predictor
 from app.errors import Conflict
 from app.geometry.inputs import Progress
-from app.learners.events import Imported, Predicted
+from app.learners.events import Predicted
 from app.limits import Limits
 from app.runtime.change import Change
 from app.runtime.owner import PoolOwner
@@ -29,7 +30,7 @@ class MoreRows(NamedTuple):
 
     parsed: Parsed
     grown: PoolDefinition  # with the file's rows
-    known: Ints  # their labels
+    known: Known  # their labels
     predicted: list[Predicted]
     predictors: list[Predictor]  # with the counts of these rows alone
 
@@ -61,10 +62,8 @@ def _append(context: Context, pool: PoolOwner, upload: Upload, options: FileOpti
     )
     grown.configured()  # Refuse before storing, if a method cannot take so many rows.
     stored_rows.store_rows(context.database, pool.id, first, parsed)
-    rows = np.flatnonzero(known != UNKNOWN).astype(np.int32)
     grown = grown.but(before_append=BeforeAppend(table=before.table, layout=before.layout))
-    imported = Imported(first + rows, known[rows]) if len(rows) else None
-    adopt(context, pool, grown, imported, predicted)
+    adopt(context, pool, grown, known.imported(first), predicted)
 
 
 def read_more(
@@ -84,7 +83,7 @@ def read_more(
         raise limits.refusal("max_rows", "The pool would have too many rows")
     grown = definition.but(table=table).replanned(definition)
     known = known_labels(grown, parsed.table, parsed.blocks, limits)
-    said = said_in_file(parsed, grown.layout, grown.labels, limits)
+    said = said_in_file(parsed, grown.layout, grown.labels, grown.separator, limits)
     grown, predicted = with_said(grown, said, definition.table.rows)
     return MoreRows(parsed, grown, known, predicted, [each.predictor for each in said])
 

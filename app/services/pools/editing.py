@@ -184,10 +184,10 @@ def with_options(
         definition = definition.but(before_append=None)  # The old roles no longer fit the options.
     check_llm(definition, context.llm.endpoint, before)
     imported = None
-    if definition.layout.label_column != before.layout.label_column:
+    if definition.layout.label_places != before.layout.label_places:
         blocks = partial(stored_rows.blocks, context.database, pool.id, definition)
         known = known_labels(definition, definition.table, blocks, limits)
-        imported = Imported(np.arange(len(known), dtype=np.int32), known)
+        imported = Imported(np.arange(definition.table.rows, dtype=np.int32), *known)
     definition, predicted = rematched(context, pool, definition)
     return definition, imported, predicted
 

@@ -1,7 +1,7 @@
 """Read other models' predictions from a file, for the log or for labeling the file's rows."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,8 @@ from app.tables.column_names import Finder
 from app.tables.confidences import Confidences, column_confidences
 from app.tables.layout import Layout
 from app.tables.model_columns import ModelColumns
-from app.tables.predicted_labels import predicted_labels
+from app.tables.predicted_labels import PredictedLabels, predicted_labels
+from app.tables.predicted_sets import predicted_sets
 from app.tables.table import Table
 from app.tables.wording import listed, quoted
 
@@ -40,41 +41,68 @@ class Said:
         return [event] if len(rows) else []
 
 
-def said_in_columns(blocks: Blocks, table: Table, model: ModelColumns, labels: LabelSet) -> Said:
+def said_in_columns(
+    blocks: Blocks, table: Table, model: ModelColumns, labels: LabelSet, separator: str | None
+) -> Said:
+    if separator is None:
+        found, sure = _one_label_each(blocks, table, model, labels)
+    else:
+        found, sure = predicted_sets(blocks, table, model, separator, labels.spelled)
+    predictor = Predictor(
+        source=column_source(name := table.columns[model.prediction]),
+        name=name,
+        confidence_column=None if model.confidence is None else table.columns[model.confidence],
+        predicted=int(np.sum(found.labels[:, 0] != UNKNOWN)),
+        unmatched=found.unmatched,
+        unmatched_examples=found.examples,
+        unread=sure.unread,
+        unread_example=sure.example,
+    )
+    return Said(predictor, Predictions(found.labels, sure.values))
+
+
+def _one_label_each(
+    blocks: Blocks, table: Table, model: ModelColumns, labels: LabelSet
+) -> tuple[PredictedLabels, Confidences]:
     found = predicted_labels(blocks(), table, model.prediction, list(labels.spellings))
     numbers = np.array([*labels.spellings.values(), UNKNOWN], np.int32)[found.labels]
     sure = Confidences(np.full(table.rows, np.nan, np.float32))
     if model.confidence is not None:
         sure = column_confidences(blocks, table, model.confidence)
         sure.values[numbers == UNKNOWN] = np.nan
-    predictor = Predictor(
-        source=column_source(name := table.columns[model.prediction]),
-        name=name,
-        confidence_column=None if model.confidence is None else table.columns[model.confidence],
-        predicted=int(np.sum(numbers != UNKNOWN)),
-        unmatched=found.unmatched,
-        unmatched_examples=found.examples,
-        unread=sure.unread,
-        unread_example=sure.example,
-    )
-    return Said(predictor, Predictions(numbers[:, None], sure.values[:, None]))
+    return replace(found, labels=numbers[:, None]), replace(sure, values=sure.values[:, None])
 
 
-def said_in_array(path: Path, rows: int, labels: LabelSet, limits: Limits) -> Said:
+def said_in_array(
+    path: Path, rows: int, labels: LabelSet, separator: str | None, limits: Limits
+) -> Said:
     from app.tables.probabilities import read_probabilities  # The server starts without readers.
 
-    found = Predictions(*read_probabilities(path, rows, labels.names, MOST_RANKED, limits))
+    is_multi = separator is not None
+    found = Predictions(
+        *read_probabilities(path, rows, labels.names, MOST_RANKED, limits, is_multi)
+    )
     predicted = int(np.sum(found.best != UNKNOWN))
     return Said(Predictor(source=PROBABILITIES, name=PROBABILITIES, predicted=predicted), found)
 
 
 def said_in_file(
-    parsed: Parsed, layout: Layout, labels: LabelSet, limits: Limits, is_ordered: bool = True
+    parsed: Parsed,
+    layout: Layout,
+    labels: LabelSet,
+    separator: str | None,
+    limits: Limits,
+    is_ordered: bool = True,
 ) -> list[Said]:
     """For a file in the pool's order of columns. `is_ordered`: the admin set the labels' order."""
-    said = [said_in_columns(parsed.blocks, parsed.table, each, labels) for each in layout.models]
+    said = [
+        said_in_columns(parsed.blocks, parsed.table, each, labels, separator)
+        for each in layout.models
+    ]
     if parsed.probabilities is not None:
-        said.append(said_in_array(parsed.probabilities, parsed.table.rows, labels, limits))
+        said.append(
+            said_in_array(parsed.probabilities, parsed.table.rows, labels, separator, limits)
+        )
         said[-1].predictor.assumed_order = None if is_ordered else listed(labels.names)
     return said
 
@@ -110,13 +138,13 @@ def predictions_for_new_rows(
             prediction=at, confidence=_place(definition.table, table, model.confidence)
         )
         said[column_source(name)] = said_in_columns(
-            parsed.blocks, table, columns, definition.labels
+            parsed.blocks, table, columns, definition.labels, definition.separator
         )
     if parsed.probabilities is not None:
         if all(each.source != PROBABILITIES for each in definition.predictors):
             raise Invalid("This pool has no probabilities. Send the rows without `probabilities`.")
         said[PROBABILITIES] = said_in_array(
-            parsed.probabilities, table.rows, definition.labels, limits
+            parsed.probabilities, table.rows, definition.labels, definition.separator, limits
         )
     table.warnings += [warning for each in said.values() for warning in each.predictor.warnings]
     return {source: each.predictions for source, each in said.items()}

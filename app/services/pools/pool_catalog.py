@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from app.arrays import Ints
 from app.definition.goal_options import TARGETS
+from app.definition.known_sets import Known
 from app.definition.label_set import Label
 from app.definition.options import PoolOptions
 from app.definition.pool_definition import PoolDefinition, first_definition, opening
@@ -136,12 +136,19 @@ def create(context: Context, upload: Upload, options: PoolOptions) -> PoolView:
 
 def _read(
     upload: Upload, options: PoolOptions, limits: Limits, _progress: Progress
-) -> tuple[Parsed, PoolDefinition, Ints, list[Predicted]]:
+) -> tuple[Parsed, PoolDefinition, Known, list[Predicted]]:
     parsed = parse(upload, options, limits)
     definition, known = first_definition(
         parsed.table, parsed.blocks, options, parsed.dimensions, limits
     )
-    said = said_in_file(parsed, definition.layout, definition.labels, limits, bool(options.labels))
+    said = said_in_file(
+        parsed,
+        definition.layout,
+        definition.labels,
+        definition.separator,
+        limits,
+        bool(options.labels),
+    )
     definition, predicted = with_said(definition, said)
     return parsed, definition, known, predicted
 

@@ -53,12 +53,13 @@ def _preview(upload: Upload, options: PoolOptions, limits: Limits, _progress: Pr
     parsed = parse(upload, options, limits)
     table = parsed.table
     options, labels, known = first_labels(table, parsed.blocks, options, limits)
-    layout = plan_layout(table, options.columns, labels, parsed.dimensions is not None)
+    has_vectors, separator = parsed.dimensions is not None, options.separator
+    layout = plan_layout(table, options.columns, labels, has_vectors, separator=separator)
     predictors: list[Predictor] = []
     if labels and (layout.models or parsed.probabilities or options.label_descriptions):
         checked_labels(options.labels or [], limits)
         label_set = LabelSet().with_added(labels).with_descriptions(options.label_descriptions)
-        said = said_in_file(parsed, layout, label_set, limits, is_ordered=bool(options.labels))
+        said = said_in_file(parsed, layout, label_set, separator, limits, bool(options.labels))
         predictors = [each.predictor for each in said]
     models = obvious_models(table)
     of_models = places_of([*models, *layout.models]) | exported_details(table.columns)
@@ -70,11 +71,11 @@ def _preview(upload: Upload, options: PoolOptions, limits: Limits, _progress: Pr
         sample=first_rows(parsed, layout),
         pictures=first_pictures(parsed, layout),
         labels=labels,
-        known_rows=int(np.sum(known != UNKNOWN)),
+        known_rows=int(np.sum(known.labels != UNKNOWN)),
         predictors=list(predictors),
         header_in_doubt="header_in_doubt" in table.detected,
         suggested_label_column=obvious_label_column(table),
-        likely_label_column=likely_label_column(table, options.labels or [], of_models),
+        likely_label_column=likely_label_column(table, options.labels or [], of_models, separator),
         suggested_models=[
             SuggestedModel(
                 prediction_column=table.columns[each.prediction],

@@ -31,4 +31,6 @@ def replace(context: Context, pool_id: int, upload: Upload) -> None:
 
 
 def _read(path: Path, definition: PoolDefinition, limits: Limits, _progress: Progress) -> Said:
-    return said_in_array(path, definition.table.rows, definition.labels, limits)
+    return said_in_array(
+        path, definition.table.rows, definition.labels, definition.separator, limits
+    )

@@ -8,6 +8,7 @@ from app.arrays import Bools, Ints
 from app.definition.pool_definition import PoolDefinition
 from app.learners.labeling import Labeling
 from app.learners.loop import Loop
+from app.learners.simulation import wrong_rows
 from app.runtime.claim_views import ClaimViews
 from app.services.results import pool_shares
 
@@ -19,13 +20,16 @@ def outcome(definition: PoolDefinition, loop: Loop, truth: Ints) -> dict[str, An
     found = {"certificate": summary["certificate"], "warning": summary["rare_warning"]}
     if (sought := definition.sought) is not None:
         found |= {"found": summary["found"], "remaining": summary["remaining"]}
-        found |= _of_label(loop.labeling().labels == sought, truth == sought)
+        labeling = loop.labeling()
+        has = truth == sought if truth.ndim == 1 else truth[:, sought] == 1
+        found |= _of_label(labeling.task.has(labeling.labels, sought), has)
     if options.scope == "confident":
         found |= _of_covered(loop.labeling(), history.certified_rows(), truth)
     if options.count_labels:
         shares = pool_shares.certified(history, labels)
         shares = shares or pool_shares.estimated(loop.labeling(), labels)
-        true = np.bincount(truth, minlength=len(labels)) / len(truth)
+        counts = np.bincount(truth, minlength=len(labels)) if truth.ndim == 1 else truth.sum(axis=0)
+        true = counts / len(truth)
         found["shares"] = [
             item.model_dump(exclude={"label_id"}) | {"true_share": share}
             for item, share in zip(shares.items, true.tolist(), strict=True)
@@ -38,7 +42,7 @@ def _of_label(given: Bools, true: Bools) -> dict[str, Any]:
 
 
 def _of_covered(labeling: Labeling, covered: Bools, truth: Ints) -> dict[str, Any]:
-    wrong = labeling.labels[covered] != truth[covered]
+    wrong = wrong_rows(labeling, truth)[covered]
     return {"covered": len(wrong), "covered_error": _mean(wrong)}
 
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
-from app.arrays import UNKNOWN, Floats, Ints
+from app.arrays import Floats, Ints
+from app.definition.known_sets import Known
 from app.definition.options import PoolOptions
 from app.definition.pool_definition import PoolDefinition, first_definition, opening
 from app.definition.predictors import warnings_of
@@ -24,18 +23,17 @@ from app.services.llm.simulated_llm import llm_opening
 from app.services.pools import geometry_building
 from app.services.pools.file_predictions import said_in_file, with_said
 from app.services.pools.model_checks import check_models
-from app.services.pools.uploaded_file import Parsed, Upload, parse
+from app.services.pools.simulated_truth import read_truth
+from app.services.pools.uploaded_file import Upload, parse
 from app.services.pools.vote_file import read_votes
 from app.settings import Settings
-from app.tables.known_labels import column_labels
-from app.tables.layout import find_label_column
 
 
 @dataclass(frozen=True)
 class SimulatedProject:
     definition: PoolDefinition
     geometry: Geometry
-    known: Ints
+    known: Known
     hints: list[Predicted | Named]
     truth: Ints
     warnings: list[str]
@@ -53,36 +51,40 @@ class SimulatedProject:
     ) -> Self:
         if options.overlap:
             raise Invalid("simulate asks for no second opinions, so leave overlap out.")
+        if vote_file and options.multi_label:
+            raise Invalid(
+                "--votes draws one label for each answer, so it cannot serve multi_label."
+            )
         check_models(options, settings)
         progress("Reading the file", 0)
         parsed = parse(upload, options, settings.limits)
         table = parsed.table
-        column = find_label_column(table, truth_column)
-        labels, truth = column_labels(
-            parsed.blocks(), table, column, options.labels, settings.limits
+        labels, truth, columns, truth_notes = read_truth(
+            parsed, truth_column, options, settings.limits
         )
-        if len(missing := np.flatnonzero(truth == UNKNOWN)):
-            raise Invalid(
-                f"{truth_column!r} has no label in {len(missing):,} rows, first in data row "
-                f"{missing[0] + 1:,}. Simulate on rows whose labels are all known."
-            )
         votes = read_votes(vote_file, parsed, labels, settings.limits) if vote_file else None
         is_ordered = bool(options.labels)
-        options = _hiding(options, parsed, column).model_copy(update={"labels": labels})
+        hidden = [*(options.ignore_columns or []), *(table.columns[at] for at in columns)]
+        options = options.model_copy(update={"labels": labels, "ignore_columns": hidden})
         definition, known = first_definition(
             table, parsed.blocks, options, parsed.dimensions, settings.limits
         )
         said = said_in_file(
-            parsed, definition.layout, definition.labels, settings.limits, is_ordered
+            parsed,
+            definition.layout,
+            definition.labels,
+            definition.separator,
+            settings.limits,
+            is_ordered,
         )
         definition, predicted = with_said(definition, said)
         definition.configured()  # Refuse a method that does not fit before the slow part.
         check_llm(definition, endpoint := ChatEndpoint.of(settings))
-        if options.llm_rows and definition.layout.columns[column].shown:
+        if options.llm_rows and any(definition.layout.columns[at].shown for at in columns):
             raise Invalid(f"{truth_column!r} is the truth, and the LLM must not see it. Hide it.")
         contents = geometry_building.Contents(parsed.blocks, parsed.images, parsed.vectors())
-        result = geometry_building.prepared(definition, contents, known, settings, progress)
-        warnings = table.warnings + definition.layout.warnings
+        result = geometry_building.prepared(definition, contents, known.labels, settings, progress)
+        warnings = table.warnings + truth_notes + definition.layout.warnings
         warnings += warnings_of(definition.predictors) + result.warnings
         geometry = result.geometry
         # The simulated annotator starts once the extra views have joined.
@@ -123,15 +125,3 @@ class SimulatedProject:
             lag=lag,
             on_answer=lambda loop: answered(loop.history.ledger.spent),
         )
-
-
-def _hiding(options: PoolOptions, parsed: Parsed, truth: int) -> PoolOptions:
-    """The options, with the truth kept from the learner."""
-    name = parsed.table.columns[truth]
-    used = [*(options.feature_columns or []), options.label_column]
-    used += [*(options.prediction_column or []), *(options.confidence_column or [])]
-    if any(find_label_column(parsed.table, other) == truth for other in used if other):
-        raise Invalid(
-            f"{name!r} is the truth, and the learner must not see it. Use another column."
-        )
-    return options.model_copy(update={"ignore_columns": [*(options.ignore_columns or []), name]})

@@ -39,6 +39,7 @@ def rematched(
     def is_current(predictor: Predictor) -> bool:
         # A new label such as "none" also matches cells that were plain gaps.
         could_match = any(predictor.unmatched or means_no_label(name) for name in new_names)
+        could_match |= bool(predictor.unmatched) and definition.separator != before.separator
         return table.rows == before.table.rows and not could_match
 
     def gaps(source: str) -> Bools:
@@ -52,7 +53,7 @@ def rematched(
         if kept and is_current(kept):
             predictors.append(kept)
             continue
-        said = said_in_columns(blocks, table, model, definition.labels)
+        said = said_in_columns(blocks, table, model, definition.labels, definition.separator)
         predictors.append(said.predictor)
         events += said.events(among=gaps(source) if kept else None)
     if any(each.source == PROBABILITIES for each in definition.predictors):
