@@ -7,7 +7,8 @@ from typer.testing import CliRunner
 from app.cli import commands
 from app.errors import Invalid
 from app.services.pools import simulated_project
-from tests.support.samples import as_csv, blobs
+from tests.support.client import records
+from tests.support.samples import LABELS, as_csv, blobs, tagged
 
 
 @pytest.fixture
@@ -171,3 +172,38 @@ def test_each_goal_is_measured_against_the_truth(file):
     assert [line.count("33.33%") > 0 for line in table.splitlines() if "certified" in line] == [
         True
     ] * 3
+
+
+@pytest.fixture
+def sets(tmp_path):
+    """Each row's set as separated text, as a column for each label, and without "blue"."""
+    content, truth = tagged(80)
+    old = [";".join(it for it in own if it != "blue") or "[]" for own in truth]
+    rows = [
+        [*row.values(), ";".join(own), *(int(it in own) for it in LABELS), less]
+        for row, own, less in zip(records(content), truth, old, strict=True)
+    ]
+    names = [*"xyz", "known", *(f"is_{label}" for label in LABELS), "old"]
+    (file := tmp_path / "sets.csv").write_bytes(as_csv(names, rows))
+    return file
+
+
+@pytest.mark.parametrize("truth", ["known", "is_*"])
+def test_sets_get_a_micro_f1_beside_the_error(sets, truth):
+    flags = "--multi-label --label-column old --budget 0 --checkpoints 0"
+    (run,) = simulate(sets, f"{flags} --json", truth)
+    # Each label is on 40 of the 80 rows, and one of the three is always missed.
+    assert (run["error"], run["micro_f1"], run["micro_f1_curve"]) == (0.5, 0.8, {"0": 0.8})
+    assert "80.0%" in simulate(sets, flags, truth)
+
+
+def test_goals_are_measured_for_each_label_of_a_set(sets):
+    flags = "--multi-label --label-column old --json"
+    (run,) = simulate(sets, f"{flags} --budget 0 --find red")
+    assert (run["recall"], run["precision"]) == (1, 1)
+    (run,) = simulate(sets, "--multi-label --json --budget 10 --count-labels")
+    assert [it["true_share"] for it in run["shares"]] == [0.5] * 3
+    (run,) = simulate(sets, "--multi-label --json --budget 70 --scope confident --target-error 0.2")
+    assert run["covered"] > 0 and run["covered_error"] == 0
+    with pytest.raises(Invalid, match="is the truth"):
+        simulate(sets, "--multi-label --label-column is_*", "is_*")

@@ -49,7 +49,7 @@ def labeled_for_tool(
             pictures=partial(_pictures, settings, pool_id, definition),
             finals=replace(finals, details=stored),
             labels=names,
-            written=[definition.task.written(answer, names) for answer in range(len(finals.names))],
+            written=finals.names if finals.lists is None else finals.lists,
         )
         context.read_in_worker(partial(_write, format, verbatim, rows, path))
         if pool.definition.undone_appends != definition.undone_appends:
