@@ -52,6 +52,10 @@ def columns_of_sets(table: Table, labels: Sequence[str], separator: str | None) 
         ):
             continue
         cells = [cell for cell in profile.common if not means_no_label(cell)]
+        # Where most rows have one label, the commonest cells show no list.
+        is_varied = profile.distinct > max(len(cells), len(labels)) + len(profile.gap_words) and (
+            separator is not None or _names_a_set(table.columns[at])
+        )
         for mark in dict.fromkeys([separator or ";", ";", ",", "|"]):
             lists = [
                 [cell] if finder.get(cell) is not None else pairs_in(cell) or items_in(cell, mark)
@@ -60,8 +64,7 @@ def columns_of_sets(table: Table, labels: Sequence[str], separator: str | None) 
             own = [each for each in lists if each and None not in map(finder.get, each)]
             # A long cell is kept cut off, so not every one can be read.
             is_most = 4 * len(own) >= 3 * sum(map(bool, lists)) > 0
-            is_many = profile.distinct > len(cells) and _names_a_set(table.columns[at])
-            if is_most and (any(len(each) > 1 for each in own) or (separator and is_many)):
+            if is_most and (is_varied or any(len(each) > 1 for each in own)):
                 found.add(at)
     return found
 

@@ -136,6 +136,14 @@ def test_labels_that_are_not_imported_are_neither_used_nor_shown(read):
     assert "old" not in in_use(single) and "multi_label" in " ".join(single.layout.warnings)
 
 
+@pytest.mark.parametrize(("name", "multi_label"), [("feelings", True), ("label", False)])
+def test_lists_are_noticed_behind_commoner_cells_with_one_label(read, name, multi_label):
+    labels = [f"feeling {n}" for n in "abcdefghijklm"]
+    pairs = [f"{one};{other}" for one in labels[:4] for other in labels[4:]]
+    content = table(*labels, *labels, *pairs, columns=[name])
+    assert in_use(read(content, labels=labels, multi_label=multi_label)[1]) == ["text"]
+
+
 @pytest.mark.parametrize("label_column", ["cats", "cats.*"])
 def test_the_fields_of_an_object_of_labels_stay_hidden(read, sets, label_column):
     cats = [{"a": 1, "b": 0}, {"a": 1, "b": 1}, {"a": 0, "b": 0}]
