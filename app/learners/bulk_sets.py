@@ -12,15 +12,15 @@ from app.learners.tasks.ticks import Ticks, over
 def ticked_in_bulk(history: History, rows: Ints, ticks: Ticks) -> list[Event]:
     """The events, not yet applied, that say this of the rows and keep what else is known of them.
 
-    An earlier answer stays above the change. Under an audit or a certificate, the labels that
-    nobody has ticked are the frozen ones, so that only the rows which change count against it.
+    The sets that the change makes of an audit's frozen ones are listed too, so that it can go on.
     """
-    ledger, audit = history.ledger, history.running_audit or history.certifying_audit
-    task = ledger.task
+    ledger, task = history.ledger, history.ledger.task
     assert isinstance(task, MultiLabel)
     given = np.where(ledger.bulk[rows] == UNKNOWN, ledger.imported[rows], ledger.bulk[rows])
-    ticks = over(task.ticks_of(ledger.earlier[rows]), over(ticks, task.ticks_of(given)))
-    if audit is not None:
-        ticks = over(ticks, task.ticks_of(audit.frozen.labels[rows]))
+    ticks = over(ticks, task.ticks_of(given))
     task, answers = task.listing(ticks)
+    said = over(task.ticks_of(ledger.earlier[rows]), ticks)
+    for audit in history.audits:
+        if audit.reason is None:
+            task, _ = task.listing(over(said, task.ticks_of(audit.frozen.machine[rows])))
     return [*ledger.listing(task), BulkLabeled(rows, answers)]

@@ -85,11 +85,15 @@ def under_ticks(guesses: Guesses, task: Task, partial: PartialLabels | None) -> 
     return Guesses(labels, guesses.confidence, task)
 
 
-def credited(labeling: Labeling, partial: PartialLabels | None) -> Labeling:
-    """For display: a set to which the machine added no label has the source of people's ticks."""
+def credited(labeling: Labeling, partial: PartialLabels | None, withheld: list[int]) -> Labeling:
+    """For display: a set to which the machine added no label has the source of people's ticks.
+
+    That would tell what the machine says of the `withheld` rows, so they are left as they are.
+    """
     if partial is None or not isinstance(task := labeling.task, MultiLabel):
         return labeling
     given = task.ticks_of(labeling.labels[partial.rows])
     is_theirs, sources = (given[:, 0] == partial.ticks[:, 0]).all(axis=1), labeling.sources.copy()
+    is_theirs &= ~np.isin(partial.rows, withheld)
     sources[partial.rows[is_theirs]] = partial.sources[is_theirs]
     return replace(labeling, sources=sources)

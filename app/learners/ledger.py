@@ -59,6 +59,7 @@ class Ledger:
         # settles the row, which may be asked anew. The array has the answer that stood last.
         self.earlier_opinions: dict[int, tuple[Opinion, ...]] = {}
         self.earlier: Ints = np.empty(0, np.int32)
+        self.earlier_changes = 0  # how many times such an answer was taken back or corrected
         self._earlier_rounds = 0  # how many times such rows were answered
         self._with_skips: set[int] = set()  # the rows that have a skip among their opinions
         self.ruled: set[int] = set()  # the rows that have a ruling among them
@@ -162,22 +163,22 @@ class Ledger:
         """Per row, the label that people gave it without an answer: in bulk, else in the file."""
         return standing_labels(self._given(slice(None)))[0]
 
-    def partial(self) -> PartialLabels | None:
-        """What people have said of the rows that have no known set. None if a row has one label."""
+    def partial(self, under_answers: bool = False) -> PartialLabels | None:
+        """What people have said of the rows that have no known set. None if a row has one label.
+
+        With `under_answers`, it also has the rows that would have none without their answer.
+        """
         if not isinstance(task := self.task, MultiLabel):
             return None
         layers = {Source.IMPORTED: self.imported, Source.BULK: self.bulk}
         is_said = np.maximum.reduce([self.earlier, *layers.values()]) != UNKNOWN
-        rows = np.flatnonzero(is_said & (self.known == UNKNOWN))
+        rows = np.flatnonzero(
+            is_said & ((self.given() if under_answers else self.known) == UNKNOWN)
+        )
         given, sources = standing_labels({source: each[rows] for source, each in layers.items()})
         sources[self.earlier[rows] != UNKNOWN] = Source.HUMAN
         ticks = over(task.ticks_of(self.earlier[rows]), task.ticks_of(given))
         return PartialLabels(rows, ticks, sources)
-
-    def has_unsettled_given(self, rows: Ints) -> bool:
-        """Whether one of these rows has an imported or bulk set that does not stand as it is."""
-        is_given = np.maximum(self.imported[rows], self.bulk[rows]) != UNKNOWN
-        return bool(np.any(is_given & (self.known[rows] == UNKNOWN)))
 
     def listing(self, task: Task) -> list[Event]:
         """The event, not yet applied, that lists the sets which a task made from this one added."""
@@ -260,6 +261,7 @@ class Ledger:
             self._earlier_rounds -= len(rounds_of(before, task))
             self._keep_earlier(row, old, task)
             self._refresh_row(row)
+            self.earlier_changes += 1
         return current
 
     def _keep_earlier(self, row: int, old: tuple[Opinion, ...], task: MultiLabel) -> None:
@@ -365,8 +367,10 @@ class Ledger:
         imported, bulk = self.imported[rows], self.bulk[rows]
         if isinstance(task := self.task, MultiLabel):
             given, earlier = np.where(bulk == UNKNOWN, imported, bulk), self.earlier[rows]
-            is_overruled = contradict(task.ticks_of(given), task.ticks_of(earlier))
-            stands = task.is_whole(given) & ~is_overruled
+            stands = given != UNKNOWN
+            stands[stands] = task.is_whole(given[stands])
+            both = stands & (earlier != UNKNOWN)
+            stands[both] = ~contradict(task.ticks_of(given[both]), task.ticks_of(earlier[both]))
             imported, bulk = np.where(stands, imported, UNKNOWN), np.where(stands, bulk, UNKNOWN)
         return {Source.IMPORTED: imported, Source.BULK: bulk}
 

@@ -295,7 +295,7 @@ class Loop:
 
     def _start_audit(self, terms: Terms) -> list[Event]:
         ledger = self.history.ledger
-        guesses = under_ticks(terms.guesses, ledger.task, ledger.partial())
+        guesses = under_ticks(terms.guesses, ledger.task, ledger.partial(under_answers=True))
         for event in (listed := ledger.listing(guesses.task)):
             self.apply(event)
         # The seed is drawn only now, when the labeling can no longer change.

@@ -7,7 +7,7 @@ import numpy as np
 from app.arrays import UNKNOWN, Ints
 from app.learners.knowledge import Opinion
 from app.learners.tasks.multi_label import MultiLabel
-from app.learners.tasks.ticks import Ticks, over
+from app.learners.tasks.ticks import Ticks, over, unpacked
 
 
 class PartialLabels(NamedTuple):
@@ -16,6 +16,9 @@ class PartialLabels(NamedTuple):
     rows: Ints
     ticks: Ticks
     sources: Ints  # the highest source that has a part in each row's ticks
+
+    def having(self, label: int) -> Ints:
+        return self.rows[unpacked(self.ticks, label + 1)[0][:, label]]
 
     def first(self, rows: int) -> "PartialLabels":
         kept = self.rows < rows

@@ -14,7 +14,6 @@ from app.learners.knowledge import Source
 from app.learners.labeling import Guesses, Labeling
 from app.learners.partial_labels import PartialLabels
 from app.learners.tasks.task import Task
-from app.learners.tasks.ticks import unpacked
 
 if TYPE_CHECKING:
     from app.learners.models.model import Model
@@ -52,9 +51,8 @@ class Snapshot:
 
     def partial_hits(self) -> Ints:
         """The rows whose set is not settled, but that people have given the sought label."""
-        if self.partial is None:
-            return np.empty(0, np.int64)
-        return self.partial.rows[unpacked(self.partial.ticks, self.task.classes)[0][:, self.find]]
+        assert self.find is not None
+        return np.empty(0, np.int64) if self.partial is None else self.partial.having(self.find)
 
     def doubting(self, rows: Collection[int]) -> "Snapshot":
         return replace(self, doubted=self.doubted.union(rows))

@@ -129,7 +129,8 @@ class ClaimViews:
             return None
         if audit is None:
             ledger = self.history.ledger
-            return int(np.count_nonzero(ledger.task.has(ledger.known, find)))
+            ticked = 0 if (partial := ledger.partial()) is None else len(partial.having(find))
+            return int(np.count_nonzero(ledger.task.has(ledger.known, find))) + ticked
         if self._found_at_freeze is None or self._found_at_freeze[0] != (audit.number, find):
             frozen = audit.frozen.at_first
             found = frozen.task.has(frozen.labels[frozen.sources > Source.INFERRED], find).sum()

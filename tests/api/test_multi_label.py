@@ -155,7 +155,7 @@ def test_a_later_label_is_unknown_on_the_rows_answered_before(admin):
     assert sets(admin, pool) == TRUTH
 
 
-def test_a_merge_joins_the_sets_and_can_make_an_old_answer_whole(admin):
+def test_a_merge_joins_the_sets_and_settles_no_old_answer(admin):
     pool = create(admin)
     both, neither = admin.take(pool, 2)
     ok(admin.answer(both, ["red", "green"]))
@@ -164,11 +164,30 @@ def test_a_merge_joins_the_sets_and_can_make_an_old_answer_whole(admin):
     assert [sets(admin, pool)[it["row"]] for it in (both, neither)] == [["red"], ["blue"]]
     added = ok(admin.post(f"/pools/{pool}/labels", name="pink"))
     ok(admin.post(f"/pools/{pool}/labels/{added['id']}/merge", into=1))
-    export = admin.export(pool)
-    assert [float(export[it["row"]]["label_confidence"]) == 1 for it in (both, neither)] == [
-        True,
-        False,
-    ]
+    assert admin.ask(pool)["rows_left"] == len(TRUTH)
+    assert sets(admin, pool)[both["row"]] == ["red"]
+
+
+def test_a_merge_does_not_revive_an_answer_that_was_overruled(admin):
+    pool = create(admin, budget=1)
+    ok(admin.answer(query := admin.take(pool)[0], ["red", "blue"]))
+    ok(admin.put(f"/pools/{pool}/rows/{query['row']}/label", labels=["green"]))
+    added = ok(admin.post(f"/pools/{pool}/labels", name="pink"))
+    ok(admin.post(f"/pools/{pool}/labels/{added['id']}/merge", into=1))
+    assert set(sets(admin, pool)[query["row"]]) - {"red"} == {"green"}
+    assert ok(admin.undo(query))["answers"] == 1
+
+
+def test_a_withdrawn_answer_does_not_live_on_in_a_bulk_label(admin):
+    pool = create(admin)
+    admin.label(pool, TRUTH, 30)
+    ann = admin.annotator("ann", pool)
+    (query,) = ann.take(pool)
+    ok(ann.answer(query, [label for label in LABELS if label not in TRUTH[query["row"]]]))
+    ok(admin.post(f"/pools/{pool}/labels", name="pink"))
+    ok(admin.post(f"/pools/{pool}/bulk-labels", rows=[query["row"]], label="pink"))
+    ok(admin.delete(f"/pools/{pool}/annotators/{ann.user['id']}/answers"))
+    assert sets(admin, pool)[query["row"]] == [*TRUTH[query["row"]], "pink"]
 
 
 @pytest.mark.parametrize("annotators", ["trusted", "fallible"])
@@ -200,6 +219,8 @@ def test_a_bulk_change_counts_against_a_certificate_only_where_it_changes_a_set(
     other = next(row for row in range(len(TRUTH)) if row not in rows + answered)
     ok(admin.post(f"/pools/{pool}/bulk-labels", rows=[*rows, other], label="red"))
     assert admin.pool(pool)["certificate"]["wrong_at_most"] == bound + 1
+    assert sets(admin, pool)[other] == ["red", *TRUTH[other]]
+    assert ok(admin.get(f"/pools/{pool}/rows", row=other))["items"][0]["confidence"] < 1
 
 
 def test_one_label_s_recall_is_certified_although_the_others_are_noise(admin, tmp_path):

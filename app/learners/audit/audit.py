@@ -23,12 +23,10 @@ from app.learners.events import (
     AuditEnded,
     AuditResumed,
     AuditStarted,
-    BulkLabeled,
     Configured,
     Event,
     EvidenceIssued,
     Forfeited,
-    Imported,
     Rechecked,
 )
 from app.learners.goals import goal_of, targets_of
@@ -83,8 +81,6 @@ class Audit:
                 self.sample.add(event)
             case Forfeited() if self.running:
                 self.sample.add(event)
-            case BulkLabeled(rows) | Imported(rows) if self._ledger.has_unsettled_given(rows):
-                self.void("Rows were given a part of their labels after the labeling was frozen.")
             case AuditEnded(self.number, status):
                 self._end(status)
             case AuditResumed(self.number):
@@ -92,6 +88,8 @@ class Audit:
             case _:
                 self.frozen.apply(event)
                 self.sample.apply(event)
+        if self.frozen.is_lost:
+            self.void("Some of the labels of rows were changed after the labeling was frozen.")
         if isinstance(event, Answered) and self._is_refuted():
             self.void("More labels have been found wrong since the audit than its bound allows.")
 

@@ -9,8 +9,16 @@ import numpy as np
 
 from app.arrays import UNKNOWN, Ints, relabeled
 from app.learners.audit.standing import Basis
-from app.learners.events import Answered, AuditStarted, BulkLabeled, Configured, Event, Imported
-from app.learners.labeling import Guesses, Labeling, settled
+from app.learners.events import (
+    Answered,
+    AuditStarted,
+    BulkLabeled,
+    Configured,
+    Event,
+    Imported,
+    OpinionsChanged,
+)
+from app.learners.labeling import Guesses, Labeling, settled, under_ticks
 from app.learners.ledger import Ledger
 from app.learners.tasks.task import Task
 
@@ -23,7 +31,11 @@ class Frozen:
     def __init__(self, start: AuditStarted, ledger: Ledger) -> None:
         self._ledger, self._start = ledger, start
         self.fallible, self._doubting = ledger.fallible, ledger.checks_imported
-        self.guesses = Guesses(start.labels, start.confidence)
+        # The machine's labels as frozen. In `guesses` they are under the labels that people have
+        # ticked, where a row has several. Only a set that the log lists can be followed.
+        self.machine = start.labels
+        self.guesses, self.is_lost = Guesses(start.labels, start.confidence), False
+        self._earlier_changes = ledger.earlier_changes
         self.at_first = self._under_answers()
         self.labels = self.at_first.labels  # A merge renumbers these, and leaves `at_first`.
         # With trusted annotators, answered rows are never drawn. Nor are open and skipped ones,
@@ -49,10 +61,12 @@ class Frozen:
                 differs = label != UNKNOWN and self.loses(row, label)
                 (self._changed.add if differs else self._changed.discard)(row)
             case BulkLabeled() | Imported() | Configured(relabel=list()):
-                self._find_uncovered()
+                self._follow_given()
+            case OpinionsChanged() if self._earlier_changes != self._ledger.earlier_changes:
+                self._follow_given()
 
     def relabel(self, new: list[int]) -> None:
-        self.labels = relabeled(self.labels, new)
+        self.labels, self.machine = relabeled(self.labels, new), relabeled(self.machine, new)
         self.guesses = replace(self.guesses, labels=relabeled(self.guesses.labels, new))
         answers = self._ledger.answers  # An audit that is void has not followed them.
         self._changed = {r for r in self._changed if r in answers and self.loses(r, answers[r])}
@@ -137,6 +151,18 @@ class Frozen:
         if len(self._changed) <= FREE_CORRECTIONS:
             return set()
         return set(sorted(self.corrections() - self._ledger.disputed)[FREE_CORRECTIONS:])
+
+    def _follow_given(self) -> None:
+        ledger = self._ledger
+        machine = replace(self.guesses, labels=self.machine, task=ledger.task)
+        guesses = under_ticks(machine, ledger.task, ledger.partial(under_answers=True))
+        self._earlier_changes, self.is_lost = (
+            ledger.earlier_changes,
+            guesses.task is not ledger.task,
+        )
+        if not self.is_lost:
+            self.guesses = guesses
+            self._find_uncovered()
 
     def _find_uncovered(self) -> None:
         """Find the rows that no draw could reach, or whose label is no longer the one audited."""

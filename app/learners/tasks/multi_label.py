@@ -1,7 +1,8 @@
 """A row has any number of labels, and an answer is the number of a set in a growing list.
 
 A set may leave labels unsaid. It does so if it is older than a label, or comes from a bulk change
-of one label, or from a file with empty cells.
+of one label, or from a file with empty cells. Such a set never becomes whole. If a label that it
+has is merged with one that it leaves unsaid, both bits of the merged label are set in the list.
 """
 
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ from app.arrays import UNKNOWN, Array, Bools, Floats, Ints
 from app.learners.tasks.task import Task
 from app.learners.tasks.ticks import Ticks, blank, listed, ticked, unpacked
 
-_BLOCK = 50_000  # So many sets are unpacked at a time.
+_BLOCK_CELLS = 2**22  # So many labels of sets are unpacked at a time.
 
 
 class MultiLabel(Task):
@@ -31,7 +32,9 @@ class MultiLabel(Task):
         return self._table[:-1]
 
     def ticks_of(self, answers: Ints) -> Ticks:
-        return self._table[answers]
+        ticks = self._table[answers]
+        ticks[:, 1] &= ~ticks[:, 0]
+        return ticks
 
     def listing(self, ticks: Ticks) -> tuple[Self, Ints]:
         """The number of each of these sets. New ones are numbered in the order of their bytes."""
@@ -69,11 +72,16 @@ class MultiLabel(Task):
             wider = blank(len(self.sets), classes)
             wider[:, :, : self.sets.shape[2]] = self.sets
             return type(self)(classes, wider), None
-        parts = listed([[new] for new in relabel], classes).astype(np.float32)
-        blocks = [blank(0, classes)]
-        for start in range(0, len(self.sets), _BLOCK):
-            yes, no = unpacked(self.sets[start : start + _BLOCK], len(relabel))
-            blocks.append(ticked(yes @ parts > 0, (~no @ parts == 0) & parts.any(axis=0)))
+        merged, firsts = np.unique(relabel, return_index=True)
+        others, blocks = np.setdiff1d(range(len(relabel)), firsts), [blank(0, classes)]
+        for block in self._blocks(len(self.sets)):
+            had, lacked = unpacked(self.sets[block], len(relabel))
+            has, is_settled = np.zeros((2, len(had), classes), np.bool_)
+            has[:, merged], is_settled[:, merged] = had[:, firsts], (had ^ lacked)[:, firsts]
+            for old in others:
+                has[:, relabel[old]] |= had[:, old]
+                is_settled[:, relabel[old]] &= had[:, old] ^ lacked[:, old]
+            blocks.append(ticked(has, has ^ is_settled))
         task, numbers = type(self)(classes).listing(np.concatenate(blocks))
         return task, numbers.tolist()
 
@@ -81,9 +89,9 @@ class MultiLabel(Task):
         return np.flatnonzero(unpacked(self._table[answer], self.classes)[0]).tolist()
 
     def unsaid(self, answer: int) -> list[int]:
-        """The labels of which a set says nothing."""
+        """The labels that a set leaves unsaid, wholly or in a merged part."""
         yes, no = unpacked(self._table[answer], self.classes)
-        return np.flatnonzero(~yes & ~no).tolist()
+        return np.flatnonzero(yes == no).tolist()
 
     def has(self, answers: Ints, label: int) -> Bools:
         return np.asarray(self._table[answers, 0, label // 8] & (1 << label % 8) != 0)
@@ -94,18 +102,23 @@ class MultiLabel(Task):
     def totals(self, answers: Ints, weights: Floats | None = None) -> Array:
         of_sets = np.bincount(answers - UNKNOWN, weights, 1)[1:]
         used, totals = np.flatnonzero(of_sets), np.zeros(self.classes, of_sets.dtype)
-        for start in range(0, len(used), _BLOCK):
-            block = used[start : start + _BLOCK]
-            totals += of_sets[block] @ self.members(block)
+        for block in self._blocks(len(used)):
+            sets, labels = np.nonzero(self.members(used[block]))
+            np.add.at(totals, labels, of_sets[used[block]][sets])
         return totals
 
     def written(self, answer: int, names: Sequence[str]) -> list[str]:
         return [names[label] for label in self.labels_of(answer)]
 
     def is_whole(self, answers: Ints) -> Bools:
-        ticks = self._table[answers]
-        is_said = (ticks[..., 0, :] | ticks[..., 1, :]) == self._every_label
-        return np.asarray(is_said.all(axis=-1) & (answers != UNKNOWN))
+        are_many = answers.size > len(self._table)
+        ticks = self._table if are_many else self._table[answers]
+        is_said = ((ticks[..., 0, :] ^ ticks[..., 1, :]) == self._every_label).all(axis=-1)
+        return np.asarray((is_said[answers] if are_many else is_said) & (answers != UNKNOWN))
+
+    def _blocks(self, sets: int) -> list[slice]:
+        size = max(_BLOCK_CELLS // (self.classes + 1), 1)
+        return [slice(start, start + size) for start in range(0, sets, size)]
 
     @cached_property
     def _every_label(self) -> Array:

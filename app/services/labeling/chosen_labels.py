@@ -15,7 +15,7 @@ class Chosen(NamedTuple):
     """Labels by their positions of today."""
 
     numbers: list[int]
-    # Where a row has several labels, those that were added later and are not among the chosen.
+    # Where a row has several labels, those that were added later, or merged with such a one.
     unsaid: list[int]
 
     @classmethod
@@ -32,7 +32,7 @@ class Chosen(NamedTuple):
         if query.label_ids is None:
             return None if query.label_id is None else cls([labels.by_id[query.label_id]], [])
         numbers = {labels.by_id[int(label_id)] for label_id in query.label_ids.split()}
-        return cls(sorted(numbers), sorted(labels.newer_than(query.newest_label_id or 0) - numbers))
+        return cls(sorted(numbers), sorted(labels.newer_than(query.newest_label_id or 0)))
 
     def labels(self, definition: PoolDefinition) -> list[Label]:
         return [definition.labels.labels[number] for number in self.numbers]

@@ -85,7 +85,7 @@ def _answer(change: Change, chosen: Chosen) -> int:
     ledger = change.state.history.ledger
     if isinstance(task := ledger.task, MultiLabel):
         yes, unsaid = (listed([labels], task.classes) for labels in chosen)
-        task, answers = task.listing(ticked(yes, ~yes & ~unsaid))
+        task, answers = task.listing(ticked(yes, yes == unsaid))
     else:
         task, answers = task.answers_of([chosen.numbers])
     for event in ledger.listing(task):

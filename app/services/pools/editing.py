@@ -120,12 +120,13 @@ def redefine(
         change.apply(imported)
     for hint in hints:
         change.apply(hint)
+    if definition.task.is_multi and wanted.classes > config.classes:
+        # The answers that these queries were to check no longer stand.
+        for query in [query for query in state.queries.open.values() if query.kind != "first"]:
+            change.save(query._replace(state="released"))
     if relabel is not None or wanted.annotators != config.annotators:
         ledger = state.history.ledger
-        # Where a row has several labels, a merge can make a lone answer whole again.
-        for row in sorted(
-            row for row, said in ledger.opinions.items() if len(said) > 1 or ledger.task.is_multi
-        ):
+        for row in sorted(row for row, said in ledger.opinions.items() if len(said) > 1):
             for event in ledger.consequences(row):
                 change.apply(event)
     return anew

@@ -110,15 +110,17 @@ def of_bulk_label(
         cost.cleared = pool.read(lambda s: int(np.sum(s.history.ledger.bulk[rows] != UNKNOWN)))
     else:
         # The count must not give away a guess that an audit keeps hidden.
-        shown = np.setdiff1d(rows[now.labeling.sources[rows] != Source.HUMAN], now.withheld)
+        answered = pool.read(lambda state: list(state.history.ledger.answers))
+        shown = np.setdiff1d(rows, [*answered, *now.withheld])
         before, labels = now.labeling.labels[shown], now.definition.labels
         numbers = Chosen.named(now.definition, wanted.given).numbers
         if not now.labeling.task.is_multi:
             _add_changes(cost, labels, before, np.full_like(before, numbers[0]))
             return cost
-        had, named = now.labeling.task.members(before), listed([numbers], len(labels))
+        sets, counts = np.unique(before, return_counts=True)
+        had, named = now.labeling.task.members(sets), listed([numbers], len(labels))
         kept = had & ~named & (not isinstance(wanted.given, list))
-        _add_set_changes(cost, labels, had, kept | (named & (not wanted.remove)))
+        _add_set_changes(cost, labels, had, kept | (named & (not wanted.remove)), counts)
     return cost
 
 
@@ -222,8 +224,9 @@ def _add_machine_changes(cost: Cost, context: Context, pool: PoolOwner, copy: Re
     if not then.task.is_multi:
         _add_changes(cost, labels, now.labeling.labels, then.labels)
     elif then.task.classes == now.labeling.task.classes:
-        before, after = (each.task.members(each.labels) for each in (now.labeling, then))
-        _add_set_changes(cost, labels, before, after)
+        pairs, rows = np.unique([now.labeling.labels, then.labels], axis=1, return_counts=True)
+        before, after = now.labeling.task.members(pairs[0]), then.task.members(pairs[1])
+        _add_set_changes(cost, labels, before, after, rows)
     lost = np.setdiff1d(_found_by_machine(now.labeling), _found_by_machine(then))
     cost.emptied = [labels.labels[number].id for number in lost.tolist()]
 
@@ -244,17 +247,12 @@ def _add_changes(cost: Cost, labels: LabelSet, before: Ints, after: Ints) -> Non
         cost.changes.append(change)
 
 
-def _add_set_changes(cost: Cost, labels: LabelSet, before: Bools, after: Bools) -> None:
-    """Both tables have a line for each row and a column for each label."""
-    cost.changed, ids = (
-        int((before != after).any(axis=1).sum()),
-        [each.id for each in labels.labels],
-    )
+def _add_set_changes(cost: Cost, labels: LabelSet, before: Bools, after: Bools, rows: Ints) -> None:
+    """Both tables have a column for each label, and a line for each group of so many `rows`."""
+    cost.changed = int(rows[(before != after).any(axis=1)].sum())
     counts = Counter[tuple[int | None, int | None]]()
-    for label_id, had, has in zip(ids, before.T, after.T, strict=True):
-        counts[label_id, None], counts[None, label_id] = (
-            int(np.sum(had > has)),
-            int(np.sum(had < has)),
-        )
-    for (old, new), rows in (+counts).most_common(MOST_CHANGES_LISTED):
-        cost.changes.append(LabelChange(before=old, after=new, rows=rows))
+    for label, had, has in zip(labels.labels, before.T, after.T, strict=True):
+        counts[label.id, None] = int(rows[had > has].sum())
+        counts[None, label.id] = int(rows[had < has].sum())
+    for (old, new), count in (+counts).most_common(MOST_CHANGES_LISTED):
+        cost.changes.append(LabelChange(before=old, after=new, rows=count))

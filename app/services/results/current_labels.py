@@ -119,7 +119,7 @@ def _labeled(pool: PoolOwner, latest: bool, lagging: bool) -> LabeledPool:
             change.state.loop.model = evidence.model
 
     pool.deliver(found.learner, keep)
-    return replace(found, labeling=credited(labeling, snapshot.partial))
+    return replace(found, labeling=credited(labeling, snapshot.partial, found.withheld))
 
 
 def _look_up(
@@ -142,9 +142,9 @@ def _look_up(
     else:
         snapshot = loop.snapshot()
         labeling = snapshot.people
-    if snapshot is None:
-        labeling = credited(labeling, ledger.partial())
     withheld = sorted(state.history.withheld())
+    if snapshot is None:
+        labeling = credited(labeling, ledger.partial(), withheld)
     frozen = audit.frozen.at_first if audit else None
     covered = _certified_rows(state.history, latest)
     found = LabeledPool(
