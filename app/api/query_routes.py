@@ -29,6 +29,9 @@ class Answer(LabelChoice, Undo):
     skip: bool = False
     note: Prose | None = None
     reclaim: bool = Field(False, description="Answer even if the query was given back.")
+    newest_label_id: Whole | None = Field(
+        None, description="With multi_label, the answer says nothing of labels with a higher id."
+    )
 
 
 @router.post("/pools/{pool_id}/queries")
@@ -45,7 +48,9 @@ def answer_query(context: Service, caller: Anyone, query_id: Id, body: Answer) -
     """Answer or skip. Repeating it changes nothing; another label corrects it."""
     label = body.chosen(skip=body.skip)
     note = body.note or None
-    return answers.answer(context, caller, query_id, label, note, body.revision, body.reclaim)
+    return answers.answer(
+        context, caller, query_id, label, note, body.revision, body.reclaim, body.newest_label_id
+    )
 
 
 @router.delete("/queries/{query_id}/answer")

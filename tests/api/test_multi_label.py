@@ -220,3 +220,20 @@ def test_a_restart_gives_the_same_export(service, admin):
     export = admin.export(pool)
     service.restart()
     assert service.admin.export(pool) == export
+
+
+@pytest.mark.parametrize("annotators", ["trusted", "fallible"])
+def test_an_answer_says_nothing_of_a_label_that_its_person_has_not_seen(admin, annotators):
+    pool = create(admin, annotators=annotators, strategy="random")
+    late, informed = admin.take(pool, 2)
+    ok(admin.post(f"/pools/{pool}/labels", name="pink"))
+    for _ in range(2):
+        assert ok(admin.answer(late, label_ids=[1], newest_label_id=3))["revision"] == 1
+    ok(admin.answer(informed, label_ids=[1], newest_label_id=4))
+    export = admin.export(pool)
+    assert [float(export[it["row"]]["label_confidence"]) == 1 for it in (late, informed)] == [
+        False,
+        True,
+    ]
+    assert late["row"] in admin.label(pool, TRUTH)
+    assert admin.ask(pool)["done"] == "exhausted"

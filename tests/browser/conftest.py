@@ -131,12 +131,19 @@ def start_labeling(visit):
 
 @pytest.fixture
 def answers_of(server):
-    """What the server has from a page's user in a pool: a label's name, or None, by row."""
+    """What the server has from a page's user in a pool: a label's name, or None, by row.
+
+    Where a row has several labels, it is a list of names.
+    """
 
     def answers(page, pool):
-        names = {label["id"]: label["name"] for label in server.admin.pool(pool)["labels"]}
+        view = server.admin.pool(pool)
+        names = {label["id"]: label["name"] for label in view["labels"]}
         bearer = {"Authorization": f"Bearer {page.user['token']}"}
         history = ok(server.admin.request("GET", f"/pools/{pool}/history", bearer))
+        if view["options"]["multi_label"]:
+            ids = {past["row"]: past["label_ids"] for past in history["items"]}
+            return {row: own and [names[it] for it in own] for row, own in ids.items()}
         return {past["row"]: names.get(past["label_id"]) for past in history["items"]}
 
     return answers

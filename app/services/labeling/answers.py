@@ -47,6 +47,7 @@ def answer(
     note: str | None,
     revision: int | None,
     reclaim: bool = False,
+    newest_label_id: int | None = None,
 ) -> Outcome:
     """Answer with the labels of these names or ids, or skip with None.
 
@@ -55,7 +56,7 @@ def answer(
 
     def command(change: Change, query: QueryRecord) -> Outcome:
         definition, ledger = change.state.definition, change.state.history.ledger
-        label = None if given is None else Chosen.named(definition, given)
+        label = None if given is None else Chosen.named(definition, given, newest_label_id)
         state = "skipped" if label is None else "answered"
         before = query.state, Chosen.kept_in(query, definition.labels), query.note
         repeated = before == (state, label, note)

@@ -19,12 +19,17 @@ class Chosen(NamedTuple):
     unsaid: list[int]
 
     @classmethod
-    def named(cls, definition: PoolDefinition, given: Given) -> Self:
-        """Refuses a label that the pool lacks, and a number of labels that a row cannot have."""
+    def named(cls, definition: PoolDefinition, given: Given, newest_id: int | None = None) -> Self:
+        """Refuses a label that the pool lacks, and a number of labels that a row cannot have.
+
+        `newest_id` is that of the newest label that the person knew of, if that may not be today's.
+        """
         wanted = given if isinstance(given, list) else [given]
         numbers = sorted({definition.labels.number(label) for label in wanted})
         definition.task.answers_of([numbers])
-        return cls(numbers, [])
+        if newest_id is None or definition.separator is None:
+            return cls(numbers, [])
+        return cls(numbers, sorted(definition.labels.newer_than(newest_id) - {*numbers}))
 
     @classmethod
     def kept_in(cls, query: QueryRecord | Query, labels: LabelSet) -> Self | None:
@@ -51,7 +56,11 @@ def with_chosen(
     query = query._replace(label_id=None, label_ids=None, newest_label_id=None)
     if chosen is None:
         return query
-    ids, newest = definition.labels.ids_at(chosen.numbers), definition.labels.newest_id
+    labels = definition.labels
+    ids = labels.ids_at(chosen.numbers)
     if definition.separator is None:
         return query._replace(label_id=ids[0])
+    # This is the highest id than which all the unsaid labels are newer.
+    unsaid = (labels.labels[number] for number in chosen.unsaid)
+    newest = min((max([it.id, *it.former_ids]) - 1 for it in unsaid), default=labels.newest_id)
     return query._replace(label_ids=" ".join(map(str, ids)), newest_label_id=newest)

@@ -43,6 +43,7 @@ from app.tables.layout import Layout
 logger = logging.getLogger(__name__)
 
 ANNOTATORS_SEE = {"budget", *TARGETS, "scope", "find", "count_labels", "confidence", "annotators"}
+ANNOTATORS_SEE |= {"multi_label"}
 
 
 class ColumnView(BaseModel):
@@ -74,6 +75,9 @@ class PoolView(BaseModel):
     exportable_rows: int  # fewer than `rows` while new rows are being prepared
     has_pictures: bool
     labels: list[Label]
+    merged_labels: dict[
+        int, int
+    ]  # from the id of a label that was merged to the id that it has now
     strategy: str
     labeled: int
     answers: int  # what counts against the budget: `labeled`, and the rechecks
@@ -241,6 +245,7 @@ def _view(context: Context, session: Session, record: Pool, admin: bool) -> Pool
         exportable_rows=rows if record.status == "ready" else old_rows,
         has_pictures=definition.table.has_images or definition.layout.image_shape is not None,
         labels=list(definition.labels.labels),
+        merged_labels={old: it.id for it in definition.labels.labels for old in it.former_ids},
         strategy=definition.options.strategy,
         labeled=summary["labeled"],
         answers=summary.get("answers", summary["labeled"]),

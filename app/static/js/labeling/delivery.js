@@ -35,7 +35,7 @@ export async function deliver(change) {
     const outcome = await (answer
       ? request("PUT", `/queries/${query}/answer`, { ...answer, revision, reclaim: true })
       : request("DELETE", `/queries/${query}/answer?revision=${revision}`));
-    if (outbox.acknowledge(change) && outcome.overruled && outcome.label_id !== null) report(change, "overruled");
+    if (outbox.acknowledge(change) && outcome.overruled && outcome.label_ids !== null) report(change, "overruled");
     return outcome;
   } catch (error) {
     await giveUp(change, error);

@@ -1,8 +1,9 @@
 // The queries that the page holds, and those that it can go back to. All of it acts at once:
 // what the server must hear goes into the outbox.
 
-import { pool } from "../lib/page.js";
+import { isMulti, pool } from "../lib/page.js";
 import * as outbox from "./outbox.js";
+import { answerInWords } from "./wording.js";
 
 /** The query on the screen, and two ahead. */
 export const HAND_SIZE = 3;
@@ -16,7 +17,7 @@ const isSameRow = (one, other) => one.row === other.row && identityOf(one) === i
 
 export class Hand {
   queries = [];
-  /** Queries that were answered or skipped, oldest first. A skip's `label_id` is null. */
+  /** Queries that were answered or skipped, oldest first. A skip's `label_ids` is null. */
   trail = [];
   /** The ids of queries that undone ones have pushed out of the hand. The person still holds them. */
   #setAside = new Set();
@@ -25,12 +26,19 @@ export class Hand {
     return this.queries[0];
   }
 
-  /** Give the current row a label, or skip it if that is null. A note that it has stays with it. */
-  answer(label, note = this.current.note) {
-    const query = this.current;
-    this.#record(query, { ...(label ? { label_id: label.id } : { skip: true }), note }, label);
-    Object.assign(query, { label_id: label?.id ?? null, note });
-    this.trail = [...this.trail, this.queries.shift()].slice(-MOST_UNDOS);
+  /** Give the current row these labels. `shown` is the pool as the page has it. A note stays with its row. */
+  answer(labels, shown) {
+    const label_ids = labels.map(({ id }) => id);
+    // A label that was added since must not count as one that the person has left unticked.
+    const newest_label_id = Math.max(...shown.labels.map(({ id }) => id), ...Object.keys(shown.merged_labels));
+    const said = isMulti ? { label_ids, newest_label_id } : { label_id: label_ids[0] };
+    this.#record(this.current, { ...said, note: this.current.note }, answerInWords(labels));
+    this.#moveOn({ label_ids });
+  }
+
+  skip(note = this.current.note) {
+    this.#record(this.current, { skip: true, note });
+    this.#moveOn({ label_ids: null, note });
   }
 
   undo() {
@@ -82,8 +90,12 @@ export class Hand {
     this.trail = this.trail.filter((query) => query.id !== id);
   }
 
-  #record(query, answer, label) {
-    outbox.add(pool, query, answer, label?.name);
+  #moveOn(said) {
+    this.trail = [...this.trail, Object.assign(this.queries.shift(), said)].slice(-MOST_UNDOS);
+  }
+
+  #record(query, answer, words) {
+    outbox.add(pool, query, answer, words);
     query.revision += 1;
   }
 }

@@ -1,6 +1,6 @@
 // The labels, each under a key of its own or, if there are too many, behind a search.
 
-import { button, fill, h, nameView } from "../lib/dom.js";
+import { button, byId, fill, h, nameView } from "../lib/dom.js";
 import { LabelSearch } from "../lib/label-search.js";
 
 const DIGITS = [..."1234567890"];
@@ -16,17 +16,23 @@ export class LabelBar {
   #arranged;
   #changedAt = -Infinity;
   #search;
+  #ticks;
   #labels = [];
   /** Key to label id. A key is never given out twice, so it cannot change its meaning. */
   #owners = new Map();
   #isSearching = false;
 
-  /** `choose(label, event)` is called with the user's choice, and `arranged()` after a new layout. */
-  constructor(element, { choose, arranged }) {
+  /**
+   * `choose(label, event)` is called with the user's choice, and `arranged()` after a new layout.
+   * `ticks` are the Ticks to show, where a row has several labels.
+   */
+  constructor(element, { choose, arranged, ticks }) {
     this.#element = element;
     this.#choose = choose;
     this.#arranged = arranged;
-    this.#search = new LabelSearch(choose);
+    this.#search = new LabelSearch(choose, ticks);
+    this.#ticks = ticks;
+    ticks?.onChange(() => this.#showTicks());
     addEventListener("resize", () => this.#arrange());
   }
 
@@ -55,6 +61,7 @@ export class LabelBar {
     if (labels.every((label) => keys.has(label.id))) {
       this.#isSearching = false;
       fill(this.#element, this.#keypad(keys));
+      this.#showTicks();
     } else {
       this.#search.setLabels(labels);
       if (!this.#isSearching) fill(this.#element, this.#search.element);
@@ -73,12 +80,19 @@ export class LabelBar {
 
   press(event) {
     if (this.#isSearching) {
-      if (/^\S$/u.test(event.key)) this.#search.focus();
+      if (!/^\S$/u.test(event.key)) return;
+      this.#search.focus();
+      this.#search.press(event);
       return;
     }
     const id = this.#owners.get(event.key.toLowerCase());
     const label = this.#labels.find((each) => each.id === id);
     if (label) this.#choose(label, event);
+  }
+
+  #showTicks() {
+    if (!this.#ticks || this.#isSearching) return;
+    for (const { id } of this.#labels) byId(`label-${id}`).setAttribute("aria-pressed", this.#ticks.has(id));
   }
 
   /** A label that is one digit or letter gets that key, and the others get the free digits. */

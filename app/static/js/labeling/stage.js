@@ -22,6 +22,11 @@ export class Stage {
     this.#changed = changed;
   }
 
+  /** The query whose row is on the screen, if any. */
+  get query() {
+    return this.#query;
+  }
+
   get isComplete() {
     return this.#since < Infinity;
   }

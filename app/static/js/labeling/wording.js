@@ -5,11 +5,14 @@ import { counted, roughly } from "../lib/format.js";
 import { loginUrl, me, poolPath, root } from "../lib/page.js";
 import { preparationView } from "../lib/preparation.js";
 import { answersExpected } from "../lib/progress.js";
+import { NONE } from "../lib/ticks.js";
 import { countInWords } from "./leftovers.js";
 
 export const COST_OF_A_CHANGE = me.is_admin
   ? "The labels are certified. Changing an answer can weaken or void the certificate, and more rows may then have to be answered."
   : "The labels have passed their final check. Changing an answer can cancel that result, and more rows may then have to be answered.";
+
+export const answerInWords = (labels) => labels.map(({ name }) => name).join(", ") || NONE;
 
 const PAUSES = {
   certified: ["All done", "A spot check has shown that the labels are good enough. Thank you!"],

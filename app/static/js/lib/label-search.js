@@ -1,4 +1,6 @@
 // Choose among many labels by typing a few letters and Enter.
+//
+// With ticks, a choice leaves the search ready for the next, and Enter in the empty field is its owner's.
 
 import { fill, h, nameView } from "./dom.js";
 import { number } from "./format.js";
@@ -33,11 +35,16 @@ export class LabelSearch {
   #active = -1;
   #list;
   #choose;
+  #ticks;
+  /** Whether the digits stand for the likely labels. They do not if someone might search for one. */
+  #hasDigitKeys = false;
 
-  /** `choose(label, event)` is called with the user's choice. */
-  constructor(choose) {
+  /** `choose(label, event)` is called with the user's choice. `ticks` are the Ticks to show, if any. */
+  constructor(choose, ticks = null) {
     const id = `label-search-${++searches}`;
     this.#choose = choose;
+    this.#ticks = ticks;
+    ticks?.onChange(() => this.#showTicks());
     this.input = h("input", {
       type: "text",
       role: "combobox",
@@ -50,7 +57,7 @@ export class LabelSearch {
       "aria-expanded": "true",
       "aria-controls": id,
       oninput: () => this.#search(),
-      onkeydown: (event) => this.#press(event),
+      onkeydown: (event) => this.press(event),
     });
     this.#list = h("ul.bare", {
       id,
@@ -59,7 +66,7 @@ export class LabelSearch {
       "aria-label": "Labels",
       onmousedown: (event) => event.preventDefault(), // The field keeps the focus.
     });
-    this.element = h("div.label-search", this.input, this.#list);
+    this.element = h(`div.label-search${ticks ? ".several" : ""}`, this.input, this.#list);
   }
 
   setLabels(labels) {
@@ -67,6 +74,7 @@ export class LabelSearch {
       const words = wordsOf(label.name);
       return { label, words, name: words.join(""), description: wordsOf(label.description) };
     });
+    this.#hasDigitKeys = Boolean(this.#ticks) && !this.#entries.some(({ words }) => words.some((word) => /^\d/.test(word)));
     const howToChoose = matchMedia("(pointer: coarse)").matches ? "" : ", then press Enter";
     this.input.placeholder = `Type to find one of ${number(labels.length)} labels${howToChoose}`;
     this.#search();
@@ -105,37 +113,64 @@ export class LabelSearch {
       this.#shown.map((label, at) => this.#option(label, at)),
       remark && h("li.muted", { role: "option", "aria-disabled": "true" }, remark),
     );
+    this.#showTicks();
     // With nothing typed, nothing is chosen in advance: a stray Enter gives no label.
     this.#activate(text && found.length ? 0 : -1);
   }
 
+  #showTicks() {
+    if (this.#ticks) this.#shown.forEach(({ id }, at) => this.#list.children[at].setAttribute("aria-checked", this.#ticks.has(id)));
+  }
+
+  #take(label, event) {
+    this.#choose(label, event);
+    if (!this.#ticks) return;
+    if (this.input.value) this.reset(this.#likely);
+    else this.#highlight(-1);
+  }
+
+  /** The likely label that this key stands for, if any. */
+  #underKey(key) {
+    const id = this.#hasDigitKeys && !this.input.value && /^[1-9]$/.test(key) && this.#likely[key - 1];
+    return this.#entries.find(({ label }) => label.id === id)?.label;
+  }
+
   #option(label, at) {
+    const key = String(this.#likely.indexOf(label.id) + 1);
     return h(
       "li",
-      { id: `${this.#list.id}-${at}`, role: "option", onclick: (event) => this.#choose(label, event) },
-      this.#likely.includes(label.id) && h("span.badge", "likely"),
+      { id: `${this.#list.id}-${at}`, role: "option", onclick: (event) => this.#take(label, event) },
+      this.#likely.includes(label.id) && h("span.badge", "likely", this.#underKey(key) && h("kbd", key)),
       nameView(label.name),
       label.description && h("span.hint", { dir: "auto" }, label.description),
     );
   }
 
-  #activate(at) {
+  #highlight(at) {
     this.#list.children[this.#active]?.removeAttribute("aria-selected");
     this.#active = at;
     const option = this.#list.children[at];
     option?.setAttribute("aria-selected", "true");
     this.input.setAttribute("aria-activedescendant", option?.id ?? "");
-    if (at > 0) option.scrollIntoView({ block: "nearest" });
+  }
+
+  #activate(at) {
+    this.#highlight(at);
+    if (at > 0) this.#list.children[at].scrollIntoView({ block: "nearest" });
     else this.#list.scrollTop = 0;
   }
 
-  #press(event) {
+  press(event) {
     if (event.isComposing) return;
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    const keyed = !event.ctrlKey && !event.metaKey && !event.altKey && this.#underKey(event.key);
     if (step) {
       this.#activate(Math.max(-1, Math.min(this.#active + step, this.#shown.length - 1)));
+    } else if (keyed) {
+      if (!event.repeat) this.#take(keyed, event);
     } else if (event.key === "Enter") {
-      if (this.#active >= 0 && !event.repeat) this.#choose(this.#shown[this.#active], event);
+      if (this.#ticks && this.#active < 0 && !this.input.value.trim()) return;
+      if (this.#active >= 0 && !event.repeat) this.#take(this.#shown[this.#active], event);
     } else if (event.key === "Escape" && this.input.value) {
       this.reset(this.#likely);
     } else {

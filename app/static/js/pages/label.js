@@ -7,19 +7,29 @@ import { LabelBar } from "../labeling/label-bar.js";
 import { unsent } from "../labeling/outbox.js";
 import { dropSecondClicks } from "../labeling/second-click.js";
 import { Stage } from "../labeling/stage.js";
-import { COST_OF_A_CHANGE, pauseView, tally, troubleView } from "../labeling/wording.js";
+import { COST_OF_A_CHANGE, answerInWords, pauseView, tally, troubleView } from "../labeling/wording.js";
 import { serverIsSlow } from "../lib/api.js";
 import { ask, askFirst, textField } from "../lib/dialogs.js";
 import { byId, fill, h, whenChanged } from "../lib/dom.js";
+import { isMulti } from "../lib/page.js";
+import { NONE, Ticks } from "../lib/ticks.js";
 
-const ACTIONS = { ArrowLeft: undo, ArrowRight: skip, "?": skipWithNote, "+": () => stage.enlargePicture() };
+const ACTIONS = {
+  ArrowLeft: undo,
+  ArrowRight: skip,
+  "?": skipWithNote,
+  "+": () => stage.enlargePicture(),
+  ...(isMulti && { "-": saveNone, Enter: saveTicks }),
+};
 const REMARK_SECONDS = 3;
 
 const hand = new Hand();
 const stage = new Stage(draw);
-const bar = new LabelBar(byId("labels"), { choose: answer, arranged: drawInstructions });
+const ticks = isMulti ? new Ticks() : null;
+const bar = new LabelBar(byId("labels"), { choose, arranged: drawInstructions, ticks });
 const courier = new Courier(hand, Number(byId("desk").dataset.leaseSeconds), draw);
 let remarkTimer;
+let shownLabels = courier.pool.labels;
 
 /** Say for a moment why a key or a click did nothing. */
 function remark(text) {
@@ -38,13 +48,30 @@ function wasShown(event) {
 /** A picture that will not load must not stop the work. */
 const maySkip = (event) => stage.hasBrokenPicture || wasShown(event);
 
-function answer(label, event) {
-  if (bar.movedJustBefore(event)) remark("The labels have just changed, so that did nothing.");
-  else if (wasShown(event)) act(() => hand.answer(label));
+const answer = (labels) => act(() => hand.answer(labels, courier.pool));
+
+function choose(label, event) {
+  if (bar.movedJustBefore(event)) return remark("The labels have just changed, so that did nothing.");
+  if (!wasShown(event)) return;
+  if (ticks) ticks.toggle(label.id);
+  else answer([label]);
+}
+
+/** An Enter too many must not say that no label applies, so that has a key of its own. */
+function saveTicks(event) {
+  if (!wasShown(event)) return;
+  if (ticks.labels.length) answer(ticks.labels);
+  else remark(`Nothing is ticked. If no label applies, choose “${NONE}”.`);
+}
+
+function saveNone(event) {
+  if (!wasShown(event)) return;
+  if (ticks.labels.length) remark(`Take the ticks off first, if you mean “${NONE}”.`);
+  else answer([]);
 }
 
 function skip(event) {
-  if (maySkip(event)) act(() => hand.answer(null));
+  if (maySkip(event)) act(() => hand.skip());
 }
 
 async function skipWithNote(event) {
@@ -52,11 +79,11 @@ async function skipWithNote(event) {
   const query = hand.current;
   const field = textField("What should the admin know?", "note", {
     value: query.note,
-    placeholder: "None of these fits",
+    placeholder: isMulti ? "A label is missing" : "None of these fits",
     maxlength: 2000,
   });
   const values = await ask("Skip with a note", field, "Skip", (given) => given);
-  if (values && hand.current === query) act(() => hand.answer(null, values.note));
+  if (values && hand.current === query) act(() => hand.skip(values.note));
 }
 
 async function undo() {
@@ -87,18 +114,35 @@ function drawStage({ isExpected = false } = {}) {
   if (!hand.current) {
     const view = () => (reply ? pauseView(reply, pool) : h("div.empty", h("p", "Getting the next row…")));
     stage.say([reply?.done, reply?.waiting, pool.progress], view);
+    if (ticks?.ids.length) ticks.set([]);
   } else if (stage.show(hand.current, { isExpected })) {
     bar.reset(hand.current.likely ?? []);
+    ticks?.set(hand.current.ticked ?? hand.current.label_ids ?? []);
   }
   byId("bar").classList.toggle("idle", !stage.isComplete);
   byId("bar").classList.toggle("finished", !hand.current && Boolean(reply?.done));
   for (const query of hand.queries) stage.prepare(query);
 }
 
+function drawLabels() {
+  const { labels } = courier.pool;
+  bar.setLabels(labels);
+  ticks?.setLabels(courier.pool);
+  // From now on, leaving a new label unticked says that it does not apply.
+  const added = labels.filter(({ id }) => !shownLabels.some((old) => old.id === id));
+  if (ticks && added.length) remark(`New among the labels: ${answerInWords(added)}`);
+  shownLabels = labels;
+}
+
+function lastInWords({ label_ids }, { labels, merged_labels }) {
+  const ids = label_ids?.map((id) => merged_labels[id] ?? id);
+  return ids ? answerInWords(labels.filter(({ id }) => ids.includes(id))) : "skip";
+}
+
 function draw() {
   const { pool, trouble, reply, counts } = courier;
   const waiting = unsent(pool);
-  whenChanged(byId("labels"), pool.labels, () => bar.setLabels(pool.labels));
+  whenChanged(byId("labels"), pool.labels, drawLabels);
   drawInstructions();
   whenChanged(byId("trouble"), [trouble?.message, serverIsSlow, waiting.length], (note) =>
     fill(note, (trouble || serverIsSlow) && troubleView(trouble, waiting)),
@@ -110,9 +154,8 @@ function draw() {
   fill(byId("saved"), !waiting.length ? "All saved" : trouble ? "Not saved yet" : "Saving…");
 
   const last = hand.trail.at(-1);
-  const given = pool.labels.find((label) => label.id === last?.label_id);
   byId("undo").disabled = !last;
-  fill(byId("last"), last?.label_id === null ? "skip" : given?.name);
+  fill(byId("last"), last && lastInWords(last, pool));
   drawStage();
 }
 
@@ -123,7 +166,8 @@ addEventListener("keydown", (event) => {
   // AltGr, which some keyboards need for a digit or a sign, is reported as Ctrl with Alt.
   const isChord = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
   if (isChord || event.isComposing || event.defaultPrevented || document.querySelector("dialog[open]")) return;
-  const isAction = event.key in ACTIONS && !bar.isTyping;
+  const pressesControl = event.key === "Enter" && event.target.matches("button, a");
+  const isAction = event.key in ACTIONS && !bar.isTyping && !pressesControl;
   if (mayScroll(event) && stage.scrollBy(event)) {
     event.preventDefault();
   } else if (event.repeat) {
@@ -140,6 +184,16 @@ addEventListener("keydown", (event) => {
 byId("undo").addEventListener("click", undo);
 byId("skip").addEventListener("click", skip);
 byId("note").addEventListener("click", skipWithNote);
+if (ticks) {
+  byId("ticks").append(ticks.element);
+  byId("save").addEventListener("click", saveTicks);
+  byId("none").addEventListener("click", saveNone);
+  ticks.onChange(() => {
+    // They are kept with the query, so an undo brings them back.
+    if (stage.query) stage.query.ticked = ticks.ids;
+    byId("bar").classList.toggle("ticked", ticks.ids.length > 0);
+  });
+}
 dropSecondClicks();
 
 // A clicked button must not keep the focus, or Space, meant to scroll, would press it again.

@@ -1,0 +1,108 @@
+"""The pages of a pool whose rows have several labels."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import click, in_full_view, shown_row, tap, wait_until_saved
+from tests.support.client import ok, until
+from tests.support.samples import LABELS, tagged
+
+CONTENT, TRUTH = tagged(80)
+MANY = [f"{first}_{second}" for first in ("card", "loan", "fee") for second in "abcdefghijklmnopq"]
+
+
+@pytest.fixture
+def pool(admin):
+    return admin.create(CONTENT, labels=LABELS, multi_label=True, strategy="random")
+
+
+def keys(page, *pressed):
+    """Press these keys on one row, which is returned."""
+    row = shown_row(page)
+    for key in pressed:
+        page.keyboard.press(key)
+    return row
+
+
+def ticked(page):
+    return expect(page.locator(".ticks bdi"))
+
+
+def test_keys_tick_and_only_a_key_of_its_own_says_none(start_labeling, pool, admin, answers_of):
+    page = start_labeling(pool)
+    first = keys(page, "3", "2", "1", "2", "-")
+    expect(page.get_by_text("Take the ticks off first")).to_be_visible()
+    expect(page.locator(".keypad [aria-pressed=true] bdi")).to_have_text(["red", "blue"])
+    keys(page, "Enter")
+    none = keys(page, "Enter")
+    expect(page.get_by_text("Nothing is ticked")).to_be_visible()
+    assert keys(page, "-") == none
+    skipped = keys(page, "1", "ArrowRight")
+    wait_until_saved(page)
+    assert answers_of(page, pool) == {first: ["red", "blue"], none: [], skipped: None}
+
+    page.reload()
+    assert keys(page, "ArrowLeft", "ArrowLeft", "ArrowLeft") != first
+    ticked(page).to_have_text(["red", "blue"])
+    click(page.get_by_role("button", name="Untick red"))
+    keys(page, "Enter")
+    ticked(page).to_have_count(0)
+    wait_until_saved(page)
+    assert answers_of(page, pool) == {first: ["blue"]}
+
+
+def test_labels_change_while_the_page_is_offline(start_labeling, pool, admin, answers_of):
+    page = start_labeling(pool)
+    page.expected.append("ERR_INTERNET_DISCONNECTED")
+    page.clock.install()
+    page.reload()
+    shown_row(page)
+    page.context.set_offline(True)
+    unaware = keys(page, "2", "Enter")
+    aware = keys(page, "2", "3")
+    ok(admin.post(f"/pools/{pool}/labels/2/merge", into=1))
+    ok(admin.post(f"/pools/{pool}/labels", name="pink"))
+    page.context.set_offline(False)
+    wait_until_saved(page)
+    until(lambda: page.clock.fast_forward("00:11") or page.locator("#label-4").count())
+    ticked(page).to_have_text(["red", "blue"])
+    keys(page, "Enter")
+    wait_until_saved(page)
+
+    assert answers_of(page, pool) == {unaware: ["red"], aware: ["red", "blue"]}
+    # Only the answer that was given with pink in view settles its row.
+    export = admin.export(pool)
+    assert (
+        float(export[unaware]["label_confidence"]) < float(export[aware]["label_confidence"]) == 1
+    )
+
+
+def test_many_labels_are_typed_or_tapped(start_labeling, admin, answers_of):
+    pool = admin.create(CONTENT, labels=MANY, multi_label=True, strategy="random")
+    page = start_labeling(pool)
+
+    def with_hints(route):
+        reply = route.fetch().json()
+        reply["queries"] = [query | {"likely": [20, 5]} for query in reply["queries"]]
+        route.fulfill(json=reply)
+
+    page.route("**/queries", with_hints)
+    page.reload()
+    row = keys(page, "2", *"feeq", "Enter", "1", *"loanc", "Enter", *"x-", "Enter", "Enter")
+    ticked(page).to_have_text(["card_e", "fee_q"])
+    assert keys(page, "Escape", "ArrowDown", "ArrowDown", "ArrowDown", "Enter", "Enter") == row
+    wait_until_saved(page)
+    page.unroute_all(behavior="wait")
+    assert answers_of(page, pool) == {row: ["card_a", "card_e", "fee_q"]}
+
+    phone = start_labeling(pool, screen="phone")
+    row = shown_row(phone)
+    for name in ("fee_q", "card_b"):
+        tap(phone.get_by_role("option", name=name))
+    assert in_full_view(phone.locator(".stage .row, .ticks button, .bar-save button, #skip"))
+    tap(phone.get_by_role("button", name="Save"))
+    none = shown_row(phone, other_than=row)
+    tap(phone.get_by_role("button", name="None of these", exact=True))
+    shown_row(phone, other_than=none)
+    wait_until_saved(phone)
+    assert answers_of(phone, pool) == {row: ["card_b", "fee_q"], none: []}
