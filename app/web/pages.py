@@ -11,7 +11,7 @@ from app.api.routing import new_router
 from app.geometry.encoders import encoder_options
 from app.geometry.inputs import REPRESENTATIONS
 from app.learners.propagators import PROPAGATORS
-from app.learners.strategies import STRATEGIES
+from app.learners.strategies import FOR_SETS, STRATEGIES
 from app.services.people import accounts
 from app.services.pools import pool_catalog
 from app.services.results import audits
@@ -24,6 +24,12 @@ METHODS = {
     "representation": REPRESENTATIONS,
     "strategy": STRATEGIES,
     "propagator": PROPAGATORS,
+    # Those that can serve a pool whose rows have several labels.
+    "for_sets": {
+        "representation": [name for name in REPRESENTATIONS if name != "guided"],
+        "strategy": list(FOR_SETS),
+        "propagator": ["stack"],
+    },
 }
 # A login leads on only to a path of this site. Browsers take `//host` and `/\host` for another
 # site, and ignore white space in an address, so those are refused.

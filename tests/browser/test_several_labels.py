@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import click, in_full_view, shown_row, tap, wait_until_saved
-from tests.support.client import ok, until
+from tests.support.client import Client, ok, until
 from tests.support.samples import LABELS, tagged
 
 CONTENT, TRUTH = tagged(80)
@@ -106,3 +106,76 @@ def test_many_labels_are_typed_or_tapped(start_labeling, admin, answers_of):
     shown_row(phone, other_than=none)
     wait_until_saved(phone)
     assert answers_of(phone, pool) == {row: ["card_b", "fee_q"], none: []}
+
+
+def test_answers_are_changed_and_conflicts_settled_label_by_label(visit, pool, admin, answers_of):
+    ok(admin.patch(f"/pools/{pool}", overlap=1))
+    page = visit(f"/pools/{pool}/history")
+    own, other = Client(admin.http, page.user["token"]), admin.annotator("ticker", pool)
+    ok(other.answer(query := other.take(pool)[0], ["red", "blue"]))
+    ok(own.answer(own.take(pool)[0], []))
+    page.reload()
+    expect(page.locator(".entry .label-names")).to_have_text("None of these")
+    click(page.get_by_role("button", name="Change"))
+    page.get_by_role("combobox").press("Enter")
+    expect(page.get_by_text("Nothing is ticked")).to_be_visible()
+    page.keyboard.type("re\n\n")
+    expect(page.locator(".entry .label-name")).to_have_text("red")
+    assert answers_of(page, pool) == {query["row"]: ["red"]}
+
+    page.goto(page.url.replace("history", "team"))
+    expect(page.locator("#confusions summary")).to_have_text("blue, given or left out, on 1 row")
+    page.goto(page.url.replace("team", "conflicts"))
+    expect(page.locator(".side > p")).to_contain_text(["All said red", "also said blue", "no more"])
+    click(page.get_by_role("button", name="Keep blue too"))
+    expect(page.get_by_text("Settled as red, blue")).to_be_visible()
+    click(page.get_by_role("button", name="Choose the labels"))
+    ticked(page).to_have_text(["red", "blue"])
+    click(page.get_by_role("button", name="None of these"))
+    expect(page.get_by_text("Settled as None of these")).to_be_visible()
+    settled = admin.export(pool)[query["row"]]
+    assert (settled["final_label"], settled["label_source"]) == ("", "human")
+
+
+def test_one_label_changes_in_bulk_and_the_certificate_speaks_of_sets(visit, pool, admin):
+    answered = admin.label(pool, TRUTH, 30)
+    ok(admin.post(f"/pools/{pool}/audits", size=10))
+    answered += admin.label(pool, TRUTH, 10)
+    row = next(at for at, it in enumerate(TRUTH) if it == ["red", "green"] and at not in answered)
+    page = visit(f"/pools/{pool}/rows?row={row}")
+    for action, label, cost, after in [
+        ("Add a label to", "blue", "1 gains blue", LABELS),
+        ("Take a label off", "red", "1 loses red", ["green", "blue"]),
+    ]:
+        page.get_by_role("button", name=action).click()
+        page.locator("dialog").get_by_role("option", name=label).click()
+        expect(page.locator("dialog .notes")).to_contain_text(cost)
+        page.locator("dialog footer button").last.click()
+        expect(page.locator(".entry .label-name")).to_have_text(after)
+
+    here = page.url.split("/rows")[0]
+    page.goto(f"{here}/download")
+    expect(page.locator(".note.good")).to_contain_text("of these sets of labels differ")
+    page.goto(f"{here}/settings")
+    expect(page.locator("#strategy option:enabled")).to_contain_text(["auto", "random"])
+    expect(page.locator("#strategy option:enabled")).to_have_count(2)
+    page.get_by_role("button", name="Add a label").click()
+    expect(page.locator("dialog")).to_contain_text("unknown on the 40 rows answered so far")
+    expect(page.locator("dialog")).to_contain_text("This voids the certificate")
+
+
+def test_the_upload_page_makes_such_a_pool_with_methods_that_serve(visit, admin):
+    page = visit("/upload")
+    file = {"name": "tags.csv", "mimeType": "text/csv", "buffer": CONTENT}
+    page.locator("#file").set_input_files(file)
+    page.get_by_label("Labels", exact=True).fill("red, green")
+    page.get_by_text("Learning", exact=True).click()
+    page.get_by_label("Strategy", exact=True).select_option("dh")
+    expect(page.get_by_label("Between labels")).to_be_hidden()
+    page.get_by_label("Several labels a row").check()
+    page.get_by_label("Between labels").fill("|")
+    page.get_by_role("button", name="Create the pool").press("Enter")
+    page.wait_for_url("**/pools/*")
+    options = admin.pool(page.url.rsplit("/", 1)[1])["options"]
+    wanted = {"multi_label": True, "label_separator": "|", "strategy": "auto"}
+    assert options | wanted == options

@@ -11,7 +11,7 @@ from app.learners.rechecks.slips import rejection_rate
 OFFER = "If all rows take too long, set scope to confident and a budget, to certify the surest."
 EXACT_SETS = (
     "A row counts as wrong unless its whole set of labels is right, which is a strict test. It "
-    "takes fewer answers to certify one label's recall and precision (set find), or to count "
+    "takes fewer answers to certify one label's recall and precision (set `find`), or to count "
     "each label's share (set count_labels)."
 )
 LEAST_CASES = 5

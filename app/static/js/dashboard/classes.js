@@ -11,14 +11,13 @@ export function rowsUrl(filter) {
   return `${root}${poolPath}/rows?${new URLSearchParams(filter)}`;
 }
 
-export function drawClasses(classes) {
-  const labeled = classes.filter((each) => each.label_id !== null);
-  const totalOf = (source) => labeled.reduce((sum, each) => sum + each.sources[source], 0);
+export function drawClasses(classes, totals) {
+  const totalOf = (source) => totals[source];
   const present = SOURCES.filter(totalOf);
   const key = (source) => h("li", h(`span.swatch.from-${source}`), `${number(totalOf(source))} ${source}`);
   fill(byId("sources"), present.map(key));
 
-  const most = Math.max(...classes.map((each) => each.rows));
+  const most = Math.max(1, ...classes.map((each) => each.rows));
   const bar = ({ label_id, rows, sources }) => {
     const from = label_id === null ? [] : present.filter((source) => sources[source]);
     const parts = from.map((source) => h(`span.from-${source}`, { style: `flex: ${sources[source]} 0 2px` }));

@@ -1,6 +1,6 @@
 // The dashboard's first lines, which say where the pool stands.
 
-import { claimSentences, claimWords, hasTarget, named, targetWords } from "../lib/claims.js";
+import { EXACTNESS, claimSentences, claimWords, hasTarget, named, targetWords } from "../lib/claims.js";
 import { counted, exactly } from "../lib/format.js";
 
 function ofCertificate({ certificate, options, rows, done, found }) {
@@ -21,7 +21,8 @@ function ofWork({ options }) {
     return ["Counting the labels", "The machine learns from a part of the budget. The rest goes to one audit, which gives each share an interval."];
   }
   if (hasTarget(options)) {
-    return [`Working toward ${targetWords(options)}`, "An audit starts by itself when it looks likely to pass, and labeling stops once one does."];
+    const strictness = options.multi_label && options.target_error !== null ? EXACTNESS : "";
+    return [`Working toward ${targetWords(options)}`, `An audit starts by itself when it looks likely to pass, and labeling stops once one does.${strictness}`];
   }
   if (options.find !== null) {
     return [`Looking for ${named(options.find)}`, "The likeliest rows are asked first. Stop whenever you like. For a certificate, set a target recall."];

@@ -2,12 +2,13 @@
 
 import { byId, fill, h, table } from "../lib/dom.js";
 import { counted, likelyRange, number, percent } from "../lib/format.js";
+import { isMulti } from "../lib/page.js";
 
 export function drawImported(imported) {
   byId("imported-card").hidden = !imported;
   if (!imported) return;
   const { rows, checked, changed } = imported;
-  fill(byId("imported"), `The file came with ${counted(rows, "label")}. People have checked ${number(checked)} and changed ${number(changed)}.`);
+  fill(byId("imported"), `The file came with ${isMulti ? `labels for ${counted(rows, "row")}` : counted(rows, "label")}. People have checked ${number(checked)} and changed ${number(changed)}.`);
 }
 
 export function drawModels(models) {

@@ -3,6 +3,7 @@
 import { byId, fill, h, table } from "../lib/dom.js";
 import { bound, exactly, least, percent } from "../lib/format.js";
 import { colorOf, labelName } from "../lib/labels.js";
+import { isMulti } from "../lib/page.js";
 
 const MOST_LISTED = 100;
 
@@ -13,6 +14,7 @@ export function drawShares({ items, confidence }, hasLabels) {
     isCertified
       ? `From an audit. Each interval holds with ${exactly(confidence)} confidence by itself, and not all of them together.`
       : "Estimates with their likely ranges, not a guarantee. Only an audit certifies them.",
+    isMulti && " A row can have several labels, so the shares need not add up to 100%.",
     items.length > MOST_LISTED && ` These are the ${MOST_LISTED} largest.`,
   );
   const most = Math.max(...items.map((item) => item.high)) || 1;

@@ -45,7 +45,7 @@ function figures(pool, audits) {
     figure("Answered", number(labeled), `${percent(labeled / rows)} of ${counted(rows, "row")}${rechecks}${budget}`),
     pool.found !== null && searchFigures(pool),
     (pool.found === null || options.target_error !== null) &&
-      (estimate ? figure("Estimated error", percent(estimate.error), likelyRange(estimate)) : figure("Estimated error", "–", "after some answers")),
+      (estimate ? figure("Estimated error", percent(estimate.error), [options.multi_label && "rows not exactly right; ", likelyRange(estimate)]) : figure("Estimated error", "–", "after some answers")),
     hasTarget(options) &&
       !(options.scope === "confident" && options.budget !== null) &&
       !pool.done &&

@@ -2,6 +2,8 @@
 
 import { bound, counted, exactly, least, number } from "./format.js";
 
+export const EXACTNESS = " A row counts as wrong if any label is wrong or missing.";
+
 export const hasTarget = (options) => [options.target_error, options.target_recall, options.target_precision].some((it) => it !== null);
 
 /** The marks keep a name that is written right to left from turning its neighbors around. */
@@ -35,15 +37,16 @@ export function claimWords(certificate, rows) {
 }
 
 /** The same in full, with the confidence and with what is taken on trust. */
-export function claimSentences(certificate, { target_error }) {
+export function claimSentences(certificate, { target_error, multi_label }) {
   const { confidence, annotators, on_trust, missed_at_most, wrong_at_most, error_bound, find, scope } = certificate;
   const loss = annotators === "fallible" ? "would be rejected by two of three answers from the annotators" : "differ from what the annotators would say";
   const trust = annotators === "fallible" ? "" : ` This takes ${counted(on_trust, "answered row")} on trust: a slip there is not counted.`;
+  const [labels, exactness] = multi_label ? ["sets of labels", EXACTNESS] : ["labels", ""];
   const start = `With ${exactly(confidence)} confidence,`;
   if (scope === "confident") {
-    return `${start} at most ${number(wrong_at_most)} of their labels ${loss}. The download marks these rows, and nothing is claimed of the others.${trust}`;
+    return `${start} at most ${number(wrong_at_most)} of their ${labels} ${loss}.${exactness} The download marks these rows, and nothing is claimed of the others.${trust}`;
   }
-  if (find === null) return `${start} no more labels than that ${loss}.${trust}`;
-  const whole = target_error === null ? "" : ` At most ${bound(error_bound)} of all labels ${loss}.`;
+  if (find === null) return `${start} no more ${labels} than that ${loss}.${exactness}${trust}`;
+  const whole = target_error === null ? "" : ` At most ${bound(error_bound)} of all ${labels} ${loss}.${exactness}`;
   return `${start} the download misses at most ${counted(missed_at_most, "row")} that the annotators would call ${named(find)}.${whole}${trust}`;
 }

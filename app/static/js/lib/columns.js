@@ -32,6 +32,7 @@ export class ColumnRoles {
   #unticked = new Set(); // the names that the admin unticked
   #met = new Set(); // all names that the table has had
   #awaitsColumns = false;
+  #pattern = null; // such as tag_*, if each label has a column of its own
 
   constructor(element) {
     this.#element = element;
@@ -43,11 +44,21 @@ export class ColumnRoles {
     this.choices = Object.fromEntries(Object.keys(NO_CHOICES).map((name) => [name, options[name]]));
     for (const memory of [this.#roles, this.#ticks, this.#models, this.#unticked, this.#met]) memory.clear();
     this.#columns = [];
+    this.#pattern = null;
+  }
+
+  /** Let a pattern name the columns of known labels, or stop that with null. The server says which fit. */
+  usePattern(pattern) {
+    if (pattern === this.#pattern) return;
+    for (const column of this.#columns.filter(({ role }) => role === "label")) column.role = "ignored";
+    for (const [name, role] of this.#roles) if (role === "label") this.#roles.delete(name);
+    this.#pattern = this.choices.label_column = pattern;
+    this.#update();
   }
 
   /** The file will be read anew, so its columns may have other names. `show` carries choices over. */
   expectOtherColumns({ sameFile }) {
-    this.choices = { ...NO_CHOICES };
+    this.choices = { ...NO_CHOICES, label_column: this.#pattern };
     this.#awaitsColumns = true;
     if (!sameFile) this.#columns = [];
   }
@@ -95,6 +106,8 @@ export class ColumnRoles {
     const byName = new Map(found.map((column) => [column.name, column]));
     const isSameTable = before.length === found.length && before.every(({ name }) => byName.has(name));
     this.#columns = isSameTable ? before.map(({ name }) => byName.get(name)) : found;
+    const { label_column } = this.choices;
+    if (label_column?.includes("*") && !byName.has(label_column)) this.#pattern = label_column;
     if (this.#awaitsColumns) this.#carryOver(before);
     this.#awaitsColumns = false;
     const suggested = byName.get(suggested_label_column);
@@ -215,12 +228,14 @@ export class ColumnRoles {
 
   #setRole(column, role) {
     const { choices } = this;
-    const former = role === "label" && this.#columns.find((each) => each.role === "label" && each !== column);
-    if (former) this.#setRole(former, "ignored");
+    if (role === "label") {
+      this.#pattern = null;
+      for (const former of this.#columns.filter((each) => each.role === "label" && each !== column)) this.#setRole(former, "ignored");
+    }
     column.role = role;
     this.#roles.set(column.name, role);
     const wasIgnored = new Set(choices.ignore_columns);
-    choices.label_column = this.#names((each) => each.role === "label")?.[0] ?? null;
+    choices.label_column = this.#pattern ?? this.#names((each) => each.role === "label")?.[0] ?? null;
     Object.assign(choices, modelChoices(this.#columns, this.#models));
     choices.ignore_columns = this.#names((each) => each.role === "ignored" && (each === column || wasIgnored.has(each.name)));
     // The server chooses the features until the admin asks for a particular one.

@@ -6,7 +6,7 @@ import { askFirst } from "./dialogs.js";
 import { h } from "./dom.js";
 import { counted, number } from "./format.js";
 import { labelName } from "./labels.js";
-import { pool, poolPath } from "./page.js";
+import { isMulti, pool, poolPath } from "./page.js";
 
 const MOST_CHANGES_LISTED = 5;
 
@@ -25,18 +25,22 @@ function changeWords({ changed, changes, emptied }) {
   const listed = changes.slice(0, MOST_CHANGES_LISTED);
   const others = changed - listed.reduce((sum, { rows }) => sum + rows, 0);
   const line = ({ before, after, rows }) =>
-    h("p", `${number(rows)} from `, labelName(before), " to ", labelName(after));
+    isMulti && (before === null || after === null)
+      ? h("p", before === null ? counted(rows, "gains", "gain") : counted(rows, "loses", "lose"), " ", labelName(before ?? after))
+      : h("p", `${number(rows)} from `, labelName(before), " to ", labelName(after));
   return [
-    h("strong", `${counted(changed, "row gets", "rows get")} another label:`),
+    h("strong", `${counted(changed, "row gets", "rows get")} ${isMulti ? "other labels" : "another label"}:`),
     listed.map(line),
-    others > 0 && h("p", `${number(others)} in other ways`),
+    // A row with several labels can be in several lines, so the rest cannot be counted.
+    isMulti ? changes.length > listed.length && h("p", "Other labels change on fewer rows.") : others > 0 && h("p", `${number(others)} in other ways`),
     emptied.slice(0, MOST_CHANGES_LISTED).map((id) => h("p", "The machine would no longer find any ", labelName(id), ".")),
   ];
 }
 
-/** The list of an action's costs, or null if it has none. */
-export function costView(cost) {
+/** The list of an action's costs, or null if it has none. `known` is one that the page knows of by itself. */
+export function costView(cost, known = null) {
   const notes = [
+    known,
     certificateWords(cost),
     cost.cancels_audit && [h("strong", "This cancels the running audit."), " Its answers are kept, but it certifies nothing."],
     cost.prepares && [h("strong", "The pool is prepared anew."), " Annotators wait meanwhile, and any label that the machine gave may change."],

@@ -4,9 +4,10 @@ import { call } from "./api.js";
 import { costOf, costView } from "./costs.js";
 import { ask, textField } from "./dialogs.js";
 import { fill, h } from "./dom.js";
+import { counted } from "./format.js";
 import { labelsIn } from "./label-names.js";
 import { refreshPool } from "./labels.js";
-import { poolPath } from "./page.js";
+import { isMulti, poolPath } from "./page.js";
 
 /** Asks whether the label still means what an audit took it to mean. A new name needs a reply. */
 function meaningField(costs) {
@@ -18,10 +19,17 @@ function meaningField(costs) {
   return h("div.field", h("label", { for: select.id }, "Does it mean the same as before?"), select, costs);
 }
 
+/** Where a row has several labels, what is known of it so far says nothing of a new one. */
+function unsettledWords({ labeled, options }) {
+  const known = [labeled > 0 && `the ${counted(labeled, "row")} answered so far`, options.label_column && "the rows that came with labels"].filter(Boolean);
+  const rest = " Their other labels are kept and learned from. The machine guesses the new one there, and the rows may be asked again.";
+  return known.length > 0 && [h("strong", `The new label is unknown on ${known.join(" and on ")}.`), rest];
+}
+
 /** Add a label, or edit the given one. Resolves to the label as it was saved, if it was. */
 export async function editLabel(label = null) {
   // A new meaning for an old label costs what a new label does.
-  const atStake = costView(await costOf("add_label"));
+  const atStake = costView(await costOf("add_label"), isMulti && !label && unsettledWords(await refreshPool()));
   const costs = label ? null : atStake;
   const meaning = label && atStake && meaningField(atStake);
   const doubt = h("div.hint.one-line", { role: "status" });

@@ -11,6 +11,8 @@ nameFields({
   label_column: "Known labels",
   prediction_column: "A model’s labels",
   confidence_column: "That model’s confidence",
+  multi_label: "Several labels a row",
+  label_separator: "Between labels",
   label_descriptions: "What the labels mean",
   display_columns: "Annotators see it",
   image_shape: "Picture size",
@@ -28,7 +30,10 @@ nameFields({
 /** A note tells a program to list a column in an option. On a page, one chooses the column's role. */
 const A_CURE = /name (it|them|one|the rest) (?:in|as) (?=(?:feature_columns|ignore_columns|label_column)\b)/g;
 
-export const noteText = (note) => inPageWords(note.replace(A_CURE, "give $1 the role "));
+/** A pattern of columns has a field of its own. */
+const A_PATTERN = /\blabel_column(?= to \*)/g;
+
+export const noteText = (note) => inPageWords(note.replace(A_CURE, "give $1 the role ").replace(A_PATTERN, "“A column for each label”"));
 
 export const noteItems = (notes) => notes.map((note) => h("li", noteText(note)));
 

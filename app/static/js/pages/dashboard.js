@@ -37,11 +37,11 @@ async function refresh() {
   };
   // The overview needs a label for every row, which takes a while in a large pool.
   await drawTop();
-  const { classes, estimates, conflicts, skipped, models, imported, found } = await get(`${poolPath}/overview`);
+  const { classes, sources, estimates, conflicts, skipped, models, imported, found } = await get(`${poolPath}/overview`);
   const target = pool.options.target_error;
   queues = { conflicts, skipped };
   await drawTop();
-  whenChanged(byId("classes"), [classes, pool.labels], () => drawClasses(classes));
+  whenChanged(byId("classes"), [classes, sources, pool.labels], () => drawClasses(classes, sources));
   whenChanged(byId("imported"), [imported], () => drawImported(imported));
   whenChanged(byId("models"), models, () => drawModels(models));
   whenChanged(byId("search"), [found, pool.found, pool.remaining, pool.options.find, dark.matches], () => drawSearch(pool.found === null ? null : found, pool));

@@ -3,32 +3,24 @@
 import { OVERRULED, explanation } from "../labeling/refusals.js";
 import { COST_OF_A_CHANGE } from "../labeling/wording.js";
 import { call } from "../lib/api.js";
-import { askFirst, dialog } from "../lib/dialogs.js";
+import { askFirst } from "../lib/dialogs.js";
 import { button, h, toast } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
-import { LabelSearch } from "../lib/label-search.js";
-import { allLabels, labelName, refreshPool } from "../lib/labels.js";
+import { areSame, chooseLabels, labelNames, refreshPool } from "../lib/labels.js";
 import { PagedList } from "../lib/paged-list.js";
 import { rowView } from "../lib/row.js";
 
-const answerView = (past) => (past.label_id === null ? h("span.badge", "Skipped") : labelName(past.label_id));
+const answerView = (past) => (past.label_ids ? labelNames(past.label_ids) : h("span.badge", "Skipped"));
 const noteView = (past) => past.note && h("q", { dir: "auto" }, past.note);
 
-/** Show the row with its answer. Resolves to the chosen label, if any. */
+/** Show the row with its answer. Resolves to the ids of the chosen labels, if any. */
 function chooseAgain(past) {
-  return dialog(`Your answer for row ${past.row}`, (close) => {
-    const search = new LabelSearch(close);
-    search.setLabels(allLabels());
-    // On a phone, the focus would raise the keyboard over the row.
-    search.input.autofocus = !matchMedia("(pointer: coarse)").matches;
-    return [
-      h("div.recalled", { tabindex: 0, role: "group", "aria-label": "The row" }, rowView(past)),
-      h("p", "Your answer: ", answerView(past), " ", noteView(past)),
-      past.overruled && h("p.note.warn", OVERRULED),
-      search.element,
-      h("footer.actions", button("", "Cancel", () => close())),
-    ];
-  });
+  const above = [
+    h("div.recalled", { tabindex: 0, role: "group", "aria-label": "The row" }, rowView(past)),
+    h("p", "Your answer: ", answerView(past), " ", noteView(past)),
+    past.overruled && h("p.note.warn", OVERRULED),
+  ];
+  return chooseLabels(`Your answer for row ${past.row}`, { ticked: past.label_ids ?? [], above });
 }
 
 /** The pool is read again, as it may have been certified since the page was opened. */
@@ -39,10 +31,10 @@ async function acceptsTheCost(past) {
 }
 
 async function change(past) {
-  const label = await chooseAgain(past);
-  if (!label || label.id === past.label_id || !(await acceptsTheCost(past))) return;
+  const label_ids = await chooseAgain(past);
+  if (!label_ids || areSame(label_ids, past.label_ids) || !(await acceptsTheCost(past))) return;
   try {
-    const answer = { label_id: label.id, note: past.note, revision: past.revision };
+    const answer = { label_ids, note: past.note, revision: past.revision };
     const { overruled } = await call("PUT", `/queries/${past.id}/answer`, answer);
     if (overruled) toast(`That changes nothing. ${OVERRULED}`, "warn");
     else toast("Saved.");
@@ -58,7 +50,7 @@ const list = new PagedList("/history", {
     h("p", answerView(past), " ", past.overruled && h("span.badge.warn", "Decided by an admin")),
     noteView(past),
     h("p.hint", `Row ${past.row} · ${moment(past.at)}`),
-    h("p.actions", button("", past.label_id === null ? "Answer" : "Change", () => change(past), { id: `change-${past.id}` })),
+    h("p.actions", button("", past.label_ids ? "Change" : "Answer", () => change(past), { id: `change-${past.id}` })),
   ],
 });
 addEventListener("leftoverssent", () => list.reload());

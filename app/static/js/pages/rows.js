@@ -6,10 +6,11 @@ import { ask } from "../lib/dialogs.js";
 import { button, byId, fill, h, toast } from "../lib/dom.js";
 import { counted, number, percent } from "../lib/format.js";
 import { setValues, valuesOf } from "../lib/forms.js";
-import { chooseLabel, labelName } from "../lib/labels.js";
-import { poolPath } from "../lib/page.js";
+import { areSame, chooseLabel, chooseLabels, labelName, labelNames } from "../lib/labels.js";
+import { isMulti, poolPath } from "../lib/page.js";
 import { PagedList } from "../lib/paged-list.js";
 import { scrollToTop } from "../lib/pointer.js";
+import { rowView } from "../lib/row.js";
 import { rule } from "../lib/rulings.js";
 
 const TYPING_MILLISECONDS = 300;
@@ -62,8 +63,8 @@ function drawSelection() {
   // "More like this" only orders the rows, so all that match would be the whole pool.
   const isIdle = !selected.size && (!found.total || "like" in applied);
   const which = selected.size || isIdle ? `${counted(selected.size, "selected row")}` : `all ${counted(found.total, "row")}`;
-  fill(byId("bulk-label"), `Bulk-label ${which}`);
-  byId("bulk-label").disabled = byId("bulk-clear").disabled = isIdle;
+  fill(byId("bulk-label"), `${isMulti ? "Add a label to" : "Bulk-label"} ${which}`);
+  for (const action of byId("bulk").children) action.disabled = isIdle;
   for (const { row } of found.items) byId(`select-${row}`).checked = selected.has(row);
   byId("select-page").checked = found.items.length > 0 && found.items.every(({ row }) => selected.has(row));
 }
@@ -73,51 +74,64 @@ function select(rows, on) {
   drawSelection();
 }
 
+/** The question before a change in bulk, and the words on its button. */
+function bulkQuestion({ label_id, label_ids, remove, clear }, rows, { cleared }) {
+  if (clear) return [`Take the bulk label off ${counted(cleared, "row")}? Other labels stay.`, "Clear them"];
+  const limits = " A row that a person answered keeps that answer, and an audit checks the others like the machine's labels.";
+  if (label_ids) return [[`Give ${rows} exactly these labels: `, labelNames(label_ids), "? They lose any others.", limits], "Replace them"];
+  const label = labelName(label_id);
+  if (!isMulti) return [[`Give ${rows} the label `, label, "?", limits], "Label them"];
+  const others = " This says nothing of their other labels, which the machine goes on learning.";
+  return remove ? [["Take ", label, ` off ${rows}?`, others, limits], "Take it off"] : [["Add ", label, ` to ${rows}?`, others, limits], "Add it"];
+}
+
 /** The rows are named by their numbers or by the search's token, so exactly those on show are labeled. */
-async function inBulk(label) {
+async function inBulk(change) {
   const { order, like, ...filter } = applied;
   const chosen = selected.size ? { rows: [...selected] } : { filter, selection: found.selection };
   const rows = counted(selected.size || found.total, "row");
-  const body = { ...chosen, ...(label ? { label_id: label.id } : { clear: true }) };
+  const body = { ...chosen, ...change };
   const cost = await costOf("bulk_label", body);
-  if (!label && !cost.cleared) return toast("None of these rows has a bulk label.", "warn");
-  const words = label
-    ? [`Give ${rows} the label `, labelName(label.id), "? A row that a person answered keeps that answer, and an audit checks the others like the machine's labels."]
-    : `Take the bulk label off ${counted(cost.cleared, "row")}? Other labels stay.`;
+  if (change.clear && !cost.cleared) return toast("None of these rows has a bulk label.", "warn");
+  const [words, action] = bulkQuestion(change, rows, cost);
   const send = () => call("POST", `${poolPath}/bulk-labels`, body);
   const kind = cost.certificate_after ? ".danger" : ".primary";
-  const done = await ask("Bulk label", [h("p", words), costView(cost)], label ? "Label them" : "Clear them", send, kind);
+  const done = await ask("Bulk label", [h("p", words), costView(cost)], action, send, kind);
   if (!done) return;
-  toast(`Done for ${counted(done.rows, "row")}. The bulk label ${label ? "is new on" : "came off"} ${number(done.changed)}.`);
+  const effect = change.clear ? "The bulk label came off" : isMulti ? "The change is new on" : "The bulk label is new on";
+  toast(`Done for ${counted(done.rows, "row")}. ${effect} ${number(done.changed)}.`);
   selected.clear();
   await list.reload();
 }
 
 /** Rule on a row, or take that back with null. The row stays in its place even if it no longer matches. */
-async function setRuling(row, labelId) {
-  if (!(await rule(row, labelId))) return;
+async function setRuling(row, ids) {
+  if (!(await rule(row, ids))) return;
   const [item] = (await get(`${poolPath}/rows`, { row })).items;
   list.update(item);
-  toast(labelId === null ? `The label of row ${row} was taken back.` : "Saved.");
+  toast(ids === null ? `The label of row ${row} was taken back.` : "Saved.");
 }
 
-async function labelOne(row) {
-  const label = await chooseLabel(`The label for row ${row}`);
-  if (label) await setRuling(row, label.id);
+async function labelOne(item) {
+  const title = `The ${isMulti ? "labels" : "label"} for row ${item.row}`;
+  const ids = await chooseLabels(title, { ticked: item.label_ids ?? [], above: isMulti && rowView(item) });
+  if (ids) await setRuling(item.row, ids);
 }
 
-function side({ row, label_id, source, confidence, withheld, ruled, imported_label_id, doubt, machine_label_id }) {
+function side(item) {
+  const { row, label_ids, source, confidence, withheld, ruled, imported_label_ids, doubt, machine_label_ids } = item;
+  const differs = (ids) => ids !== null && !areSame(ids, label_ids);
   const isGuess = ["propagated", "inferred"].includes(source);
-  const facts = [`Row ${row}`, label_id !== null && (ruled ? "human, set by an admin" : source), isGuess && confidence !== null && `${confidence > 0.99 ? "over 99%" : percent(confidence, 0)} sure`];
+  const facts = [`Row ${row}`, label_ids !== null && (ruled ? "human, set by an admin" : source), isGuess && confidence !== null && `${confidence > 0.99 ? "over 99%" : percent(confidence, 0)} sure`];
   return [
-    withheld ? h("p.muted", "Hidden, since an audit drew this row") : labelName(label_id),
+    withheld ? h("p.muted", "Hidden, since an audit drew this row") : labelNames(label_ids),
     h("p.hint", facts.filter(Boolean).join(" · ")),
-    ![null, label_id].includes(imported_label_id) && h("p.hint", "The file said ", labelName(imported_label_id)),
+    differs(imported_label_ids) && h("p.hint", "The file said ", labelNames(imported_label_ids)),
     doubt !== null &&
-      h("p.hint", `${doubt > 0.99 ? "Over 99%" : percent(doubt, 0)} likely wrong`, machine_label_id !== label_id && [". The machine says ", labelName(machine_label_id)]),
+      h("p.hint", `${doubt > 0.99 ? "Over 99%" : percent(doubt, 0)} likely wrong`, differs(machine_label_ids) && [". The machine says ", labelNames(machine_label_ids)]),
     h(
       "p.actions",
-      button("", "Label", () => labelOne(row), { id: `label-${row}`, disabled: withheld }),
+      button("", "Label", () => labelOne(item), { id: `label-${row}`, disabled: withheld }),
       button(".quiet", "More like this", () => narrow("like", row), { id: `like-${row}` }),
       ruled && button(".quiet", "Take back", () => setRuling(row, null), { id: `take-back-${row}` }),
     ),
@@ -152,9 +166,17 @@ byId("select-page").addEventListener("change", ({ target }) => {
 });
 byId("bulk-label").addEventListener("click", async () => {
   const label = await chooseLabel("Which label?");
-  if (label) await inBulk(label);
+  if (label) await inBulk({ label_id: label.id });
 });
-byId("bulk-clear").addEventListener("click", () => inBulk(null));
+byId("bulk-remove")?.addEventListener("click", async () => {
+  const label = await chooseLabel("Take which label off?");
+  if (label) await inBulk({ label_id: label.id, remove: true });
+});
+byId("bulk-replace")?.addEventListener("click", async () => {
+  const label_ids = await chooseLabels("Which labels in place of theirs?");
+  if (label_ids) await inBulk({ label_ids });
+});
+byId("bulk-clear").addEventListener("click", () => inBulk({ clear: true }));
 
 addEventListener("popstate", showAddress);
 drawSelection();

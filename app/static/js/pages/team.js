@@ -7,7 +7,7 @@ import { button, byId, fill, h, table, toast, whenChanged } from "../lib/dom.js"
 import { counted, likelyRange, number, percent } from "../lib/format.js";
 import { onSubmit } from "../lib/forms.js";
 import { labelName, refreshPool } from "../lib/labels.js";
-import { pool, poolPath, root } from "../lib/page.js";
+import { isMulti, pool, poolPath, root } from "../lib/page.js";
 import { changeUser, manageButton, onInvite, personName } from "../lib/people.js";
 import { handsOff } from "../lib/pointer.js";
 import { poll } from "../lib/polling.js";
@@ -50,7 +50,7 @@ function errorView(error) {
 }
 
 function confusionView({ label_ids: [one, other], rows, examples }, at) {
-  const summary = h("summary", labelName(one), " and ", labelName(other), h("span.muted", ` on ${counted(rows, "row")}`));
+  const summary = h("summary", labelName(one), other === null ? ", given or left out," : [" and ", labelName(other)], h("span.muted", ` on ${counted(rows, "row")}`));
   const example = (content) => h("li", rowView(content), h("p.hint", `Row ${content.row}`));
   const id = `confusion-${one}-${other}`;
   return h("details.fold", { id, open: byId(id)?.open ?? at === 0 }, summary, h("ul.bare.examples", examples.map(example)));
@@ -63,10 +63,10 @@ function agreementView({ alpha, shared_rows, annotator_error }) {
     return h("span.muted", "No row has had a second opinion. To measure agreement, give the pool some ", settings, ".");
   }
   const shared = `${counted(shared_rows, "row")} that two people answered`;
-  if (alpha === null) return h("span.muted", `The ${shared} all have one label, so agreement says nothing yet.`);
+  if (alpha === null) return h("span.muted", `The ${shared} all have ${isMulti ? "the same labels" : "one label"}, so agreement says nothing yet.`);
   return [
     h("strong", `Krippendorff's alpha is ${alpha.toFixed(2)}`),
-    h("span.muted", ` on the ${shared}. Full agreement gives 1, and chance gives 0.`),
+    h("span.muted", ` on the ${shared}. Full agreement gives 1, and chance gives 0.`, isMulti && " Two answers agree only if all their labels do."),
   ];
 }
 

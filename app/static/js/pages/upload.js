@@ -12,12 +12,13 @@ import { root } from "../lib/page.js";
 import { handsOff } from "../lib/pointer.js";
 import { descriptions, showDescriptions } from "../upload/descriptions.js";
 import { castLabelColumn, checkGoal, isChecking, keepRoles, offerToFind, showGoal, withGoal } from "../upload/goal.js";
+import { hasSeveral, offerSeveral, showSeveral } from "../upload/several-labels.js";
 
 /** Each preview sends the whole file, so a larger one is previewed only on request. */
 const QUICK_BYTES = 2 ** 25;
 /** The fields that decide which columns the file has, and the others that bear on their roles. */
 const READING = ["file", "encoding", "delimiter", "header_row", "image_table"];
-const PLANNING = ["labels", "vectors", "probabilities", "image_shape"];
+const PLANNING = ["labels", "vectors", "probabilities", "image_shape", "multi_label", "label_separator"];
 
 const form = document.querySelector("form");
 const columns = new ColumnRoles(byId("columns"));
@@ -35,7 +36,8 @@ const sayStatus = (text) => fill(byId("reading"), text);
 function options() {
   const fields = withGoal(valuesOf(form));
   const labels = labelsIn(byId("labels").value);
-  return { ...fields, ...columns.choices, labels, label_descriptions: descriptions(), image_table: imageTable() };
+  const label_separator = hasSeveral() ? fields.label_separator : null;
+  return { ...fields, ...columns.choices, label_separator, labels, label_descriptions: descriptions(), image_table: imageTable() };
 }
 
 function cancelPreview() {
@@ -69,6 +71,7 @@ async function fetchPreview(signal) {
     problem = error;
   }
   fill(byId("unreadable"), problem?.message);
+  offerSeveral(problem ? [problem.details?.detail] : found.warnings);
   byId("found").hidden = !found || isMisread;
   sayStatus("");
   coming = null;
@@ -109,6 +112,7 @@ function expectOtherColumns(sameFile) {
   byId("large").hidden = !file || isQuick();
   byId("name").placeholder = file?.name ?? "";
   fill(byId("unreadable"));
+  offerSeveral([]);
   showLabels();
 }
 
@@ -129,13 +133,16 @@ async function shownColumns() {
 
 async function confirmLabels(labels) {
   if (labels.length !== 1) return true;
-  const words = ["Every row would get the label ", h("bdi.badge", labels[0]), ". If you meant several, put each on a line of its own."];
+  const words = [hasSeveral() ? "Annotators could tick only " : "Every row would get the label ", h("bdi.badge", labels[0]), ". If you meant several, put each on a line of its own."];
   return ask("Create a pool with only one label?", h("p", words), "Create it", () => true);
 }
 
 form.addEventListener("change", ({ target }) => {
   if (READING.includes(target.name)) expectOtherColumns(target.name !== "file");
   const roles = JSON.stringify(columns.choices);
+  // A column that is given the role “Known labels” takes the place of a pattern.
+  if (target.matches("#columns select") && target.value === "label") byId("label-pattern").value = "";
+  showSeveral(columns);
   if (target.name === "goal" && !isMisread) castLabelColumn(columns, found);
   const hasNewRoles = target.matches("#columns select") || JSON.stringify(columns.choices) !== roles;
   if (target.matches("#columns select")) keepRoles(columns);
@@ -152,6 +159,7 @@ byId("show-preview").addEventListener("click", preview);
 acceptDrops(form.querySelector(".drop"));
 // After Back or a reload, the browser may have put the file and the labels in again.
 if (byId("file").files.length) byId("file").dispatchEvent(new Event("change", { bubbles: true }));
+showSeveral(columns);
 showLabels();
 
 onSubmit(form, async (_, status) => {

@@ -8,7 +8,8 @@ import { byId, fill } from "../lib/dom.js";
 import { lockStrategy } from "../lib/finding.js";
 import { leaveFor, onSubmit, refusal, setValues } from "../lib/forms.js";
 import { refreshPool } from "../lib/labels.js";
-import { pool, poolPath, root } from "../lib/page.js";
+import { isMulti, pool, poolPath, root } from "../lib/page.js";
+import { offerMethods } from "../lib/serving.js";
 import { showSought } from "./goal-fields.js";
 import { showModels } from "./other-models.js";
 
@@ -89,6 +90,7 @@ function editOptions(form) {
   show(pool);
 }
 
+offerMethods(isMulti);
 document.querySelectorAll("form[data-options]").forEach(editOptions);
 // One strategy's options mean nothing to another.
 byId("strategy").addEventListener("change", () => (byId("strategy_options").value = ""));
