@@ -224,7 +224,8 @@ def test_a_restart_gives_the_same_export(service, admin):
 
 @pytest.mark.parametrize("annotators", ["trusted", "fallible"])
 def test_an_answer_says_nothing_of_a_label_that_its_person_has_not_seen(admin, annotators):
-    pool = create(admin, annotators=annotators, strategy="random")
+    content, truth = tagged(24)
+    pool = admin.create(content, labels=LABELS, multi_label=True, annotators=annotators)
     late, informed = admin.take(pool, 2)
     ok(admin.post(f"/pools/{pool}/labels", name="pink"))
     for _ in range(2):
@@ -235,5 +236,5 @@ def test_an_answer_says_nothing_of_a_label_that_its_person_has_not_seen(admin, a
         False,
         True,
     ]
-    assert late["row"] in admin.label(pool, TRUTH)
+    assert late["row"] in admin.label(pool, truth)
     assert admin.ask(pool)["done"] == "exhausted"
