@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import click, in_full_view, shown_row, tap, wait_until_saved
 from tests.support.client import Client, ok, until
-from tests.support.samples import LABELS, tagged
+from tests.support.samples import LABELS, as_csv, tagged
 
 CONTENT, TRUTH = tagged(80)
 MANY = [f"{first}_{second}" for first in ("card", "loan", "fee") for second in "abcdefghijklmnopq"]
@@ -166,14 +166,15 @@ def test_one_label_changes_in_bulk_and_the_certificate_speaks_of_sets(visit, poo
 
 def test_the_upload_page_makes_such_a_pool_with_methods_that_serve(visit, admin):
     page = visit("/upload")
-    file = {"name": "tags.csv", "mimeType": "text/csv", "buffer": CONTENT}
+    content = as_csv(["x", "tags"], [[row / 7, "|".join(it)] for row, it in enumerate(TRUTH)])
+    file = {"name": "tags.csv", "mimeType": "text/csv", "buffer": content}
     page.locator("#file").set_input_files(file)
-    page.get_by_label("Labels", exact=True).fill("red, green")
+    page.get_by_label("Role of tags").select_option("label")
     page.get_by_text("Learning", exact=True).click()
     page.get_by_label("Strategy", exact=True).select_option("dh")
     expect(page.get_by_label("Between labels")).to_be_hidden()
-    page.get_by_label("Several labels a row").check()
-    page.get_by_label("Between labels").fill("|")
+    page.get_by_role("button", name="Allow several").click()
+    expect(page.locator("#labels-read")).to_have_text("3 labels from the file: blue green red")
     page.get_by_role("button", name="Create the pool").press("Enter")
     page.wait_for_url("**/pools/*")
     options = admin.pool(page.url.rsplit("/", 1)[1])["options"]
