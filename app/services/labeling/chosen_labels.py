@@ -29,7 +29,8 @@ class Chosen(NamedTuple):
         definition.task.answers_of([numbers])
         if newest_id is None or definition.separator is None:
             return cls(numbers, [])
-        return cls(numbers, sorted(definition.labels.newer_than(newest_id) - {*numbers}))
+        newest_id = max([newest_id, *definition.labels.ids_at(numbers)])
+        return cls(numbers, sorted(definition.labels.newer_than(newest_id)))
 
     @classmethod
     def kept_in(cls, query: QueryRecord | Query, labels: LabelSet) -> Self | None:
