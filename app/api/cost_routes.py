@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, assert_never
 
 from fastapi import Body
 
+from app.api.label_routes import Split
 from app.api.permissions import Admin, Id, Service
 from app.api.routing import new_router
 from app.api.row_routes import BulkLabel
@@ -29,6 +30,11 @@ class MergeAction(Strict):
     into: Whole
 
 
+class SplitAction(Split):
+    action: Literal["split_label"]
+    label_id: Whole
+
+
 class BulkAction(BulkLabel):
     action: Literal["bulk_label"]
 
@@ -46,7 +52,13 @@ class WithdrawalAction(Strict):
 
 
 Action = Annotated[
-    OptionsAction | NewLabelAction | MergeAction | BulkAction | RulingAction | WithdrawalAction,
+    OptionsAction
+    | NewLabelAction
+    | MergeAction
+    | SplitAction
+    | BulkAction
+    | RulingAction
+    | WithdrawalAction,
     Body(discriminator="action"),
 ]
 
@@ -61,6 +73,8 @@ def foresee_cost(context: Service, admin: Admin, pool_id: Id, body: Action) -> C
             return costs.of_new_label(context, pool_id)
         case MergeAction():
             return costs.of_merge(context, pool_id, body.label_id, body.into)
+        case SplitAction():
+            return costs.of_split(context, admin, pool_id, body.label_id, body.into)
         case BulkAction():
             rows, wanted = body.wanted_rows(), body.wanted_change()
             return costs.of_bulk_label(context, pool_id, rows, body.selection, wanted)

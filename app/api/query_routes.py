@@ -7,9 +7,10 @@ from pydantic import Field
 from app.api.choices import LabelChoice
 from app.api.permissions import Anyone, Id, Member, Paged, Service
 from app.api.routing import new_router
-from app.definition.fields import Prose, Strict, Whole
+from app.definition.fields import Name, Prose, Strict, Whole
 from app.services.labeling import answers, queries, responses
 from app.services.labeling.answers import Outcome
+from app.services.labeling.chosen_labels import Given
 from app.services.labeling.queries import Queries
 from app.services.labeling.responses import PastAnswer
 from app.services.paging import Page
@@ -26,12 +27,20 @@ class Undo(Strict):
 
 
 class Answer(LabelChoice, Undo):
+    new_label: Name | Annotated[list[Name], Field(min_length=1, max_length=100)] | None = Field(
+        None, description="With open_labels, a label to add, unless the pool has it; or several."
+    )
     skip: bool = False
     note: Prose | None = None
     reclaim: bool = Field(False, description="Answer even if the query was given back.")
     newest_label_id: Whole | None = Field(
         None, description="With multi_label, the answer says nothing of labels with a higher id."
     )
+
+    def given(self) -> Given | None:
+        """The labels that the pool has already. Only a list of them can come beside a new one."""
+        is_beside = self.labels is not None or self.label_ids is not None
+        return self.chosen(new_label=self.new_label is not None and not is_beside, skip=self.skip)
 
 
 @router.post("/pools/{pool_id}/queries")
@@ -46,10 +55,10 @@ def take_queries(
 @router.put("/queries/{query_id}/answer")
 def answer_query(context: Service, caller: Anyone, query_id: Id, body: Answer) -> Outcome:
     """Answer or skip. Repeating it changes nothing; another label corrects it."""
-    label = body.chosen(skip=body.skip)
-    note = body.note or None
+    given, note, newest = body.given(), body.note or None, body.newest_label_id
+    new = [body.new_label] if isinstance(body.new_label, str) else body.new_label or []
     return answers.answer(
-        context, caller, query_id, label, note, body.revision, body.reclaim, body.newest_label_id
+        context, caller, query_id, given, note, body.revision, body.reclaim, newest, new
     )
 
 

@@ -1,7 +1,8 @@
 """A pool's labels. The learners know a label by its position; everyone else by id or name."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from hashlib import blake2b
 from typing import Self
 
 from pydantic import BaseModel
@@ -53,6 +54,10 @@ class LabelSet(BaseModel):
             id_: at for at, label in enumerate(self.labels) for id_ in (label.id, *label.former_ids)
         }
 
+    @cached_property
+    def version(self) -> str:
+        return blake2b(self.model_dump_json().encode(), digest_size=8).hexdigest()
+
     @property
     def spelled(self) -> Spelled:
         return Spelled(self.names, self.spellings)
@@ -74,6 +79,8 @@ class LabelSet(BaseModel):
         found = (
             self.by_id.get(label) if isinstance(label, int) else self.by_key.get(label_key(label))
         )
+        if found is None and not self.labels:
+            raise Invalid(f"This pool has no label {label!r}, nor any other. Send a new_label.")
         if found is None:
             some = ", ".join(f"{known.name} (id {known.id})" for known in self.labels[:20])
             raise Invalid(
@@ -152,6 +159,19 @@ class LabelSet(BaseModel):
         del labels[gone]
         merged = self._of(labels)
         return merged, [merged.by_id[label.id] for label in self.labels]
+
+    def with_split(self, label_id: int, names: Sequence[str]) -> tuple[Self, list[int]]:
+        """The set with these parts in place of a label, and their positions.
+
+        Every part has a new id, so that an answer with the old one is refused, not misread.
+        """
+        position = self._position(label_id)
+        first, *others = (
+            KeptLabel(id=id_, name=name) for id_, name in enumerate(names, self.newest_id + 1)
+        )
+        first.meanings = self.labels[position].meanings + 1
+        labels = [*self.labels[:position], first, *self.labels[position + 1 :], *others]
+        return self._of(labels), [position, *range(len(self), len(labels))]
 
     def _position(self, label_id: int) -> int:
         for position, label in enumerate(self.labels):

@@ -68,6 +68,10 @@ class PoolOptions(FileOptions):
     label_separator: Annotated[str, StringConstraints(min_length=1, max_length=10)] = Field(
         ";", description="With multi_label, what stands between a row's labels in a cell."
     )
+    open_labels: bool = Field(
+        False,
+        description="Whether annotators may add labels, so that the pool can start with none.",
+    )
     label_column: ColumnName | None = Field(
         None,
         description="The column with known labels, or a pattern such as tag_* for one a label.",

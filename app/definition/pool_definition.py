@@ -150,7 +150,9 @@ class PoolDefinition(BaseModel):
             wordings, least = [""] * len(labels), 1
             label = labels[sought]
             wordings[sought] = wording(label.name, label.description, SOUGHT_WORDS)
-        is_read = self.options.use_label_names and self.layout.has_text
+        # The names share all rows out among themselves, which misleads while labels are missing.
+        is_read = self.options.use_label_names and not self.options.open_labels
+        is_read &= self.layout.has_text
         return wordings if is_read and sum(map(bool, wordings)) >= least else []
 
     @property
@@ -188,6 +190,7 @@ class PoolDefinition(BaseModel):
     def configured(self, preparation: int = 0, relabel: list[int] | None = None) -> Configured:
         """The learner's settings with every default filled in. Refuses a method that cannot fit."""
         options = self.options
+        self._check_for_open_labels()
         if self.separator is not None:
             self._check_for_sets(self.separator)
         elif options.find is not None and len(self.labels) < 2:
@@ -220,10 +223,33 @@ class PoolDefinition(BaseModel):
             confidence=options.confidence,
             annotators=options.annotators,
             check_imported=options.check_imported,
+            open_labels=options.open_labels,
             meanings=self.labels.meanings,
             preparation=preparation,
             relabel=relabel,
         )
+
+    def _check_for_open_labels(self) -> None:
+        options = self.options
+        if not options.open_labels:
+            if not self.labels:
+                raise Invalid(
+                    "The pool has no labels yet. Add one before you turn open_labels off."
+                )
+            return
+        cure = "Turn open_labels off once the labels are known"
+        if options.find is not None:
+            raise Invalid(f"`find` cannot serve a pool with open_labels. {cure}, or remove `find`.")
+        if options.llm_rows:
+            raise Invalid(
+                f"The LLM chooses among fixed labels, so it cannot serve a pool with open_labels. "
+                f"{cure}, or set llm_rows to 0."
+            )
+        if not strategy_named(options.strategy, self.task_name).follows_new_labels:
+            raise Invalid(
+                f"The strategy {options.strategy} needs fixed labels, so it cannot serve a pool "
+                f"with open_labels. {cure}, or choose auto."
+            )
 
     def _check_for_sets(self, separator: str) -> None:
         options = self.options
@@ -321,10 +347,10 @@ def first_definition(
     """The definition of a new pool, and what each row came with."""
     checked_labels(options.labels or [], limits)
     options, labels, known = first_labels(table, blocks, options, limits)
-    if not labels:
+    if not labels and not options.open_labels:
         raise Invalid(
-            "The pool has no labels. Give each in a `labels` field, "
-            "or name a `label_column` that holds some."
+            "The pool has no labels. Give each in a `labels` field, name a `label_column` that "
+            "holds some, or set open_labels to find them on the way."
         )
     seed = secrets.randbelow(2**31) if options.seed is None else options.seed
     definition = PoolDefinition(

@@ -6,7 +6,7 @@ has several labels, what a row is given is the number of a set; see `app/learner
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from app.arrays import Bools, Floats, Ints
@@ -43,6 +43,7 @@ class Configured(Event):
     # "trusted" takes one answer as the truth. "fallible" rechecks answers, and audits them too.
     annotators: str = "trusted"
     check_imported: bool = False  # Whether imported labels are doubted, and asked about.
+    open_labels: bool = False  # Whether annotators may add labels.
     meanings: int = 0  # How many times a label was given another meaning.
     # Rises each time the pool is prepared anew, which voids the cluster numbers logged before.
     preparation: int = 0
@@ -51,11 +52,18 @@ class Configured(Event):
 
     def restarts_strategy(self, before: "Configured") -> bool:
         """Whether the strategy begins again from the standing answers."""
+        if self.only_adds_labels(before):
+            return False
         names = ("rows", "classes", "seed", "strategy", "strategy_options", "preparation")
         return self.relabel is not None or any(
             getattr(self, name) != getattr(before, name)
-            for name in (*names, "check_imported", "find")
+            for name in (*names, "check_imported", "find", "open_labels")
         )
+
+    def only_adds_labels(self, before: "Configured") -> bool:
+        """Whether an open set of labels has grown, and no more. A loop follows that as it runs."""
+        is_grown = self.open_labels and self.classes > before.classes
+        return is_grown and self == replace(before, classes=self.classes, relabel=None)
 
 
 @dataclass(frozen=True)
@@ -116,6 +124,14 @@ class Asked(Event):
     probability: float | None = None  # with which the row was asked, where that is known
     prediction: int | None = None  # the machine's label at that moment
     confidence: float | None = None  # and its confidence in it
+
+
+@dataclass(frozen=True)
+class Narrowed(Event):
+    """These rows had a label that was split. They are asked again between its parts."""
+
+    rows: Ints
+    labels: list[int]
 
 
 @dataclass(frozen=True)

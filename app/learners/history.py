@@ -58,14 +58,17 @@ class History:
         # a change that may touch every row, an estimate, and the end of an audit.
         self.said_at = self.changed_at = self.estimated_at = self.ended_at = 0
         self.failures = 0  # how many audits have failed since the last such change
+        self.grown_at = 0  # the position just after a label was last added
         self.views_at = 0  # the position just after the last change of the extra views or the hints
         for event in log:
             self.apply(event)
 
     def apply(self, event: Event) -> None:
         self.position += 1
-        was_running = self.running_audit
+        was_running, classes = self.running_audit, self.ledger.classes
         self.ledger.apply(event)
+        if self.ledger.classes > classes:
+            self.grown_at = self.position
         for audit in self.audits:
             audit.apply(event)
         match event:

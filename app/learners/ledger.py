@@ -14,6 +14,7 @@ from app.learners.events import (
     Event,
     Imported,
     Named,
+    Narrowed,
     OpinionsChanged,
     Predicted,
     Rechecked,
@@ -22,6 +23,7 @@ from app.learners.events import (
     SetsListed,
     Skipped,
 )
+from app.learners.growth import Growth
 from app.learners.hints import NO_HINTS
 from app.learners.knowledge import (
     Opinion,
@@ -51,6 +53,9 @@ class Ledger:
         self.fallible = False  # Whether answers are rechecked, and the majority of them stands.
         self.checks_imported = False
         self.find: int | None = None  # the label that the pool looks for
+        self.open_labels = False
+        self._added_at: list[int] = []  # The count of answers when each label was added.
+        self.among: dict[int, list[int]] = {}  # For the rows of a label that was split, its parts.
         self.hints = NO_HINTS
         self._preparation = 0
         # What each person says of a row, oldest first.
@@ -108,6 +113,8 @@ class Ledger:
                 self.draws[row] = event
                 self.available[row] = self.checkable[row] = False
                 self._reopen(row)
+            case Narrowed(rows, labels):
+                self.among.update(dict.fromkeys(rows.tolist(), labels))
             case OpinionsChanged(row, opinions):
                 self._hear(row, tuple(Opinion(*opinion) for opinion in opinions))
             case Rechecked():
@@ -142,6 +149,20 @@ class Ledger:
     def labeled(self) -> int:
         """How many rows were answered. One that was asked anew for an added label counts again."""
         return len(self.answers) + self._earlier_rounds
+
+    @property
+    def turns(self) -> int:
+        """How many rows were asked, with those whose answers an added label has set aside."""
+        return len(self.draws) + self._earlier_rounds
+
+    @property
+    def growth(self) -> Growth:
+        return Growth.of(self._added_at, self.labeled)
+
+    @property
+    def is_growing(self) -> bool:
+        """Whether labels are being added so quickly that an audit would be wasted."""
+        return self.open_labels and self.unasked > 0 and self.growth.is_quick
 
     @property
     def has_labels(self) -> bool:
@@ -326,6 +347,13 @@ class Ledger:
         self.task, renumbering = self.task.after(event.classes, event.relabel)
         self.fallible = event.annotators == "fallible"
         self.find = event.find
+        if self.open_labels:
+            # Undone answers lower the count, and no label is younger than the latest answer.
+            self._added_at = [min(at, self.labeled) for at in self._added_at]
+            self._added_at += [self.labeled] * (event.classes - self.classes)
+        self.open_labels = event.open_labels
+        if (new := event.relabel) is not None:
+            self.among = {row: sorted({new[at] for at in old}) for row, old in self.among.items()}
         self.checks_imported, self.hints = event.check_imported, self.hints.after(event)
         if not self.fallible:
             for row in list(self.rechecks.open):

@@ -228,7 +228,7 @@ class Loop:
         """A few likely labels of an open row, best first, unless an audit may count its answer."""
         if row not in self.history.ledger.draws or self.history.blind(row):
             return []
-        return self.strategy.likely(row)
+        return self.history.ledger.among.get(row) or self.strategy.likely(row)
 
     def notices(self) -> list[str]:
         """What the admin should know."""
@@ -252,7 +252,7 @@ class Loop:
         if history.budget_left != 0 and (tie := self._tie_break()) is not None:
             return tie
         # Seeded by the number of draws, so that a restart does not change the next one.
-        rng = np.random.default_rng([history.config.seed, len(history.ledger.draws)])
+        rng = np.random.default_rng([history.config.seed, history.ledger.turns])
         choice = Pause.BUDGET if history.budget_left == 0 else self.strategy.propose(rng)
         if choice in (Pause.BUDGET, Pause.EXHAUSTED, Pause.ADMIN):
             self._idle = True
@@ -276,7 +276,7 @@ class Loop:
         if history.running_audit is not None:
             return True  # Either kind could start an audit, and only one may run.
         if job.kind == "order":
-            return False
+            return history.grown_at > job.seen
         # A review may lag by some answers, unless no later review would make up for it.
         missed_answers = job.idle and history.said_at > job.seen
         return missed_answers or max(history.changed_at, history.ended_at) > job.seen

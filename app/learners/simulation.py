@@ -15,6 +15,7 @@ from app.learners.knowledge import Opinion
 from app.learners.labeling import Labeling
 from app.learners.loop import Loop
 from app.learners.rechecks.dispatch import Taker
+from app.learners.simulated_naming import Naming, classes_in
 from app.learners.simulated_people import Answering, slipping
 from app.learners.strategies.strategy import Pause
 
@@ -23,9 +24,11 @@ from app.learners.strategies.strategy import Pause
 class Run:
     loop: Loop
     log: list[Event]
+    naming: Naming
     answers: int = 0  # with rechecks
     error: float = 1.0  # the share of all rows whose exported label differs from the truth
     curve: dict[int, float] = field(default_factory=dict)  # error with at most so many answers
+    found: dict[int, int] = field(default_factory=dict)  # how many labels the pool had by then
     pause: Pause | None = None
     # Where a row has several labels: the micro F1 over all rows, at the end and along the curve.
     f1: float | None = None
@@ -54,22 +57,26 @@ def simulate(
     `opening` is the log so far: `Configured`, and `Imported` if there are known labels. An answer
     is another label with chance `noise`, unless `answering` gives the answers. The people of the
     `team` take turns, and each holds `lag` queries ahead. The error is estimated along the way
-    only if the loop needs that, or with `estimates`.
+    only if the loop needs that, or with `estimates`. With open labels, `truth` may have higher
+    numbers than the pool, and people add each such label when they first answer with it.
     """
     loop = Loop(geometry, opening, estimates=estimates)
     config, ledger = loop.history.config, loop.history.ledger
-    run = Run(loop, list(opening))
+    run = Run(loop, list(opening), Naming(config.classes))
 
     def measure(*points: int) -> None:
         labeling = loop.labeling()
-        run.error = float(np.mean(wrong_rows(labeling, truth)))
+        right = run.naming.renumbered(truth) if config.open_labels else truth
+        run.error = float(np.mean(wrong_rows(labeling, right)))
+        run.found |= dict.fromkeys(points, ledger.classes)
         run.curve |= dict.fromkeys(points, run.error)
         if truth.ndim == 2:
-            run.f1 = micro_f1(labeling, truth)
+            run.f1 = micro_f1(labeling, right)
             run.f1_curve |= dict.fromkeys(points, run.f1)
 
-    answering = answering or slipping(truth, config.classes, noise, config.seed)
-    people = Team(loop, run.log, answering, team, lag)
+    classes = max(config.classes, classes_in(truth)) if config.open_labels else config.classes
+    answering = answering or slipping(truth, classes, noise, config.seed)
+    people = Team(loop, run.log, answering, team, lag, run.naming if config.open_labels else None)
     if 0 in checkpoints:
         measure(0)
     while people.work():
@@ -85,7 +92,8 @@ def wrong_rows(labeling: Labeling, truth: Ints) -> Bools:
     """`truth` has each row's label, or a 0 or 1 for each label where a row has several."""
     if truth.ndim == 1:
         return np.asarray(labeling.labels != truth)
-    differs = (labeling.task.members(labeling.labels) != truth).any(axis=1)
+    had, known = labeling.task.members(labeling.labels), labeling.task.classes
+    differs = (had != truth[:, :known]).any(axis=1) | truth[:, known:].any(axis=1)
     return np.asarray(differs | (labeling.labels == UNKNOWN))
 
 
@@ -100,10 +108,17 @@ class Team:
     """People who take turns at a loop, as they would through the server."""
 
     def __init__(
-        self, loop: Loop, log: list[Event], answering: Answering, size: int = 1, lag: int = 0
+        self,
+        loop: Loop,
+        log: list[Event],
+        answering: Answering,
+        size: int = 1,
+        lag: int = 0,
+        naming: Naming | None = None,
     ) -> None:
         self.pause: Pause | None = None  # Why the last person to ask got no more rows.
         self._loop, self._log, self._answering, self._lag = loop, log, answering, lag
+        self._naming = naming
         # What each person holds: rows, each with the number of its recheck or 0.
         self._hands: list[deque[tuple[int, int]]] = [deque() for _ in range(size)]
         self._turns = cycle(range(size))
@@ -134,7 +149,13 @@ class Team:
     def _answer(self, person: int, row: int, recheck: int) -> None:
         loop, ledger = self._loop, self._loop.history.ledger
         labels = self._answering(person, row, recheck)
-        task, (answer,) = ledger.task.answers_of([labels if isinstance(labels, list) else [labels]])
+        labels = labels if isinstance(labels, list) else [labels]
+        if self._naming is not None:
+            labels, added = self._naming.answer(labels, loop.history.config)
+            for event in added:
+                loop.apply(event)
+            self._log += added
+        task, (answer,) = ledger.task.answers_of([labels])
         said = Opinion(person, int(answer), recheck=recheck)
         heard = [*ledger.listing(task), OpinionsChanged(row, [*ledger.all_opinions(row), said])]
         for event in heard:

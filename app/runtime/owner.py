@@ -59,6 +59,8 @@ class PoolOwner:
         self.used_at = 0.0
         # Edits of the definition, and other slow work that needs the stored arrays to stay.
         self.edits = Turns()
+        # Only what changes the definition, so that an annotator's new label waits for nothing else.
+        self.definitions = Turns()
         # Readers take turns at the labeling and the map, so ten of them cause one computation.
         self.labelings, self.maps = Turns(), Turns()
         self._database, self._threads = database, threads
@@ -71,6 +73,10 @@ class PoolOwner:
     def definition(self) -> PoolDefinition:
         committed = self.committed
         return committed.definition if committed else self.read(lambda state: state.definition)
+
+    def edit(self, work: Callable[[], Result]) -> Result:
+        """Do work that starts from the pool's definition, and ends by replacing it."""
+        return self.edits.run(self.definitions.run, work)
 
     def call(self, command: Command[Result]) -> Result:
         """Run a command, and return its result once its changes are on disk."""

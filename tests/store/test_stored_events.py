@@ -12,15 +12,16 @@ from app.store.stored_events import STORED_NAMES, decoded, encoded
 
 # To change an event's fields, add an upgrade step, and then its new version here.
 STORED = {
-    ("configured", 4): "rows classes seed task strategy strategy_options propagator budget "
+    ("configured", 5): "rows classes seed task strategy strategy_options propagator budget "
     "target_error scope find target_recall target_precision count_labels confidence annotators "
-    "check_imported meanings preparation relabel",
+    "check_imported open_labels meanings preparation relabel",
     ("sets_listed", 1): "sets",
     ("imported", 2): "rows labels sets",
     ("predicted", 1): "source rows labels confidence",
     ("named", 1): "points",
     ("bulk_labeled", 1): "rows label",
     ("asked", 1): "row strategy cluster uniform probability prediction confidence",
+    ("narrowed", 1): "rows labels",
     ("rechecked", 1): "row purpose odds hides",
     ("recheck_skipped", 1): "row",
     ("opinions_changed", 2): "row opinions",

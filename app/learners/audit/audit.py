@@ -52,6 +52,10 @@ class Audit:
         # The class number of today for each of those at the freeze.
         self.classes_now = list(range(config.classes))
         self._merged = False
+        # While people could name any label at each draw, one that is added changes no earlier draw.
+        # It is not the frozen label, so an answer with it disagrees. But where a row has several
+        # labels, it sets the earlier answers aside.
+        self._allows_new_labels = config.open_labels and not ledger.task.is_multi
         self.evidence_hashes: list[str] = []  # One for each version that was downloaded.
         self.counted = 0  # The number of draws that its certificate rests on.
         self._reckoning = self._new_reckoning()
@@ -293,6 +297,7 @@ class Audit:
             self.classes_now = [config.relabel[number] for number in self.classes_now]
             kept, self._merged = len(set(config.relabel)), True
         self._classes = config.classes
+        self._allows_new_labels &= config.open_labels
         self._budget_now = config.budget
         self.budget = config.budget if self.running else self.budget
         if config.relabel is not None:
@@ -300,7 +305,7 @@ class Audit:
         if config.rows != self._pool_rows:
             change = "added" if config.rows > self._pool_rows else "removed"
             self.void(f"Rows were {change} after the labeling was frozen.")
-        elif config.classes > kept:
+        elif config.classes > kept and not self._allows_new_labels:
             self.void("A label was added after the labeling was frozen.")
         elif config.meanings != self._meanings:
             self.void("A label was given another meaning after the labeling was frozen.")

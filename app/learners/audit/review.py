@@ -53,7 +53,8 @@ class Review:
         self._estimates = list(history.estimates)
         self._budget_left = history.budget_left
         self._delta = history.next_delta()
-        self._certified, self._cancelled = history.certified, just_cancelled(history)
+        self._certified = history.certified
+        self._must_wait = just_cancelled(history) or ledger.is_growing
         self._untried = not any(audit.status == "failed" for audit in history.audits)
         self._is_worn_out = ledger.fallible and history.failures >= MOST_FAILURES
         self._suspects = Suspects(history) if ledger.fallible else None
@@ -99,7 +100,7 @@ class Review:
             return found._replace(rechecks=rechecks)
         learning, forecast, terms = self._course(now, estimate, chances)
         found = found._replace(estimate=replace(estimate, forecast=forecast, learning=learning))
-        if terms is None or self._cancelled:
+        if terms is None or self._must_wait:
             return found
         # A recheck could no longer improve the labeling that is frozen.
         return found._replace(terms=terms, rechecks=())

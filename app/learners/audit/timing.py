@@ -57,12 +57,22 @@ def check_order(history: History, size: int, ordered: bool) -> None:
     if not history.ledger.has_labels and not history.hints_alone:
         raise Conflict("No row has a label yet, so there is nothing to audit. Answer some first.")
     ledger, left = history.ledger, history.budget_left
+    if ledger.is_growing:
+        raise Conflict(still_growing(history))
     needed = min(size, ledger.rows - len(ledger.ruled) if ledger.fallible else ledger.unasked)
     if left is not None and needed > left:
         raise Conflict(
             f"The audit needs {needed:,} answers, and the budget has {left:,} left. "
             "Raise the budget, or order a smaller audit."
         )
+
+
+def still_growing(history: History) -> str:
+    labels, answers = history.ledger.growth
+    return (
+        f"No audit starts while the set of labels grows quickly: it gained {labels:,} during the "
+        f"last {answers:,} answers. Go on labeling, or close the set by turning open_labels off."
+    )
 
 
 def _unreviewed(history: History) -> bool:

@@ -2,7 +2,7 @@
 
 from math import ceil, sqrt
 
-from app.learners.audit.timing import just_cancelled
+from app.learners.audit.timing import just_cancelled, still_growing
 from app.learners.claims import CONFIDENT, FOUND, POOL_ERROR
 from app.learners.history import FIRST_FORECAST, History
 from app.learners.knowledge import RowState
@@ -27,7 +27,11 @@ def target_notices(history: History, idle: bool) -> list[str]:
     advice = _trust(history)
     if history.found_nothing:
         return [_nothing(history)]
-    if history.goal == FOUND and not history.certified:
+    is_unaudited = history.goal is not None and not (history.certified or history.running_audit)
+    if is_unaudited and history.ledger.is_growing:
+        # A forecast means little yet. The wait is news only if nothing else is left to ask.
+        notices = [advice, _budget(history), still_growing(history) if idle else None]
+    elif history.goal == FOUND and not history.certified:
         notices = [advice, _budget(history), _stuck(history) if idle else None]
     elif target is None or allowed is None or history.certified:
         notices = [advice, _unfinished(history)]

@@ -79,6 +79,7 @@ class Fitted:
 class Auto(Strategy):
     propagator = "stack"
     last_refit_suffices = True
+    follows_new_labels = True
 
     def __init__(self, geometry: Geometry, ledger: Ledger, options: Any, seed: int) -> None:
         super().__init__(geometry, ledger, options, seed)
@@ -231,6 +232,8 @@ class Auto(Strategy):
         if len(self._seen) < self.ledger.classes and not is_guided:
             patience = SEARCH_QUERIES + self._first
             clusters = max(clusters, SEARCH_SHARE * min(1, patience / (1 + asked)) ** 2)
+        if self.ledger.open_labels:
+            clusters = max(clusters, self.ledger.growth.tour_share)
         starting = max(asked, self._fitted) < (FIRST_WITH_HINTS if is_guided else self._first)
         if coin < UNIFORM_SHARE and not starting:
             return None

@@ -78,6 +78,7 @@ class AutoSets(Strategy):
     name: ClassVar[str] = "auto"
     propagator = "stack"
     last_refit_suffices = True
+    follows_new_labels = True
 
     def __init__(self, geometry: Geometry, ledger: Ledger, options: Any, seed: int) -> None:
         super().__init__(geometry, ledger, options, seed)
@@ -94,7 +95,8 @@ class AutoSets(Strategy):
         checked, chance = _first(self._last.checks, ledger.checkable)
         if checked is not None and (row is None or chance > doubt):
             return Asked(checked, self.name)
-        if is_starting or row is None or coin < auto.UNIFORM_SHARE + auto.CLUSTER_SHARE:
+        clusters = ledger.growth.tour_share if ledger.open_labels else auto.CLUSTER_SHARE
+        if is_starting or row is None or coin < auto.UNIFORM_SHARE + clusters:
             central = self._frontier.central_row(self._unseen(), rng)
             row = row if central is None else central
         if row is not None:

@@ -16,6 +16,7 @@ from app.learners.strategies.strategy import Pause, Refit, Strategy
 class Queued(Strategy):
     name: ClassVar[str]
     last_refit_suffices = True
+    follows_new_labels = True
     # It refits after every answer at first, and later when this share of the labels has changed.
     refit_share: ClassVar[float] = 0.02
 

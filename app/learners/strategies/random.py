@@ -9,6 +9,7 @@ from app.learners.strategies.strategy import Pause, Strategy
 
 class Random(Strategy):
     propagator = "logistic"
+    follows_new_labels = True
 
     def propose(self, rng: np.random.Generator) -> Asked | Pause:
         row = draw(self.ledger.available, rng)

@@ -56,6 +56,8 @@ class Strategy(ABC):
     propagator: ClassVar[str]
     # True if `adopt` replaces all that earlier refits left. A restart then repeats only the last.
     last_refit_suffices: ClassVar[bool] = False
+    # True if the ledger's number of classes may rise from 0 while the strategy runs.
+    follows_new_labels: ClassVar[bool] = False
 
     def __init__(self, geometry: Geometry, ledger: Ledger, options: Any, seed: int) -> None:
         self.geometry = geometry

@@ -1,7 +1,8 @@
 """What a person does with a query: answer it, skip it, undo that, or give it back."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from pydantic import BaseModel
 
@@ -14,6 +15,7 @@ from app.runtime.pool_state import PoolState
 from app.services.context import Context
 from app.services.labeling.budget import make_room
 from app.services.labeling.chosen_labels import Chosen, Given
+from app.services.labeling.new_labels import grow, with_labels
 from app.services.labeling.opinions import is_awaited, is_ruled, record, revise, tell_learner
 from app.services.labeling.skips import people_at_work, someone_else_can
 from app.services.people.accounts import Caller
@@ -48,15 +50,21 @@ def answer(
     revision: int | None,
     reclaim: bool = False,
     newest_label_id: int | None = None,
+    new_labels: Sequence[str] = (),
 ) -> Outcome:
     """Answer with the labels of these names or ids, or skip with None.
 
-    With `reclaim`, a query that was given back is treated like one whose lease has run out.
+    With `reclaim`, a query that was given back is treated like one whose lease has run out. The
+    `new_labels` are added to the pool unless they are there, and come beside a `given` list.
     """
 
     def command(change: Change, query: QueryRecord) -> Outcome:
         definition, ledger = change.state.definition, change.state.history.ledger
-        label = None if given is None else Chosen.named(definition, given, newest_label_id)
+        wanted: Given | list[str | int] | None = given
+        if new_labels:
+            definition = with_labels(definition, new_labels, context.settings)
+            wanted = [*(given if isinstance(given, list) else ()), *new_labels]
+        label = None if wanted is None else Chosen.named(definition, wanted, newest_label_id)
         state = "skipped" if label is None else "answered"
         before = query.state, Chosen.kept_in(query, definition.labels), query.note
         repeated = before == (state, label, note)
@@ -67,6 +75,7 @@ def answer(
             _check_not_too_late(change.state, query)
             if label is not None:
                 make_room(change, query)
+            grow(change, definition)
             _release_other_leases(change, query)
             query = revise(change, query, state, label, note)
             record(change, caller, "answer" if label else "skip", query.row, label, note)
@@ -75,7 +84,7 @@ def answer(
                 _follow_skip(change, query)
         return _outcome(change, query)
 
-    return _on_own_query(context, caller, query_id, command)
+    return _on_own_query(context, caller, query_id, command, redefines=bool(new_labels))
 
 
 def undo(context: Context, caller: Caller, query_id: int, revision: int | None) -> Outcome:
@@ -110,6 +119,7 @@ def _on_own_query(
     caller: Caller,
     query_id: int,
     command: Callable[[Change, QueryRecord], Result],
+    redefines: bool = False,
 ) -> Result:
     """Have the owner of the query's pool run the command, if the caller holds the query."""
     place = query_records.locate(context.database, query_id)
@@ -117,7 +127,8 @@ def _on_own_query(
         raise NotFound(f"You hold no query {query_id}. Ask for your queries, and answer those.")
     check_access(context, caller, place.pool_id)
     pool = context.pools[place.pool_id]
-    return pool.call(lambda change: command(change, change.state.queries[query_id]))
+    call = partial(pool.call, lambda change: command(change, change.state.queries[query_id]))
+    return pool.definitions.run(call) if redefines else call()
 
 
 def _follow_skip(change: Change, query: QueryRecord) -> None:

@@ -19,7 +19,12 @@ class Chosen(NamedTuple):
     unsaid: list[int]
 
     @classmethod
-    def named(cls, definition: PoolDefinition, given: Given, newest_id: int | None = None) -> Self:
+    def named(
+        cls,
+        definition: PoolDefinition,
+        given: Given | list[str | int],
+        newest_id: int | None = None,
+    ) -> Self:
         """Refuses a label that the pool lacks, and a number of labels that a row cannot have.
 
         `newest_id` is that of the newest label that the person knew of, if that may not be today's.

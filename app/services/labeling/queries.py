@@ -31,6 +31,7 @@ class QueryView(Content):
     expires_at: datetime
     revision: int
     likely: list[int]  # ids of labels, best first; none where a hint could sway a check
+    among: list[int]  # If the row had a label that was split, the ids of the parts.
     note: str | None  # that of a skip which was undone
 
 
@@ -41,6 +42,7 @@ class Queries(BaseModel):
     retry_after: int | None = None
     labeled: int
     answers: int  # what counts against the budget: `labeled`, and the rechecks
+    labels_version: str  # When it changes, so have the pool's labels: read the pool again.
     rows_left: int  # that can still be asked, whatever the budget
     certified: bool  # A certificate stands that meets the target.
 
@@ -50,6 +52,7 @@ class _Taken:
     definition: PoolDefinition
     queries: list[QueryRecord]
     likely: list[list[int]]  # for each query, positions of labels
+    among: list[list[int]]
     pause: Pause | None
     labeled: int
     answers: int
@@ -75,6 +78,7 @@ def take(context: Context, caller: Caller, pool_id: int, count: int) -> Queries:
         queries=_views(context, pool_id, taken),
         labeled=taken.labeled,
         answers=taken.answers,
+        labels_version=taken.definition.labels.version,
         rows_left=taken.rows_left,
         certified=taken.certified,
     )
@@ -106,6 +110,7 @@ def _take(user_id: int, count: int, lease_seconds: float, change: Change) -> _Ta
         state.definition,
         assignment.queries,
         likely,
+        [_among(state.history, query.row) for query in assignment.queries],
         pause,
         labeled=state.history.ledger.labeled,
         answers=state.history.ledger.spent,
@@ -113,6 +118,11 @@ def _take(user_id: int, count: int, lease_seconds: float, change: Change) -> _Ta
         certified=state.history.certified,
         advanced=state.history.position != position,
     )
+
+
+def _among(history: History, row: int) -> list[int]:
+    """They tell what the row was given before, which must not sway an audit."""
+    return [] if history.blind(row) else history.ledger.among.get(row, [])
 
 
 def _rows_left(history: History) -> int:
@@ -137,6 +147,9 @@ def _views(context: Context, pool_id: int, taken: _Taken) -> list[QueryView]:
                 revision=query.revision,
                 note=query.note,
                 likely=[labels[position].id for position in positions],
+                among=taken.definition.labels.ids_at(among),
             )
-            for query, positions in zip(taken.queries, taken.likely, strict=True)
+            for query, positions, among in zip(
+                taken.queries, taken.likely, taken.among, strict=True
+            )
         ]

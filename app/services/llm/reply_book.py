@@ -50,8 +50,8 @@ class ReplyBook:
 
     def labels(self) -> dict[int, int]:
         """Today's class number for each row that got a label."""
-        numbers = self._definition.labels.by_id
-        return {r: numbers[e.label_id] for r, e in self.by_row.items() if e.label_id is not None}
+        numbers = self._definition.labels.by_id  # A label that was split is no longer among them.
+        return {r: numbers[e.label_id] for r, e in self.by_row.items() if e.label_id in numbers}
 
     def note(self, row: int, reply: Reply) -> None:
         if row not in self.by_row:

@@ -37,7 +37,7 @@ class MoreRows(NamedTuple):
 
 def append_rows(context: Context, pool_id: int, upload: Upload, options: FileOptions) -> None:
     pool = context.pools[pool_id]
-    pool.edits.run(_append, context, pool, upload, options)
+    pool.edit(partial(_append, context, pool, upload, options))
 
 
 def undo_append(context: Context, pool_id: int, start: int) -> None:
@@ -51,7 +51,7 @@ def undo_append(context: Context, pool_id: int, start: int) -> None:
         start_preparation(context, pool)
         stored_rows.erase_rows(context.database, pool.id, start)
 
-    pool.edits.run(undo)
+    pool.edit(undo)
 
 
 def _append(context: Context, pool: PoolOwner, upload: Upload, options: FileOptions) -> None:

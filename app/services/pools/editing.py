@@ -17,7 +17,7 @@ from app.definition.options import FileOptions, PoolOptions, validated
 from app.definition.pool_definition import PoolDefinition, checked_labels, known_labels
 from app.definition.predictors import PROBABILITIES
 from app.definition.prepared import Superseded
-from app.errors import Invalid
+from app.errors import Conflict, Invalid
 from app.learners.events import Imported, Named, Predicted
 from app.limits import Limits
 from app.runtime.change import Change
@@ -39,7 +39,7 @@ from app.tables.layout import ColumnChoices
 def change_options(context: Context, pool_id: int, given: Mapping[str, Any]) -> None:
     """A null sets an option back to its default. A pool that failed is prepared again."""
     pool = context.pools[pool_id]
-    pool.edits.run(_change_options, context, pool, given)
+    pool.edit(partial(_change_options, context, pool, given))
 
 
 def add_label(context: Context, pool_id: int, name: str, description: str) -> Label:
@@ -72,7 +72,7 @@ def merge_labels(context: Context, pool_id: int, label_id: int, into: int) -> No
         labels, relabel = pool.definition.labels.with_merged(label_id, into)
         adopt(context, pool, pool.definition.with_labels(labels), relabel=relabel)
 
-    pool.edits.run(merge)
+    pool.edit(merge)
 
 
 def adopt(
@@ -103,6 +103,8 @@ def redefine(
 ) -> bool:
     """The command behind every edit. It returns whether the pool has to be prepared anew."""
     state, config = change.state, change.state.history.config
+    if definition.labels.newest_id < state.definition.labels.newest_id:
+        raise Conflict("A label was added meanwhile. Try again.")
     anew = state.status == "failed" or definition.features != state.definition.features
     if anew:
         known = state.history.ledger.known if imported is None else imported.labels
@@ -114,7 +116,8 @@ def redefine(
         change.set_prepared(state.prepared.with_views_due())
     change.set_definition(definition)
     if wanted != replace(config, relabel=None) or imported is not None:
-        state.rebuild_learner()
+        if imported is not None or not wanted.only_adds_labels(config):
+            state.rebuild_learner()
         change.apply(wanted)
     if imported is not None:
         change.apply(imported)
@@ -204,7 +207,7 @@ def _change_labels(
         adopt(context, pool, definition, predicted=predicted)
         return labels
 
-    return pool.edits.run(edit)
+    return pool.edit(edit)
 
 
 def _merged(old: PoolOptions, given: Mapping[str, Any]) -> PoolOptions:

@@ -43,7 +43,7 @@ from app.tables.layout import Layout
 logger = logging.getLogger(__name__)
 
 ANNOTATORS_SEE = {"budget", *TARGETS, "scope", "find", "count_labels", "confidence", "annotators"}
-ANNOTATORS_SEE |= {"multi_label"}
+ANNOTATORS_SEE |= {"multi_label", "open_labels"}
 
 
 class ColumnView(BaseModel):

@@ -27,7 +27,7 @@ def replace(context: Context, pool_id: int, upload: Upload) -> None:
         definition, predicted = with_said(before.but(predictors=others), [said])
         adopt(context, pool, definition, predicted=[forgetting(PROBABILITIES), *predicted])
 
-    pool.edits.run(edit)
+    pool.edit(edit)
 
 
 def _read(path: Path, definition: PoolDefinition, limits: Limits, _progress: Progress) -> Said:

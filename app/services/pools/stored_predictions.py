@@ -35,6 +35,8 @@ def rematched(
     blocks = partial(stored_rows.blocks, context.database, pool.id, definition)
     old = {each.source: each for each in before.predictors}
     new_names = definition.labels.by_key.keys() - before.labels.by_key.keys()
+    if before.options.open_labels:  # Nobody waited for the labels of annotators to be matched.
+        new_names = set(definition.labels.by_key)
 
     def is_current(predictor: Predictor) -> bool:
         # A new label such as "none" also matches cells that were plain gaps.

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from app.arrays import UNKNOWN, Bools, Ints
 from app.definition.label_set import LabelSet
 from app.definition.pool_definition import PoolDefinition
-from app.learners.events import Configured, Event, Imported, Named, Predicted
+from app.learners.events import Asked, BulkLabeled, Configured, Event, Imported, Named, Predicted
 from app.learners.knowledge import RowState, Source
 from app.learners.labeling import Labeling
 from app.learners.loop import Loop
@@ -31,7 +31,7 @@ from app.services.labeling.bulk_labels import BulkChange
 from app.services.labeling.chosen_labels import Chosen, Given
 from app.services.labeling.row_content import check_row
 from app.services.people.accounts import Caller
-from app.services.pools import editing
+from app.services.pools import editing, splitting
 from app.services.pools.named_labels import renamed
 from app.services.results import current_labels
 from app.services.results.row_search import RowFilter
@@ -56,7 +56,8 @@ class Cost(BaseModel):
     changed: int = 0  # rows that have a label and would get another
     changes: list[LabelChange] = []  # the largest groups of those rows
     emptied: list[int] = []  # labels that the machine gives to some rows now, and then to none
-    cleared: int = 0  # rows that would lose a bulk label
+    cleared: int = 0  # rows that would lose a bulk label, or in a split an imported one
+    asked_again: int = 0  # rows whose answers a split would take back
 
 
 def of_options(context: Context, pool_id: int, given: Mapping[str, Any]) -> Cost:
@@ -92,6 +93,20 @@ def of_merge(context: Context, pool_id: int, label_id: int, into: int) -> Cost:
         cost.changed = int(now.labeling.task.has(now.labeling.labels, before).sum())
         if cost.changed:
             cost.changes = [LabelChange(before=label_id, after=into, rows=cost.changed)]
+    return cost
+
+
+def of_split(
+    context: Context, caller: Caller, pool_id: int, label_id: int, into: Sequence[str]
+) -> Cost:
+    pool = context.pools[pool_id]
+    definition, parts = splitting.with_parts(context, pool.definition, label_id, into)
+    cost, copy = _rehearsed(
+        context, pool, partial(splitting.apply_split, caller, definition, parts)
+    )
+    given = [event.rows for event in copy.events if isinstance(event, Imported | BulkLabeled)]
+    cost.cleared = len(np.unique(np.concatenate(given))) if given else 0
+    cost.asked_again = sum(isinstance(event, Asked) for event in copy.events)
     return cost
 
 

@@ -1,0 +1,105 @@
+"""Split a label into parts. The rows that were answered with it are asked again."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from app.arrays import UNKNOWN, Ints
+from app.definition.label_set import Label
+from app.definition.pool_definition import PoolDefinition
+from app.errors import Conflict
+from app.learners.events import Asked, BulkLabeled, Imported, Narrowed, Predicted
+from app.learners.hints import Predictions
+from app.learners.tasks.multi_label import MultiLabel
+from app.learners.tasks.ticks import listed, ticked
+from app.runtime.change import Change
+from app.services.context import Context
+from app.services.labeling.chosen_labels import Chosen
+from app.services.labeling.opinions import record, revise, tell_learner
+from app.services.llm.llm_work import start_llm
+from app.services.people.accounts import Caller
+from app.services.pools.editing import redefine
+from app.services.pools.named_labels import catch_up
+from app.services.pools.preparation import start_preparation
+
+SPLIT = "split"  # The queries that follow a split are logged with this name as their strategy.
+
+
+def split_label(
+    context: Context, caller: Caller, pool_id: int, label_id: int, into: Sequence[str]
+) -> list[Label]:
+    pool = context.pools[pool_id]
+
+    def split() -> list[Label]:
+        definition, parts = with_parts(context, pool.definition, label_id, into)
+        if pool.call(partial(apply_split, caller, definition, parts)):
+            start_preparation(context, pool)
+        catch_up(context, pool, read=[])  # The learner forgets the names when labels are added.
+        start_llm(context, pool)
+        return [definition.labels.labels[at] for at in parts]
+
+    return pool.edit(split)
+
+
+def with_parts(
+    context: Context, before: PoolDefinition, label_id: int, into: Sequence[str]
+) -> tuple[PoolDefinition, list[int]]:
+    """The definition after a split, and the parts' positions. The first is the old label's."""
+    labels, parts = before.labels.with_split(label_id, into)
+    if len(labels) > context.settings.max_labels:
+        raise context.settings.refusal("max_labels", "The pool would have too many labels")
+    if parts[0] == before.sought:
+        raise Conflict("The pool looks for this label. Remove `find` before you split it.")
+    definition = before.with_labels(labels)
+    definition.configured()
+    return definition, parts
+
+
+def apply_split(
+    caller: Caller, definition: PoolDefinition, parts: list[int], change: Change
+) -> bool:
+    """Take the old label off every row. Returns whether the pool has to be prepared anew."""
+    state, ledger, label = change.state, change.state.history.ledger, parts[0]
+    state.rebuild_learner()
+    standing = np.where((answered := ledger.answered()) == UNKNOWN, ledger.earlier, answered)
+    rows = np.flatnonzero(ledger.task.has(standing, label)).astype(np.int32)
+    again, revised = set(rows.tolist()), set[int]()
+    for query in list(state.queries):
+        chosen = Chosen.kept_in(query, state.definition.labels)
+        # An answer that the old label had overruled must not come to stand in its place.
+        if chosen is not None and (label in chosen.numbers or query.row in again):
+            record(change, caller, "withdraw", query.row, chosen, "The label was split.")
+            revise(change, query, "withdrawn")
+            revised.add(query.row)
+    for row in sorted(revised):
+        tell_learner(change, row)
+    for row in rows.tolist():
+        change.apply(Asked(row, SPLIT))
+    _forget_given(change, label)
+    anew = redefine(change, definition)
+    change.apply(Narrowed(rows, parts))
+    return anew
+
+
+def _forget_given(change: Change, label: int) -> None:
+    """Imported and bulk labels, and other models' predictions, do not say which part is meant."""
+    ledger = change.state.history.ledger
+    for kind, given in ((Imported, ledger.imported), (BulkLabeled, ledger.bulk)):
+        if len(rows := np.flatnonzero(ledger.task.has(given, label)).astype(np.int32)):
+            change.apply(kind(rows, _without(change, given[rows], label)))
+    for source, said in ledger.hints.predictions.items():
+        if len(rows := np.flatnonzero((said.labels == label).any(axis=1)).astype(np.int32)):
+            change.apply(Predicted(source, rows, *Predictions.gaps(len(rows))))
+
+
+def _without(change: Change, answers: Ints, label: int) -> Ints:
+    """Where a row has several labels, it keeps what is said of the others."""
+    ledger = change.state.history.ledger
+    if not isinstance(task := ledger.task, MultiLabel):
+        return np.full(len(answers), UNKNOWN, np.int32)
+    others = ~listed([[label]], task.classes)
+    task, answers = task.listing(task.ticks_of(answers) & ticked(others, others))
+    for event in ledger.listing(task):
+        change.apply(event)
+    return answers
