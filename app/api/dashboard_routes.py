@@ -9,8 +9,9 @@ from app.services.labeling.responses import OpenQuestion
 from app.services.paging import Page
 from app.services.people import team
 from app.services.people.team import Team
-from app.services.results import dashboard
+from app.services.results import dashboard, discovery
 from app.services.results.dashboard import ClusterTree, Map, Overview
+from app.services.results.discovery import Discovery
 
 router = new_router(prefix="/pools/{pool_id}", dependencies=ADMINS_ONLY)
 
@@ -25,6 +26,12 @@ def read_learner(context: Service, pool_id: Id) -> dict[str, Any]:
 def read_overview(context: Service, pool_id: Id) -> Overview:
     """Rows by class and source, the estimate over time, and the lengths of the queues."""
     return dashboard.overview(context, pool_id)
+
+
+@router.get("/discovery")
+def read_discovery(context: Service, pool_id: Id) -> Discovery:
+    """The share of kinds not yet seen, unexplored clusters, and labels that might be merged."""
+    return discovery.discovery(context, pool_id)
 
 
 @router.get("/tree")

@@ -16,6 +16,22 @@ def tables(runs: list[dict[str, Any]]) -> Iterator[Table]:
     yield _errors(runs)
     if "micro_f1" in runs[0]:
         yield _micro_f1(runs)
+    if "labels_curve" in runs[0]:
+        yield _labels_found(runs)
+
+
+def _labels_found(runs: list[dict[str, Any]]) -> Table:
+    points, every = _shared_checkpoints(runs), len(runs[0]["labels"] + runs[0]["labels_missed"])
+    shown = Table(title=f"Labels found, of {every:,}")
+    for heading in ("Seed", *(f"At {n:,}" for n in points), "At the end"):
+        shown.add_column(heading, justify="right")
+    lines = [[*(run["labels_curve"][n] for n in points), len(run["labels"])] for run in runs]
+    for run, line in zip(runs, lines, strict=True):
+        shown.add_row(str(run["seed"]), *map(str, line))
+    if len(runs) > 1:
+        shown.add_section()
+        shown.add_row("Mean", *(f"{mean(counts):.1f}" for counts in zip(*lines, strict=True)))
+    return shown
 
 
 def _micro_f1(runs: list[dict[str, Any]]) -> Table:

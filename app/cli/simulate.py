@@ -117,6 +117,12 @@ def simulate(
             f1_curve = {n: f1 for n, f1 in sorted(run.f1_curve.items()) if n in curve}
             history = run.loop.history
             slips = history.slips.error()
+            definition, truth = project.after(run)
+            discovered = {
+                "labels": definition.labels.names,
+                "labels_missed": sorted({*project.names} - {*definition.labels.names}),
+                "labels_curve": {n: run.found[n] for n in curve},
+            }
             results.append(
                 {
                     "seed": seed,
@@ -127,7 +133,8 @@ def simulate(
                     "curve": curve,
                     **({} if run.f1 is None else {"micro_f1": run.f1, "micro_f1_curve": f1_curve}),
                     "stopped": run.pause and run.pause.value,
-                    **outcome(project.definition, run.loop, project.truth),
+                    **(discovered if options.open_labels else {}),
+                    **outcome(definition, run.loop, truth),
                 }
             )
             for notice in filter(None, [results[-1]["warning"], *run.loop.notices()]):

@@ -101,7 +101,7 @@ def micro_f1(labeling: Labeling, truth: Ints) -> float:
     """The F1 over all pairs of a row and a label."""
     given, true = labeling.task.members(labeling.labels), truth == 1
     either = int(given.sum() + true.sum())
-    return 2 * int((given & true).sum()) / either if either else 1.0
+    return 2 * int((given & true[:, : given.shape[1]]).sum()) / either if either else 1.0
 
 
 class Team:

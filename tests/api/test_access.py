@@ -64,6 +64,7 @@ TABLE = {
         f"GET {POOL}/{view}": admins(200)
         for view in ("learner", "overview", "tree", "map", "team", "conflicts", "skips", "audits")
     },
+    f"GET {POOL}/discovery": admins(200),
     f"GET {POOL}/shares": admins(200),
     f"GET {POOL}/recall-prices": admins(200, params={"label": "red"}),
     f"GET {API}/recall-prices": admins(200, params={"rows": 100, "expected": 5}),
@@ -105,6 +106,7 @@ TABLE = {
     f"POST {POOL}/labels": admins(201, json={"name": "pink"}),
     f"PATCH {POOL}/labels/{{label_id}}": admins(200, json={"name": "rose"}),
     f"POST {POOL}/labels/{{label_id}}/merge": admins(204, json={"into": 1}),
+    f"POST {POOL}/labels/{{label_id}}/split": admins(404, json={"into": ["a", "b"]}),
     f"DELETE {POOL}/annotators/{{user_id}}/answers": admins(200),
     f"POST {POOL}/rows": admins(202, **FILE),
     f"DELETE {POOL}/rows": admins(202, params={"start": 60}),

@@ -207,3 +207,12 @@ def test_goals_are_measured_for_each_label_of_a_set(sets):
     assert run["covered"] > 0 and run["covered_error"] == 0
     with pytest.raises(Invalid, match="is the truth"):
         simulate(sets, "--multi-label --label-column is_*", "is_*")
+
+
+@pytest.mark.parametrize(("flags", "given"), [("", 0), ("--labels pink --labels red", 2)])
+def test_with_open_labels_the_annotator_adds_each_when_it_first_occurs(file, flags, given):
+    (run,) = simulate(file, f"--open-labels {flags} --budget 10 --checkpoints 0,10 --json")
+
+    assert run["labels"][:given] == ["pink", "red"][:given]
+    assert set(run["labels"]) - {"pink"} == set(LABELS)
+    assert (run["labels_curve"]["0"], run["labels_missed"], run["error"]) == (given, [], 0)

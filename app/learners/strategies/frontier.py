@@ -29,16 +29,31 @@ class Frontier:
         untouched = taken[tree.start[nodes] + tree.size[nodes]] == taken[tree.start[nodes]]
         self._nodes: list[int] = nodes[untouched][::-1].tolist()
 
+    def untouched(self, count: int) -> list[int]:
+        """The next clusters as of `start_over`, of which none lies within another."""
+        tree, found = self._geometry.tree, list[int]()
+        for node in reversed(self._nodes):
+            if len(found) == count:
+                break
+            if not any(0 <= tree.start[node] - tree.start[it] < tree.size[it] for it in found):
+                found.append(node)
+        return found
+
     def central_row(self, available: Bools, rng: np.random.Generator) -> int | None:
         """Return the most central row of the next untouched cluster, or None if none is left."""
         while self._nodes:
             rows = self._geometry.tree.rows_under(self._nodes[-1])
             if available[rows].all():
-                rows = rng.choice(rows, min(SAMPLE_ROWS, len(rows)), replace=False)
-                places = self._geometry.smoothed[rows]
-                return int(rows[np.square(places - places.mean(axis=0)).sum(axis=1).argmin()])
+                return int(central_first(self._geometry, rows, rng)[0])
             self._nodes.pop()
         return None
+
+
+def central_first(geometry: Geometry, rows: Ints, rng: np.random.Generator) -> Ints:
+    """A sample of a cluster's rows, from its middle outward."""
+    rows = rng.choice(rows, min(SAMPLE_ROWS, len(rows)), replace=False)
+    places = geometry.smoothed[rows]
+    return rows[np.square(places - places.mean(axis=0)).sum(axis=1).argsort(kind="stable")]
 
 
 def _cut(tree: Tree, clusters: int) -> Ints:

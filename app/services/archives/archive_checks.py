@@ -162,7 +162,7 @@ def _check_other_records(
         if (
             reply.number != number
             or (is_current and reply.row >= definition.table.rows)
-            or not (reply.label_id is None or reply.label_id in definition.labels.by_id)
+            or (reply.label_id or 0) > definition.labels.newest_id  # Its label may have been split.
         ):
             raise damaged(f"the LLM's reply {number:,} does not fit the pool")
 

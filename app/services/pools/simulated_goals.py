@@ -32,7 +32,7 @@ def outcome(definition: PoolDefinition, loop: Loop, truth: Ints) -> dict[str, An
         true = counts / len(truth)
         found["shares"] = [
             item.model_dump(exclude={"label_id"}) | {"true_share": share}
-            for item, share in zip(shares.items, true.tolist(), strict=True)
+            for item, share in zip(shares.items, true[: len(labels)].tolist(), strict=True)
         ]
     return found
 

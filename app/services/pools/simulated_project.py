@@ -23,7 +23,7 @@ from app.services.llm.simulated_llm import llm_opening
 from app.services.pools import geometry_building
 from app.services.pools.file_predictions import said_in_file, with_said
 from app.services.pools.model_checks import check_models
-from app.services.pools.simulated_truth import read_truth
+from app.services.pools.simulated_truth import read_truth, with_first
 from app.services.pools.uploaded_file import Upload, parse
 from app.services.pools.vote_file import read_votes
 from app.settings import Settings
@@ -36,6 +36,7 @@ class SimulatedProject:
     known: Known
     hints: list[Predicted | Named]
     truth: Ints
+    names: list[str]  # of the true labels, of which a pool with open labels has only the first few
     warnings: list[str]
     votes: Floats | None  # What real people said of each row, if the answers are drawn from that.
 
@@ -62,13 +63,16 @@ class SimulatedProject:
         labels, truth, columns, truth_notes = read_truth(
             parsed, truth_column, options, settings.limits
         )
-        votes = read_votes(vote_file, parsed, labels, settings.limits) if vote_file else None
         is_ordered = bool(options.labels)
         hidden = [*(options.ignore_columns or []), *(table.columns[at] for at in columns)]
-        options = options.model_copy(update={"labels": labels, "ignore_columns": hidden})
+        given = options.labels if options.open_labels else labels
+        options = options.model_copy(update={"labels": given, "ignore_columns": hidden})
         definition, known = first_definition(
             table, parsed.blocks, options, parsed.dimensions, settings.limits
         )
+        if options.open_labels:
+            labels, truth = with_first(definition.labels, labels, truth)
+        votes = read_votes(vote_file, parsed, labels, settings.limits) if vote_file else None
         said = said_in_file(
             parsed,
             definition.layout,
@@ -100,7 +104,7 @@ class SimulatedProject:
             log = opening(definition, known, hints)
             more, notes = llm_opening(endpoint, definition, parsed.blocks, geometry, log, progress)
             hints, warnings = [*hints, *more], warnings + notes
-        return cls(definition, geometry, known, hints, truth, warnings, votes)
+        return cls(definition, geometry, known, hints, truth, labels, warnings, votes)
 
     def run(
         self,
@@ -125,3 +129,12 @@ class SimulatedProject:
             lag=lag,
             on_answer=lambda loop: answered(loop.history.ledger.spent),
         )
+
+    def after(self, run: Run) -> tuple[PoolDefinition, Ints]:
+        """The definition with the labels that a run has added, and the truth by its numbers."""
+        definition = self.definition
+        if not definition.options.open_labels:
+            return definition, self.truth
+        added = [self.names[label] for label in run.naming.found[len(definition.labels) :]]
+        grown = definition.but(labels=definition.labels.with_added(added))
+        return grown, run.naming.renumbered(self.truth)

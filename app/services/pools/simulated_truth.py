@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from app.arrays import UNKNOWN, Ints
+from app.definition.label_set import LabelSet
 from app.definition.options import PoolOptions
 from app.definition.pool_definition import labels_in
 from app.errors import Invalid
 from app.learners.tasks.multi_label import MultiLabel
 from app.limits import Limits
 from app.services.pools.uploaded_file import Parsed
-from app.tables.known_labels import Spelled, lists_cure
+from app.tables.known_labels import Spelled, label_key, lists_cure
 from app.tables.label_lists import likely_separator
 from app.tables.layout import find_known
 from app.tables.table import Table
@@ -26,7 +27,7 @@ class Truth(NamedTuple):
 
 
 def read_truth(parsed: Parsed, name: str, options: PoolOptions, limits: Limits) -> Truth:
-    table, given = parsed.table, options.labels or []
+    table, given = parsed.table, [] if options.open_labels else options.labels or []
     column, ticks = find_known(table, name, options.columns, given, options.multi_label)
     labels, known = labels_in(
         parsed.blocks, table, column, ticks, Spelled(given), options.separator, limits
@@ -58,6 +59,17 @@ def read_truth(parsed: Parsed, name: str, options: PoolOptions, limits: Limits) 
             + (" Write [] or zeros for a row with none." if options.multi_label else "")
         )
     return Truth(labels, answers, columns, notes)
+
+
+def with_first(own: LabelSet, labels: list[str], answers: Ints) -> tuple[list[str], Ints]:
+    """The true labels and answers, numbered with a pool's `own` first, then those that it lacks."""
+    every = own.with_added(name for name in labels if label_key(name) not in own.by_key)
+    places = np.array([every.number(name) for name in labels], np.int32)
+    if answers.ndim == 1:
+        return every.names, places[answers]
+    table = np.zeros((len(answers), len(every)), answers.dtype)
+    table[:, places] = answers
+    return every.names, table
 
 
 def _check_unseen(table: Table, truth: list[int], options: PoolOptions, labels: list[str]) -> None:
