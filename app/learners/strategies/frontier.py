@@ -53,7 +53,8 @@ def central_first(geometry: Geometry, rows: Ints, rng: np.random.Generator) -> I
     """A sample of a cluster's rows, from its middle outward."""
     rows = rng.choice(rows, min(SAMPLE_ROWS, len(rows)), replace=False)
     places = geometry.smoothed[rows]
-    return rows[np.square(places - places.mean(axis=0)).sum(axis=1).argsort(kind="stable")]
+    order: Ints = np.square(places - places.mean(axis=0)).sum(axis=1).argsort(kind="stable")
+    return rows[order]
 
 
 def _cut(tree: Tree, clusters: int) -> Ints:

@@ -1,4 +1,4 @@
-"""Labels that an annotator names with an answer. They are stored together with it, or not at all."""
+"""Labels that an annotator names with an answer. They are stored with it, or not at all."""
 
 from collections.abc import Sequence
 

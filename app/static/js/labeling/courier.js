@@ -37,6 +37,7 @@ export class Courier {
   #hasLeft = false;
   #activeAt = now();
   #refreshedAt = now();
+  #labelsVersion = null;
 
   /** `changed()` is called whenever there may be something new to show. */
   constructor(hand, leaseSeconds, changed) {
@@ -133,7 +134,9 @@ export class Courier {
     this.counts = { answers: reply.answers, left: reply.rows_left };
     this.#hand.adopt(reply.queries);
     this.#changed();
-    if (!this.#hand.current || now() - this.#refreshedAt >= this.#renewEvery) await this.#refreshPool();
+    const hasOtherLabels = (this.#labelsVersion ??= reply.labels_version) !== reply.labels_version;
+    if (hasOtherLabels || !this.#hand.current || now() - this.#refreshedAt >= this.#renewEvery) await this.#refreshPool();
+    this.#labelsVersion = reply.labels_version;
   }
 
   async #refreshPool() {

@@ -7,7 +7,7 @@ import { report } from "./refusals.js";
 
 const PATIENCE_SECONDS = 20;
 /** Sending a change again would not help after one of these. */
-const REFUSALS = [404, 409, 422];
+const REFUSALS = [404, 409, 413, 422];
 
 /** A call that gives up on a frozen server, so that it can be made again. */
 export function request(method, path, body) {

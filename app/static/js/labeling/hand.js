@@ -1,6 +1,7 @@
 // The queries that the page holds, and those that it can go back to. All of it acts at once:
 // what the server must hear goes into the outbox.
 
+import { isNew } from "../lib/new-labels.js";
 import { isMulti, pool } from "../lib/page.js";
 import * as outbox from "./outbox.js";
 import { answerInWords } from "./wording.js";
@@ -30,8 +31,10 @@ export class Hand {
   answer(labels, shown) {
     const label_ids = labels.map(({ id }) => id);
     // A label that was added since must not count as one that the person has left unticked.
-    const newest_label_id = Math.max(...shown.labels.map(({ id }) => id), ...Object.keys(shown.merged_labels));
-    const said = isMulti ? { label_ids, newest_label_id } : { label_id: label_ids[0] };
+    const newest_label_id = Math.max(0, ...shown.labels.map(({ id }) => id), ...Object.keys(shown.merged_labels));
+    const [known, added] = [label_ids.filter((id) => !isNew(id)), label_ids.filter(isNew)];
+    const said = isMulti ? { label_ids: known, newest_label_id } : { label_id: known[0] };
+    if (added.length) said.new_label = added;
     this.#record(this.current, { ...said, note: this.current.note }, answerInWords(labels));
     this.#moveOn({ label_ids });
   }

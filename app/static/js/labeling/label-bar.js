@@ -54,16 +54,17 @@ export class LabelBar {
     return event.detail > 0 && event.timeStamp - this.#changedAt < AIMING_MILLISECONDS;
   }
 
-  setLabels(labels) {
+  /** `isOpen` says that a new label can be typed, which takes the search. */
+  setLabels(labels, isOpen) {
     if (this.#labels.length) this.#changedAt = performance.now();
     this.#labels = labels;
     const keys = this.#assignKeys();
-    if (labels.every((label) => keys.has(label.id))) {
+    if (!isOpen && labels.every((label) => keys.has(label.id))) {
       this.#isSearching = false;
       fill(this.#element, this.#keypad(keys));
       this.#showTicks();
     } else {
-      this.#search.setLabels(labels);
+      this.#search.setLabels(labels, isOpen);
       if (!this.#isSearching) fill(this.#element, this.#search.element);
       this.#isSearching = true;
     }

@@ -4,8 +4,14 @@
 
 import { fill, h, nameView } from "./dom.js";
 import { number } from "./format.js";
+import { isNew, isSlipOf, labelNamed, newLabel } from "./new-labels.js";
 
 const MOST_SHOWN = 100;
+/** The ranks of labels that are shown only before a new one is added: its misspelling, and one that shares a word. */
+const [SLIP, RELATED] = [6, 7];
+const BEGUN = 2;
+const MOST_RELATED = 6;
+const LONGEST_NAME = 200;
 let searches = 0;
 
 /** Words without case or accents: "Card_Déclinée" has "card" and "declinee". */
@@ -22,13 +28,20 @@ function rank({ label, words, name, description }, text, typed) {
   if (label.name.toLowerCase() === text.toLowerCase()) return 0;
   if (!phrase) return label.name.includes(text) ? 1 : -1;
   if (name === phrase) return 1;
-  if (name.startsWith(phrase)) return 2;
+  if (name.startsWith(phrase)) return BEGUN;
   if (begun(words) || words.some((_, at) => words.slice(at).join("").startsWith(phrase))) return 3;
   if (typed.every((part) => name.includes(part))) return 4;
   return begun([...words, ...description]) ? 5 : -1;
 }
 
+function nearness({ words, name }, typed) {
+  if (isSlipOf(name, typed.join(""))) return SLIP;
+  return typed.some((part) => part.length > 3 && words.some((word) => word === part || isSlipOf(word, part))) ? RELATED : -1;
+}
+
 export class LabelSearch {
+  /** Whether what is typed can be chosen as a new label. */
+  #isOpen = false;
   #entries = [];
   #likely = [];
   #shown = [];
@@ -69,14 +82,17 @@ export class LabelSearch {
     this.element = h(`div.label-search${ticks ? ".several" : ""}`, this.input, this.#list);
   }
 
-  setLabels(labels) {
+  setLabels(labels, isOpen = false) {
+    this.#isOpen = isOpen;
     this.#entries = labels.map((label) => {
       const words = wordsOf(label.name);
       return { label, words, name: words.join(""), description: wordsOf(label.description) };
     });
-    this.#hasDigitKeys = Boolean(this.#ticks) && !this.#entries.some(({ words }) => words.some((word) => /^\d/.test(word)));
+    this.#hasDigitKeys = Boolean(this.#ticks) && !isOpen && !this.#entries.some(({ words }) => words.some((word) => /^\d/.test(word)));
     const howToChoose = matchMedia("(pointer: coarse)").matches ? "" : ", then press Enter";
     this.input.placeholder = `Type to find one of ${number(labels.length)} labels${howToChoose}`;
+    if (isOpen) this.input.placeholder = `${labels.length ? "Type to find or add a label" : "Type a label for this row"}${howToChoose}`;
+    this.input.maxLength = LONGEST_NAME;
     this.#search();
   }
 
@@ -103,11 +119,16 @@ export class LabelSearch {
       : ({ label }) => (this.#likely.includes(label.id) ? this.#likely.indexOf(label.id) : Infinity);
     const found = this.#entries
       .map((entry) => ({ label: entry.label, place: place(entry) }))
+      .map((match, at) => (this.#isOpen && match.place < 0 ? { ...match, place: nearness(this.#entries[at], typed) } : match))
       .filter((match) => match.place >= 0)
-      .sort((first, second) => first.place - second.place || 0);
+      .sort((first, second) => first.place - second.place || 0)
+      .filter((match, at) => !text || match.place < RELATED || at < MOST_RELATED);
     this.#shown = found.slice(0, MOST_SHOWN).map((match) => match.label);
     const more = found.length - this.#shown.length;
-    const remark = found.length ? more > 0 && `${number(more)} more. Type to find them.` : "No label matches.";
+    const mayAdd = this.#isOpen && text && !labelNamed(text, this.#entries.map(({ label }) => label));
+    if (mayAdd) this.#shown.push(newLabel(text));
+    const nothing = this.#isOpen ? "There are no labels yet. The first one is yours to name." : "No label matches.";
+    const remark = this.#shown.length ? more > 0 && `${number(more)} more. Type to find them.` : nothing;
     fill(
       this.#list,
       this.#shown.map((label, at) => this.#option(label, at)),
@@ -115,7 +136,14 @@ export class LabelSearch {
     );
     this.#showTicks();
     // With nothing typed, nothing is chosen in advance: a stray Enter gives no label.
-    this.#activate(text && found.length ? 0 : -1);
+    this.#activate(text ? this.#preselected(found[0]?.place) : -1);
+  }
+
+  /** The option that Enter takes, given the best rank. Someone who types a new “spam” must not get “not spam”. */
+  #preselected(best) {
+    if (!this.#isOpen) return best === undefined ? -1 : 0;
+    if (best <= BEGUN || best === SLIP) return 0;
+    return best < SLIP ? -1 : this.#shown.length - 1;
   }
 
   #showTicks() {
@@ -141,7 +169,7 @@ export class LabelSearch {
       "li",
       { id: `${this.#list.id}-${at}`, role: "option", onclick: (event) => this.#take(label, event) },
       this.#likely.includes(label.id) && h("span.badge", "likely", this.#underKey(key) && h("kbd", key)),
-      nameView(label.name),
+      isNew(label.id) ? [h("strong", "Add "), "“", nameView(label.name), "”"] : nameView(label.name),
       label.description && h("span.hint", { dir: "auto" }, label.description),
     );
   }
@@ -170,6 +198,7 @@ export class LabelSearch {
       if (!event.repeat) this.#take(keyed, event);
     } else if (event.key === "Enter") {
       if (this.#ticks && this.#active < 0 && !this.input.value.trim()) return;
+      if (event.shiftKey && isNew(this.#shown.at(-1)?.id)) this.#highlight(this.#shown.length - 1);
       if (this.#active >= 0 && !event.repeat) this.#take(this.#shown[this.#active], event);
     } else if (event.key === "Escape" && this.input.value) {
       this.reset(this.#likely);

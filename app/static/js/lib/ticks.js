@@ -1,6 +1,7 @@
 // The labels that someone has ticked for one row, in a pool whose rows have several.
 
 import { button, fill, h, nameView } from "./dom.js";
+import { idToday, labelsWith } from "./new-labels.js";
 
 export const NONE = "None of these";
 
@@ -9,8 +10,7 @@ export class Ticks {
   element = h("div.ticks", { role: "group", "aria-label": "Ticked labels", "aria-live": "polite" });
   /** In the order of ticking. */
   ids = [];
-  #labels = [];
-  #merged = {};
+  #pool = { labels: [], merged_labels: {} };
   #listeners = [];
 
   onChange(listener) {
@@ -19,7 +19,7 @@ export class Ticks {
 
   /** The ticked labels, in the pool's order. */
   get labels() {
-    return this.#labels.filter(({ id }) => this.has(id));
+    return labelsWith(this.ids, this.#pool);
   }
 
   has(id) {
@@ -27,14 +27,14 @@ export class Ticks {
   }
 
   /** A tick follows its label into a merge. */
-  setLabels({ labels, merged_labels }) {
-    [this.#labels, this.#merged] = [labels, merged_labels];
+  setLabels(pool) {
+    this.#pool = pool;
     this.set(this.ids);
   }
 
   set(ids) {
-    this.ids = [...new Set(ids.map((id) => this.#merged[id] ?? id))];
-    const chips = this.ids.flatMap((id) => this.#labels.filter((label) => label.id === id)).map((label) => this.#chip(label));
+    this.ids = [...new Set(ids.map((id) => idToday(id, this.#pool)))];
+    const chips = this.ids.flatMap((id) => labelsWith([id], this.#pool)).map((label) => this.#chip(label));
     fill(this.element, chips.length ? chips : h("span.muted", "Tick every label that applies."));
     for (const listener of this.#listeners) listener();
   }

@@ -3,6 +3,7 @@
 import { drawAudits } from "../dashboard/audits.js";
 import { drawEstimates, drawMap, drawStream, drawTree } from "../dashboard/charts.js";
 import { drawClasses } from "../dashboard/classes.js";
+import { drawDiscovery } from "../dashboard/discovery.js";
 import { drawImported, drawModels } from "../dashboard/known.js";
 import { drawSearch } from "../dashboard/search.js";
 import { drawShares } from "../dashboard/shares.js";
@@ -52,6 +53,7 @@ async function refresh() {
   const state = JSON.stringify([{ ...pool, extra_views: pool.extra_views.names }, classes, dark.matches]);
   if (state !== pictured) {
     await Promise.all([
+      drawDiscovery(pool, refresh),
       get(`${poolPath}/learner`).then((learner) => {
         drawStream(learner);
         drawViews(learner);

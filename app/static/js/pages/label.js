@@ -11,6 +11,7 @@ import { COST_OF_A_CHANGE, answerInWords, pauseView, tally, troubleView } from "
 import { serverIsSlow } from "../lib/api.js";
 import { ask, askFirst, textField } from "../lib/dialogs.js";
 import { byId, fill, h, whenChanged } from "../lib/dom.js";
+import { labelsWith } from "../lib/new-labels.js";
 import { isMulti } from "../lib/page.js";
 import { NONE, Ticks } from "../lib/ticks.js";
 
@@ -22,6 +23,7 @@ const ACTIONS = {
   ...(isMulti && { "-": saveNone, Enter: saveTicks }),
 };
 const REMARK_SECONDS = 3;
+const listed = new Intl.ListFormat("en");
 
 const hand = new Hand();
 const stage = new Stage(draw);
@@ -119,14 +121,16 @@ function drawStage({ isExpected = false } = {}) {
     bar.reset(hand.current.likely ?? []);
     ticks?.set(hand.current.ticked ?? hand.current.label_ids ?? []);
   }
+  const parts = labelsWith(hand.current?.among ?? [], pool).map(({ name }) => `“${name}”`);
+  whenChanged(byId("among"), parts, (note) => fill(note, parts.length > 1 && `This row’s label was split into ${listed.format(parts)}. Which fits?`));
   byId("bar").classList.toggle("idle", !stage.isComplete);
   byId("bar").classList.toggle("finished", !hand.current && Boolean(reply?.done));
   for (const query of hand.queries) stage.prepare(query);
 }
 
 function drawLabels() {
-  const { labels } = courier.pool;
-  bar.setLabels(labels);
+  const { labels, options } = courier.pool;
+  bar.setLabels(labels, options.open_labels);
   ticks?.setLabels(courier.pool);
   // From now on, leaving a new label unticked says that it does not apply.
   const added = labels.filter(({ id }) => !shownLabels.some((old) => old.id === id));
@@ -134,15 +138,14 @@ function drawLabels() {
   shownLabels = labels;
 }
 
-function lastInWords({ label_ids }, { labels, merged_labels }) {
-  const ids = label_ids?.map((id) => merged_labels[id] ?? id);
-  return ids ? answerInWords(labels.filter(({ id }) => ids.includes(id))) : "skip";
+function lastInWords({ label_ids }, pool) {
+  return label_ids ? answerInWords(labelsWith(label_ids, pool)) : "skip";
 }
 
 function draw() {
   const { pool, trouble, reply, counts } = courier;
   const waiting = unsent(pool);
-  whenChanged(byId("labels"), pool.labels, drawLabels);
+  whenChanged(byId("labels"), [pool.labels, pool.options.open_labels], drawLabels);
   drawInstructions();
   whenChanged(byId("trouble"), [trouble?.message, serverIsSlow, waiting.length], (note) =>
     fill(note, (trouble || serverIsSlow) && troubleView(trouble, waiting)),

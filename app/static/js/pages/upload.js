@@ -167,10 +167,10 @@ onSubmit(form, async (_, status) => {
   const display_columns = await shownColumns();
   const given = options();
   checkGoal(given);
-  if (found && !given.labels.length && !given.label_column && !found.labels.length) {
-    throw refusal("The pool needs labels. Type them under “Labels”, or give a column the role “Known labels”.");
+  if (found && !given.open_labels && !given.labels.length && !given.label_column && !found.labels.length) {
+    throw refusal("The pool needs labels. Type them under “Labels”, give a column the role “Known labels”, or tick “Annotators may add labels”.");
   }
-  if (!(await confirmLabels(given.labels))) return;
+  if (!given.open_labels && !(await confirmLabels(given.labels))) return;
   const pool = await jsonOf(await upload("/pools", { ...given, display_columns }, { status }));
   // A form has no way to send an empty list.
   if (display_columns?.length === 0) await call("PATCH", `/pools/${pool.id}`, { display_columns });
