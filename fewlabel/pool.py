@@ -260,6 +260,11 @@ class Pool:
         body = {"into": self._label_id(into)}
         self._connection.call("POST", f"{self._label_path(label)}/merge", body)
 
+    def split_label(self, label: Any, into: Iterable[Any]) -> None:
+        """Put new labels in its place. Its answered rows are asked again."""
+        body = {"into": [self._labels.learn(part) for part in listed(into)]}
+        self._connection.call("POST", f"{self._label_path(label)}/split", body)
+
     def delete(self) -> None:
         """Delete the pool and its answers, for good."""
         self._connection.call("DELETE", self._path)

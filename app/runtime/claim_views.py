@@ -95,7 +95,7 @@ class ClaimViews:
         rare, warning, remaining = [], None, None
         if certificate is not None and certificate.warning:
             rare, warning = certificate.rare_labels, certificate.warning
-        elif estimate is not None and not history.certified:
+        elif estimate is not None and not history.certified and not history.ledger.is_growing:
             at_risk = [at for at in estimate.rare if at != config.find or not config.target_recall]
             if rare := [labels.labels[at].id for at in at_risk]:
                 warning = (
@@ -120,7 +120,8 @@ class ClaimViews:
         if numbers == [config.find] and config.target_recall is not None:
             return "The pool is now set to certify its recall."
         which = "it" if len(numbers) == 1 else "one of them"
-        return f"To be sure of {which}, choose it under `find` and set a target_recall."
+        first = "close the set of labels, " if config.open_labels else ""
+        return f"To be sure of {which}, {first}choose it under `find` and set a target_recall."
 
     def _found(self) -> int | None:
         """It stands still during an audit, or else it would tell whether an answer agreed."""

@@ -94,6 +94,7 @@ def test_an_answer_that_is_refused_adds_no_label(pool, admin, service):
     assert ids(admin, pool) == {}
     ok(admin.answer(query, new_label=7))
     assert "multi_label" in refused(admin.answer(query, ["7"], new_label="b"), 422)
+    assert "multi_label" in refused(admin.answer(query, new_label=["a", "b"]), 422)
     object.__setattr__(service.context.settings, "max_labels", 1)
     assert "too many labels" in refused(admin.answer(query, new_label="b"), 413)
     assert list(ids(admin, pool)) == ["7"]

@@ -110,7 +110,7 @@ def _take(user_id: int, count: int, lease_seconds: float, change: Change) -> _Ta
         state.definition,
         assignment.queries,
         likely,
-        [_among(state.history, query.row) for query in assignment.queries],
+        [_among(state.history, query) for query in assignment.queries],
         pause,
         labeled=state.history.ledger.labeled,
         answers=state.history.ledger.spent,
@@ -120,9 +120,10 @@ def _take(user_id: int, count: int, lease_seconds: float, change: Change) -> _Ta
     )
 
 
-def _among(history: History, row: int) -> list[int]:
-    """They tell what the row was given before, which must not sway an audit."""
-    return [] if history.blind(row) else history.ledger.among.get(row, [])
+def _among(history: History, query: QueryRecord) -> list[int]:
+    """They tell what the row was given before, which must not sway a check of it."""
+    is_check = query.kind != "first" or history.blind(query.row)
+    return [] if is_check else history.ledger.among.get(query.row, [])
 
 
 def _rows_left(history: History) -> int:

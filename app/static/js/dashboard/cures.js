@@ -77,7 +77,7 @@ export function cureButtons(pool, refresh) {
   const { scope, target_error, target_recall, target_precision } = pool.options;
   const canNarrow = pool.out_of_reach && scope === "all" && target_error !== null && target_recall === null && target_precision === null;
   return [
-    unsought(pool).length > 0 && offer("find-rare", "Look for the rare label…", findRare),
+    unsought(pool).length > 0 && !pool.options.open_labels && offer("find-rare", "Look for the rare label…", findRare),
     canNarrow && offer("narrow-scope", "Certify the confident rows…", narrowScope),
     canNarrow && pool.options.multi_label && [offer("find-one", "Certify one label…", findOne), offer("count-labels", "Count the labels…", countLabels)],
   ];

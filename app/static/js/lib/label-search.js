@@ -7,7 +7,7 @@ import { number } from "./format.js";
 import { isNew, isSlipOf, labelNamed, newLabel } from "./new-labels.js";
 
 const MOST_SHOWN = 100;
-/** The ranks of labels that are shown only before a new one is added: its misspelling, and one that shares a word. */
+/** The ranks of labels that are shown only before a new one is added: its misspelling, and one that shares words. */
 const [SLIP, RELATED] = [6, 7];
 const BEGUN = 2;
 const MOST_RELATED = 6;
@@ -36,7 +36,8 @@ function rank({ label, words, name, description }, text, typed) {
 
 function nearness({ words, name }, typed) {
   if (isSlipOf(name, typed.join(""))) return SLIP;
-  return typed.some((part) => part.length > 3 && words.some((word) => word === part || isSlipOf(word, part))) ? RELATED : -1;
+  const shared = typed.filter((part) => part.length > 3 && words.some((word) => word === part || isSlipOf(word, part)));
+  return shared.length ? RELATED + 1 / shared.length : -1;
 }
 
 export class LabelSearch {
@@ -166,7 +167,7 @@ export class LabelSearch {
   #option(label, at) {
     const key = String(this.#likely.indexOf(label.id) + 1);
     return h(
-      "li",
+      isNew(label.id) ? "li.new" : "li",
       { id: `${this.#list.id}-${at}`, role: "option", onclick: (event) => this.#take(label, event) },
       this.#likely.includes(label.id) && h("span.badge", "likely", this.#underKey(key) && h("kbd", key)),
       isNew(label.id) ? [h("strong", "Add "), "“", nameView(label.name), "”"] : nameView(label.name),
