@@ -45,6 +45,7 @@ def test_a_pool_starts_without_labels_and_gains_them_with_the_same_learner(pool,
     for view in ("overview", "tree", "map", "team", "shares", "learner", "rows", "discovery"):
         ok(admin.get(f"/pools/{pool}/{view}"))
     assert "Add one" in refused(admin.patch(f"/pools/{pool}", open_labels=False), 422)
+    refused(admin.get(f"/pools/{pool}/export.csv", details=True), 409)
     version = admin.ask(pool)["labels_version"]
     loop = service.context.pools[pool].read(lambda state: state.loop)
     name(admin, pool, 1)

@@ -45,6 +45,8 @@ def learned_by(pool: PoolOwner, detailed: bool) -> Learned:
     if not pool.read(lambda state: state.history.ledger.has_labels or state.history.hints_alone):
         raise Conflict("The pool has no labels to learn from yet. Answer some rows first.")
     prepared, now = pool.read_with_loop(lambda state, loop: (state.prepared, loop.snapshot()))
+    if now.task.classes != len(found.definition.labels):  # An annotator has just added one.
+        return learned_by(pool, detailed)
     by_vote = (stack := _labeling_stack(now)) is None
     if detailed and by_vote:
         stack = stack_of(now)

@@ -31,6 +31,10 @@ def with_details(pool: PoolOwner, latest: bool) -> tuple[Exportable, Details]:
             "The details need the prepared pool. Download it without them, "
             "or try again when its status is ready."
         )
+    if not pool.definition.labels:
+        raise Conflict(
+            "The pool has no labels yet, so no probabilities. Download it without details."
+        )
     snapshot = None
     while snapshot is None:
         found = current_labels.exact(pool, latest)
@@ -45,8 +49,9 @@ def in_chunks(details: Details, rows: int) -> Iterator[Ints]:
 
 
 def _snapshot(found: LabeledPool, state: PoolState, loop: Loop) -> Snapshot | None:
-    """None if the labeling is of an earlier learner, whose labels may have had other numbers."""
-    return loop.snapshot() if state.learner is found.learner else None
+    """None if the labeling is of other labels, or of a learner that numbered them otherwise."""
+    has_grown = len(state.definition.labels) != len(found.definition.labels)
+    return loop.snapshot() if state.learner is found.learner and not has_grown else None
 
 
 def _of_rows(found: LabeledPool, model: "Model | None", span: slice) -> Ints:
