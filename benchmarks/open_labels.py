@@ -68,7 +68,8 @@ def finding(pools: dict[str, Dataset], seeds: int) -> None:
             error = np.mean([each.error for each in runs])
             found.append([f"{name}, {pool.classes} labels", strategy, *counts, f"{error:.1%}"])
             pairs = [f"{a:.0%} / {b:.0%}" for a, b in zip(true.mean(0), share.mean(0), strict=True)]
-            held = np.mean((low - 1e-9 <= true) & (true <= high))
+            low, true, high = np.round([low, true, high], 2)  # as the dashboard shows them
+            held = np.mean((low <= true) & (true <= high))
             unseen.append([name, strategy, *pairs, f"{held:.0%}"])
     points = [f"At {answers}" for answers in ANSWERS]
     print_table(["Labels found", "Strategy", *points, f"Error at {ANSWERS[-1]}"], found)

@@ -36,14 +36,15 @@ def unseen_share(ledger: Ledger) -> Unseen | None:
     lone = ledger.task.members(answers[rows])[:, is_lone].any(axis=1).mean()
     draws = (ledger.draws.get(row) for row in rows.tolist())
     chosen = np.mean([not draw or not (draw.uniform or draw.strategy == AUDIT) for draw in draws])
-    low, high = _wilson(float(lone), len(rows))
+    # The estimate's error varies about twice as much as a plain share would.
+    low, high = _wilson(float(lone), len(rows) / 2)
     odds = np.array([CHOSEN_ODDS, MOST_CHOSEN_ODDS, 1]) ** chosen
     shares = np.array([min(lone, 1 - 1 / len(rows)), low, high])
     shares /= shares + (1 - shares) * odds
     return Unseen(*(shares * np.mean(standing == UNKNOWN)).tolist())
 
 
-def _wilson(share: float, count: int) -> tuple[float, float]:
+def _wilson(share: float, count: float) -> tuple[float, float]:
     pull = REACH**2 / count
     spread = (pull * share * (1 - share) + pull**2 / 4) ** 0.5
     low, high = ((share + pull / 2 + side * spread) / (1 + pull) for side in (-1, 1))
