@@ -201,6 +201,20 @@ def test_with_several_labels_a_row_a_new_one_comes_beside_the_others(admin):
     rows = finals(admin, pool)
     assert rows[queries[0]["row"]] == "blue;rust"
     assert "blue" in rows[0]
+    ok(admin.upload(admin.get(f"/pools/{pool}/archive.zip").content, "a.zip", "/archives"))
+
+
+def test_a_typed_label_says_nothing_of_one_that_a_colleague_has_just_added(admin):
+    pool = admin.create(tagged(24)[0], multi_label=True, open_labels=True)
+    first, unaware, aware = admin.take(pool, 3)
+    ok(admin.answer(first, new_label="red", newest_label_id=0))
+    ok(admin.answer(aware, new_label="red", newest_label_id=0))
+    assert ok(admin.get(f"/pools/{pool}/overview"))["sources"]["human"] == 2
+    ok(admin.answer(unaware, new_label="blue", newest_label_id=0))
+    ok(admin.answer(aware, new_label="blue", newest_label_id=1))
+    rows = [admin.export(pool)[query["row"]] for query in (unaware, aware)]
+    assert [float(row["label_confidence"]) == 1 for row in rows] == [False, True]
+    assert "blue" in rows[0]["final_label"]
 
 
 def test_the_dashboard_tells_of_unexplored_clusters_and_alike_labels(admin):

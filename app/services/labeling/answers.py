@@ -60,11 +60,10 @@ def answer(
 
     def command(change: Change, query: QueryRecord) -> Outcome:
         definition, ledger = change.state.definition, change.state.history.ledger
-        wanted: Given | list[str | int] | None = given
-        if new_labels:
-            definition = with_labels(definition, new_labels, context.settings)
-            wanted = [*(given if isinstance(given, list) else ()), *new_labels]
-        label = None if wanted is None else Chosen.named(definition, wanted, newest_label_id)
+        definition, label = with_labels(definition, new_labels, context.settings), None
+        if given is not None or new_labels:
+            known = list[int]() if given is None else given
+            label = Chosen.named(definition, known, newest_label_id, new_labels)
         state = "skipped" if label is None else "answered"
         before = query.state, Chosen.kept_in(query, definition.labels), query.note
         repeated = before == (state, label, note)

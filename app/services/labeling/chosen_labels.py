@@ -1,5 +1,6 @@
 """The labels that a request names for a row, and how a query keeps them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self, TypeAlias
 
 from app.definition.label_set import Label, LabelSet
@@ -22,20 +23,24 @@ class Chosen(NamedTuple):
     def named(
         cls,
         definition: PoolDefinition,
-        given: Given | list[str | int],
+        given: Given,
         newest_id: int | None = None,
+        typed: Sequence[str] = (),
     ) -> Self:
         """Refuses a label that the pool lacks, and a number of labels that a row cannot have.
 
         `newest_id` is that of the newest label that the person knew of, if that may not be today's.
+        They have `typed` further labels by name, which does not show that they knew of any others.
         """
         wanted = given if isinstance(given, list) else [given]
-        numbers = sorted({definition.labels.number(label) for label in wanted})
+        known = {definition.labels.number(label) for label in wanted}
+        numbers = sorted(known.union(map(definition.labels.number, typed)))
         definition.task.answers_of([numbers])
         if newest_id is None or definition.separator is None:
             return cls(numbers, [])
-        newest_id = max([newest_id, *definition.labels.ids_at(numbers)])
-        return cls(numbers, sorted(definition.labels.newer_than(newest_id)))
+        newest_id = max([newest_id, *definition.labels.ids_at(known)])
+        unsaid = definition.labels.newer_than(newest_id)
+        return cls(numbers, [] if unsaid.issubset(numbers) else sorted(unsaid))
 
     @classmethod
     def kept_in(cls, query: QueryRecord | Query, labels: LabelSet) -> Self | None:

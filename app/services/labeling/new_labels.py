@@ -40,3 +40,12 @@ def grow(change: Change, definition: PoolDefinition) -> None:
     if definition is not change.state.definition:
         change.set_definition(definition)
         change.apply(definition.configured(change.state.history.config.preparation))
+        release_checks(change)
+
+
+def release_checks(change: Change) -> None:
+    """Where a row has several labels, a new one sets aside the answers that were to be checked."""
+    state = change.state
+    if state.definition.task.is_multi:
+        for query in [query for query in state.queries.open.values() if query.kind != "first"]:
+            change.save(query._replace(state="released"))

@@ -23,6 +23,7 @@ from app.limits import Limits
 from app.runtime.change import Change
 from app.runtime.owner import PoolOwner
 from app.services.context import Context
+from app.services.labeling.new_labels import release_checks
 from app.services.llm.llm_checks import check_llm
 from app.services.llm.llm_work import start_llm
 from app.services.pools import stored_rows
@@ -123,10 +124,8 @@ def redefine(
         change.apply(imported)
     for hint in hints:
         change.apply(hint)
-    if definition.task.is_multi and wanted.classes > config.classes:
-        # The answers that these queries were to check no longer stand.
-        for query in [query for query in state.queries.open.values() if query.kind != "first"]:
-            change.save(query._replace(state="released"))
+    if wanted.classes > config.classes:
+        release_checks(change)
     if relabel is not None or wanted.annotators != config.annotators:
         ledger = state.history.ledger
         for row in sorted(row for row, said in ledger.opinions.items() if len(said) > 1):
