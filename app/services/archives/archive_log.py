@@ -84,7 +84,7 @@ def replay(
     certified = history.certified_labeling()
     for labels in (ledger.known, *([certified.labels] if certified else [])):
         for answer in np.unique(labels[labels != UNKNOWN]).tolist():
-            ledger.task.written(answer, definition.labels.names)  # It fails on an unknown one.
+            definition.task.written(answer, definition.labels.names)  # It fails on an unknown one.
     return Replayed(history, *(served or (history.position, ledger.rows)))
 
 
