@@ -240,12 +240,16 @@ class Pool:
         method, body = ("DELETE", None) if label is None else ("PUT", choice_of(label))
         self._connection.call(method, f"{self._path}/rows/{row}/label", body)
 
-    def bulk_label(self, rows: Iterable[int], label: Any) -> None:
-        """Give the rows at these positions a bulk label. None clears it."""
+    def bulk_label(self, rows: Iterable[int], label: Any, *, remove: bool = False) -> None:
+        """Give the rows at these positions a bulk label. None clears it.
+
+        With `multi_label`, one label is added, or with `remove` taken out. A list is the whole set.
+        """
         positions = frames.plain(listed(rows))
         if any(type(position) is not int for position in positions):
             raise TypeError("rows must be positions. For a mask, use numpy.flatnonzero(mask).")
         choice = {"clear": True} if label is None else choice_of(label)
+        choice |= {"remove": True} if remove else {}
         self._connection.call("POST", f"{self._path}/bulk-labels", {"rows": positions} | choice)
 
     def add_label(self, label: Any, description: str = "") -> None:

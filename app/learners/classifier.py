@@ -6,16 +6,20 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Floats, Sparse
+from app.arrays import UNKNOWN, Bools, Floats, Ints, Sparse
 from app.geometry.geometry import Geometry, Space
 from app.geometry.matrices import spans, unit_rows
 from app.geometry.neighbor_graph import OWN_SHARE
 from app.learners.familiarity import SAME_ROW, Reach
 from app.learners.hints import Predictions
+from app.learners.label_probabilities import as_sure
 from app.learners.labeling import Guesses, Labeling
 from app.learners.models.model import CHUNK_ROWS, Model
 from app.learners.models.portable import portable
+from app.learners.models.set_model import SetModel
 from app.learners.propagators.nearest import votes
+from app.learners.tasks.multi_label import MultiLabel
+from app.learners.tasks.ticks import ticked
 
 # The search for neighbors has a seed of its own, so that a model file need not give the pool's.
 SEED = 0
@@ -55,7 +59,7 @@ class Classifier:
     views: Mapping[str, Space]  # Only those that the stack reads.
     known: Guesses  # The label and the confidence of each of the pool's rows.
     reach: Reach
-    stack: Model | None
+    stack: Model | SetModel | None
     by_vote: bool  # If so, the stack only shares out the probability that the vote leaves.
 
     @classmethod
@@ -65,7 +69,12 @@ class Classifier:
 
     @classmethod
     def with_stack(
-        cls, geometry: Geometry, labeling: Labeling, classes: int, stack: Model, by_vote: bool
+        cls,
+        geometry: Geometry,
+        labeling: Labeling,
+        classes: int,
+        stack: Model | SetModel,
+        by_vote: bool,
     ) -> Self:
         stack, words, views = portable(stack, geometry)
         pool = Space(geometry.points, geometry.smoothed, geometry.embedding)
@@ -98,6 +107,9 @@ class Classifier:
                 new = NewRows(*own.space(span), words, {n: v.space(span) for n, v in extra.items()})
                 said = {source: each.of_rows(span) for source, each in predictions.items()}
                 model, rows = stack.for_new_rows(said), np.arange(len(nearest))
+                if isinstance(model, SetModel):
+                    yield self._sets(own, span, model, model.chances(new, rows), detailed)
+                    continue
                 guesses = None if self.by_vote else model.guesses(new, rows)
                 if detailed:
                     chances = np.zeros((len(rows), self.classes))
@@ -123,15 +135,33 @@ class Classifier:
     def _tempered(
         self, own: "Placing", span: slice, found: Guesses, chances: Floats | None
     ) -> Labeled:
-        nearest, distances = own.neighbors[span, 0], own.distances(span)
-        familiarity, blind = self.reach.familiarity(distances), 1 / self.classes
-        sure = found.confidence - (1 - familiarity) * np.maximum(found.confidence - blind, 0)
+        (familiarity, nearest, is_copy), blind = self._likeness(own, span), 1 / self.classes
+        sure = _lowered(found.confidence, familiarity, blind)
         if chances is not None:
             chances += (1 - familiarity[:, None]) * (blind - chances)
-        is_copy = (distances[:, 0] ** 2 < SAME_ROW) & (self.known.labels[nearest] != UNKNOWN)
         labels = np.where(is_copy, self.known.labels[nearest], found.labels).astype(np.int32)
         sure = np.where(is_copy, self.known.confidence[nearest], sure).astype(np.float32)
         return Labeled(Guesses(labels, sure), familiarity, chances)
+
+    def _sets(
+        self, own: "Placing", span: slice, model: SetModel, chances: Floats, detailed: bool
+    ) -> Labeled:
+        """A blind guess tosses a coin for each label, and a blind chance is the label's share."""
+        familiarity, nearest, is_copy = self._likeness(own, span)
+        sets, sure = model.rule.choose(chances)
+        sure = _lowered(sure, familiarity, 0.5**self.classes)
+        sets[is_copy] = self.known.task.members(self.known.labels[nearest[is_copy]])
+        sure = np.where(is_copy, self.known.confidence[nearest], sure).astype(np.float32)
+        task, labels = MultiLabel(self.classes).listing(ticked(sets))
+        chances = chances + (1 - familiarity[:, None]) * (model.usual - chances)
+        details = as_sure(chances.clip(0, 1), sets, sure) if detailed else None
+        return Labeled(Guesses(labels, sure, task), familiarity, details)
+
+    def _likeness(self, own: "Placing", span: slice) -> tuple[Floats, Ints, Bools]:
+        """Each row's familiarity, its nearest pool row, and whether it takes that one's label."""
+        nearest, distances = own.neighbors[span, 0], own.distances(span)
+        is_copy = (distances[:, 0] ** 2 < SAME_ROW) & (self.known.labels[nearest] != UNKNOWN)
+        return self.reach.familiarity(distances), nearest, is_copy
 
 
 class Placing:
@@ -160,7 +190,13 @@ class Placing:
 
 
 def _known(labeling: Labeling) -> Guesses:
-    return Guesses(labeling.labels, labeling.confidence)
+    """Of the sets that a pool has ever listed, only those that its rows have now are kept."""
+    task, labels = type(labeling.task)(labeling.task.classes).adopt(labeling.task, labeling.labels)
+    return Guesses(labels, labeling.confidence, task)
+
+
+def _lowered(confidence: Floats, familiarity: Floats, blind: float) -> Floats:
+    return np.asarray(confidence - (1 - familiarity) * np.maximum(confidence - blind, 0))
 
 
 def _within_bounds(new: Floats, pool: Floats) -> Floats:

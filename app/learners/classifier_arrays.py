@@ -5,7 +5,7 @@ Model files hold these, so the names must never change. They may come from anyon
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +15,13 @@ from app.geometry.geometry import Space, space_arrays, sparse_arrays
 from app.learners.classifier import Classifier
 from app.learners.familiarity import Reach
 from app.learners.labeling import Guesses
-from app.learners.models import model_arrays
+from app.learners.models import model_arrays, set_arrays
 from app.learners.models.model import Model
 from app.learners.models.search_model import SearchModel
+from app.learners.models.set_model import SetModel
+from app.learners.tasks import DEFAULT_TASK, MULTI_LABEL
+from app.learners.tasks.multi_label import MultiLabel
+from app.learners.tasks.ticks import ticked
 
 STACK = "stack."
 
@@ -25,15 +29,18 @@ STACK = "stack."
 class Kind(NamedTuple):
     """One way of labeling new rows, and how its fitted model is stored."""
 
-    model: type[Model] | None  # The class of the model that gives the labels. A vote has none.
+    # The class of the model that gives the labels. A vote has none.
+    model: type[Model | SetModel] | None
     to_arrays: Callable[[Any], dict[str, Array]] = model_arrays.to_arrays
     from_arrays: Callable[[Mapping[str, Array]], Any] = model_arrays.from_untrusted_arrays
+    task: str = DEFAULT_TASK
 
 
 KINDS = {
     "vote": Kind(None),
     "stack": Kind(Model),
     "search": Kind(SearchModel),
+    "sets": Kind(SetModel, set_arrays.to_arrays, set_arrays.from_untrusted_arrays, MULTI_LABEL),
 }
 
 
@@ -43,7 +50,11 @@ def kind_of(classifier: Classifier) -> str:
 
 
 def taken_apart(classifier: Classifier) -> tuple[dict[str, Any], dict[str, Array]]:
-    arrays = classifier.pool._asdict() | vars(classifier.known) | space_arrays(classifier.views)
+    known = classifier.known
+    arrays = classifier.pool._asdict() | {"labels": known.labels, "confidence": known.confidence}
+    arrays |= space_arrays(classifier.views)
+    if isinstance(known.task, MultiLabel):
+        arrays["sets"] = known.task.members(np.arange(len(known.task.sets)))
     if classifier.words is not None:
         arrays |= sparse_arrays("words", classifier.words)
     described = {"reach": asdict(classifier.reach), "views": list(classifier.views), "stack": None}
@@ -72,6 +83,10 @@ def put_together(
     if "words.data" in arrays:
         words = model_arrays.checked_sparse("words", arrays)
     known = Guesses(arrays["labels"], arrays["confidence"])
+    if KINDS[kind].task == MULTI_LABEL:
+        if (sets := arrays["sets"]).dtype != np.bool_ or sets.shape[1:] != (classes,):
+            raise ValueError("the sets do not say yes or no to each label")
+        known = replace(known, task=MultiLabel(classes, ticked(sets)))
     reach = Reach(float(described["reach"]["near"]), float(described["reach"]["far"]))
     classifier = Classifier(classes, pool, words, views, known, reach, stack, by_vote)
     _check(classifier, kind)
@@ -92,8 +107,11 @@ def _check(classifier: Classifier, kind: str) -> None:
         raise ValueError("the labels and their confidences are not two lists of one length")
     if not np.all((known.confidence >= 0) & (known.confidence <= 1 + 1e-4)):
         raise ValueError("the confidences are not numbers from 0 to 1")
-    labels = np.concatenate([known.labels, stack.classes if stack else known.labels[:0]])
-    if labels.dtype.kind != "i" or labels.min() < UNKNOWN or labels.max() >= classifier.classes:
+    if isinstance(stack, SetModel) and len(stack.usual) != classifier.classes:
+        raise ValueError("its model is for another number of labels")
+    labels = np.concatenate([known.labels, *([stack.classes] if isinstance(stack, Model) else [])])
+    named = len(known.task.sets) if isinstance(known.task, MultiLabel) else classifier.classes
+    if labels.dtype.kind != "i" or labels.min() < UNKNOWN or labels.max() >= named:
         raise ValueError("it uses a label that it does not name")
     if not 0 <= reach.near < reach.far:
         raise ValueError("the ends of its reach are out of order")

@@ -4,13 +4,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Floats, Ints
+from app.arrays import UNKNOWN, Bools, Floats, Ints
 from app.geometry.geometry import Geometry
 from app.learners.knowledge import Source
 from app.learners.labeling import Labeling
+from app.learners.partial_labels import PartialLabels
 
 if TYPE_CHECKING:
     from app.learners.models.model import Model
+    from app.learners.models.set_model import SetModel
 
 # Keeps the other labels' proportions defined where the stack is certain.
 _LEAST = 1e-12
@@ -44,6 +46,36 @@ def agreeing(
     sure = np.nan_to_num(labeling.confidence[rows[own]].astype(np.float64)).clip(0, 1)
     chances[own] = _around(chances[own], labels[own], sure)
     return machine, chances
+
+
+def sets_of_pool_rows(
+    geometry: Geometry,
+    model: "SetModel | None",
+    labeling: Labeling,
+    partial: PartialLabels | None,
+    rows: Ints,
+) -> tuple[Bools, Floats]:
+    """The machine's set and each label's own probability, which is NaN while nothing is known.
+
+    The stack judges a row without what people have said of it, even if that is only one label.
+    """
+    labels = labeling.labels[rows]
+    sets = labeling.task.members(labels)
+    if model is None:
+        return sets, np.full(sets.shape, np.nan)
+    chances = model.chances(geometry, rows, left_out=True)
+    is_own = (labeling.sources[rows] <= Source.INFERRED) & (labels != UNKNOWN)
+    if partial is not None:
+        is_own &= ~np.isin(rows, partial.rows)
+    sets[~is_own] = model.rule.choose(chances[~is_own])[0]
+    chances[is_own] = as_sure(chances, sets, labeling.confidence[rows])[is_own]
+    return sets, chances
+
+
+def as_sure(chances: Floats, sets: Bools, confidence: Floats) -> Floats:
+    """Each label of a row is at least as likely to be right as its whole set is."""
+    sure = np.nan_to_num(confidence.astype(np.float64)).clip(0, 1)[:, None]
+    return np.asarray(np.where(sets, np.maximum(chances, sure), np.minimum(chances, 1 - sure)))
 
 
 def _around(chances: Floats, labels: Ints, sure: Floats) -> Floats:

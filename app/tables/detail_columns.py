@@ -8,15 +8,17 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Floats, Ints
+from app.arrays import UNKNOWN, Bools, Floats, Ints
 from app.tables.column_names import EXPORT_COLUMNS, name_key
 
 CERTIFIED, MACHINE = "label_certified", "machine_label"
 MOST_LABELS, BEST = 50, 3  # A pool with more labels than the first gets columns for the best few.
 UNITS = 10_000  # Probabilities are written as multiples of one over this.
 
-# For a span of rows, what `packed` makes of them.
+# For a span of rows, what `packed` or `packed_sets` makes of them.
 Details: TypeAlias = Callable[[slice], Ints]
+# One label's name, or the names in a set.
+Written: TypeAlias = str | Sequence[str]
 
 _MACHINE = re.compile(rf"{MACHINE}(_input)*")
 _CERTIFIED = re.compile(rf"{CERTIFIED}(_input)*")
@@ -49,6 +51,33 @@ def packed(machine: Ints, chances: Floats) -> Ints:
         ranks = np.argsort(np.argsort(-remainders, axis=1, kind="stable"), axis=1)
         cells = units + (ranks < UNITS - units.sum(axis=1, keepdims=True))
     return np.column_stack([machine, cells]).astype(np.int32)
+
+
+def packed_sets(machine: Bools, chances: Floats) -> Ints:
+    """As `packed`, where a row has several labels. Its chances are NaN if nothing is known.
+
+    The first cell only says whether anything is. The set follows the others, a bit for each label.
+    """
+    is_known, chances = ~np.isnan(chances).any(axis=1), np.nan_to_num(chances).astype(np.float64)
+    cells = np.round(chances * UNITS)
+    if chances.shape[1] > MOST_LABELS:
+        best = np.argpartition(-(chances + machine), range(BEST), axis=1)[:, :BEST]
+        cells = np.dstack([best, np.take_along_axis(cells, best, axis=1)]).reshape(-1, 2 * BEST)
+    bits = np.packbits(np.pad(machine, [(0, 0), (0, -machine.shape[1] % 32)]), axis=1)
+    first = np.where(is_known, 0, UNKNOWN)
+    return np.column_stack([first, cells, bits.view(np.int32)]).astype(np.int32)
+
+
+def set_detail_cells(
+    numbers: Ints, labels: Sequence[str], spell: Callable[[Written], str], empty: str
+) -> list[list[str]]:
+    is_label = [it for _, it in detail_columns(labels)]
+    cells = detail_cells(numbers[:, : len(is_label)], is_label, list(map(spell, labels)), empty)
+    bits = np.ascontiguousarray(numbers[:, len(is_label) :]).view(np.uint8)
+    for row, first, has in zip(cells, numbers[:, 0], np.unpackbits(bits, axis=1), strict=True):
+        if first != UNKNOWN:
+            row[0] = spell([labels[at] for at in np.flatnonzero(has).tolist()])
+    return cells
 
 
 def detail_cells(

@@ -47,7 +47,7 @@ def write_xlsx(path: Path, table: Table, blocks: Iterable[Block], finals: Finals
     options = {"constant_memory": True, "use_zip64": True, "tmpdir": str(path.parent)}
     with path.open("wb") as file, xlsxwriter.Workbook(file, options) as book:
         sheet = _Sheet(book, finals.after([table.headers[at] for at in own]))
-        row, ends = 1, with_finals(finals, list(finals.names), list(finals.source_names), "")
+        row, ends = 1, with_finals(finals, finals.joined, list(finals.source_names), "")
         for number, block in numbered_by_file(blocks, table.parts):
             for cells, end in zip(file_rows(table, block)[0], ends(block), strict=True):
                 for column, cell in enumerate(cells):

@@ -10,7 +10,14 @@ import numpy as np
 
 from app.arrays import UNKNOWN, Bools, Floats, Ints
 from app.tables.column_names import EXPORT_COLUMNS, export_names
-from app.tables.detail_columns import CERTIFIED, Details, detail_cells, detail_columns
+from app.tables.detail_columns import (
+    CERTIFIED,
+    Details,
+    Written,
+    detail_cells,
+    detail_columns,
+    set_detail_cells,
+)
 from app.tables.formulas import guarded
 from app.tables.table import ABSENT, LITERAL, NULL, STRING, Block, Table
 
@@ -27,10 +34,14 @@ class Finals:
     sources: Ints
     confidence: Floats
     certified: Bools | None = None  # Which rows a certificate covers, if that is to be written.
-    details: Details | None = None  # They need `names` to have every label.
+    details: Details | None = None  # They need `names` or `all_labels` to have every label.
     # Where a row has several labels: the pool's labels, and the list that each of `names` joins.
     all_labels: Sequence[str] | None = None
     lists: Sequence[Sequence[str]] | None = None
+    separator: str = ""
+
+    def joined(self, written: Written) -> str:
+        return written if isinstance(written, str) else self.separator.join(written)
 
     @property
     def columns(self) -> list[tuple[str, str]]:
@@ -39,7 +50,7 @@ class Finals:
         if self.certified is not None:
             columns.append((CERTIFIED, "truth"))
         if self.details is not None:
-            added = detail_columns(self.names)
+            added = detail_columns(self.all_labels or self.names)
             columns += [(name, "text" if is_label else "number") for name, is_label in added]
         return columns
 
@@ -50,13 +61,19 @@ class Finals:
 
 
 def with_finals(
-    finals: Finals, names: list[str], sources: list[str], empty: str
+    finals: Finals, spell: Callable[[Written], str], sources: list[str], empty: str
 ) -> Callable[[Block], list[list[str]]]:
     """A function that gives the added cells of each row, for one block after the other.
 
     Those of a row with no label are `empty`.
     """
-    start, is_label = 0, [it for _, it in detail_columns(names)]
+    written: Sequence[Written] = finals.names if finals.lists is None else finals.lists
+    start, names = 0, list(map(spell, written))
+
+    def details(numbers: Ints) -> list[list[str]]:
+        if finals.all_labels is not None:
+            return set_detail_cells(numbers, finals.all_labels, spell, empty)
+        return detail_cells(numbers, [it for _, it in detail_columns(names)], names, empty)
 
     def ends(block: Block) -> list[list[str]]:
         nonlocal start
@@ -76,7 +93,7 @@ def with_finals(
             for row, is_certified in zip(cells, finals.certified[rows].tolist(), strict=True):
                 row.append("true" if is_certified else "false")
         if finals.details is not None and cells:
-            more = detail_cells(finals.details(rows), is_label, names, empty)
+            more = details(finals.details(rows))
             cells = [row + added for row, added in zip(cells, more, strict=True)]
         return cells
 
@@ -106,12 +123,18 @@ def export_csv(
 ) -> Iterator[bytes]:
     spell = str if verbatim else guarded
     yield csv_lines([map(spell, finals.after([table.headers[at] for at in table.file_columns]))])
-    ends = with_finals(finals, list(map(spell, finals.names)), list(finals.source_names), "")
+    ends = with_finals(finals, lambda it: spell(finals.joined(it)), list(finals.source_names), "")
     for block in blocks:
         rows, _ = file_rows(table, block)
         if not verbatim and not block.is_matrix:
             rows = [list(map(guarded, row)) for row in rows]
         yield csv_lines(row + end for row, end in zip(rows, ends(block), strict=True))
+
+
+def as_json(written: Written) -> str:
+    if isinstance(written, str):
+        return encode_basestring(written)
+    return f"[{', '.join(map(encode_basestring, written))}]"
 
 
 def _json_keys(table: Table, finals: Finals) -> list[str]:
@@ -126,11 +149,8 @@ def export_jsonl(table: Table, blocks: Iterable[Block], finals: Finals) -> Itera
     """Cells of JSON, Parquet, XLSX and `.npy` files keep their types; all others are strings."""
     keys, width = _json_keys(table, finals), len(table.file_columns)
     added = LITERAL * len(finals.columns)
-    names = list(map(encode_basestring, finals.names))
-    if finals.lists is not None:
-        names = [f"[{', '.join(map(encode_basestring, labels))}]" for labels in finals.lists]
     sources = list(map(encode_basestring, finals.source_names))
-    ends = with_finals(finals, names, sources, "null")
+    ends = with_finals(finals, as_json, sources, "null")
     for block in blocks:
         rows, types = file_rows(table, block)
         lines = []

@@ -27,8 +27,7 @@ _LONGEST_BYTES = 100
 
 
 def write_folders(path: Path, rows: LabeledRows, verbatim: bool) -> None:
-    names = [*rows.labels, *(n for at in range(len(rows.written)) for n in rows.names_of(at))]
-    folders, now = folder_names(list(dict.fromkeys(names))), time.localtime()[:6]
+    folders, now = folder_names(rows.labels), time.localtime()[:6]
 
     def entry(name: str, method: int) -> ZipInfo:
         made = ZipInfo(name, now)

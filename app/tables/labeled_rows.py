@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from app.tables.column_names import EXPORT_COLUMNS
+from app.tables.detail_columns import MACHINE, Written
 from app.tables.export_formats import Finals, with_finals
 from app.tables.table import Block, Picture, Table
 
-_SOURCE = EXPORT_COLUMNS[1]
+_FINAL, _SOURCE = EXPORT_COLUMNS[:2]
 
 
 @dataclass(frozen=True)
@@ -18,27 +19,33 @@ class LabeledRows:
     pictures: Callable[[], Iterable[Picture]]
     finals: Finals
     labels: Sequence[str]  # The pool's, in its order.
-    # Each answer as the task writes it: one name, or a list of them.
-    written: Sequence[str | Sequence[str]]
-
-    @property
-    def has_lists(self) -> bool:
-        return not all(isinstance(answer, str) for answer in self.written)
 
     @property
     def added(self) -> list[tuple[str, str]]:
-        """`Finals.columns`, where those that hold answers are of the kind "answer"."""
+        """`Finals.columns`, where those with labels are of the kind "label", or "set" for lists."""
+        of_rows = "label" if self.finals.lists is None else "set"
+        kinds = {_FINAL: of_rows, MACHINE: of_rows, _SOURCE: "text"}
         return [
-            (name, "answer" if kind == "text" and name != _SOURCE else kind)
+            (name, kinds.get(name, "label") if kind == "text" else kind)
             for name, kind in self.finals.columns
         ]
 
     def names_of(self, answer: int) -> Sequence[str]:
-        written = self.written[answer]
-        return [written] if isinstance(written, str) else written
+        lists = self.finals.lists
+        return [self.finals.names[answer]] if lists is None else lists[answer]
 
     def with_added(self) -> Iterator[tuple[Block, list[list[str]]]]:
-        """Each block, and its rows' added cells. An answer is its number, and a gap is empty."""
-        numbers = list(map(str, range(len(self.written))))
-        ends = with_finals(self.finals, numbers, list(self.finals.source_names), "")
+        """Each block, and its rows' added cells. `numbers_in` reads labels, and a gap is empty."""
+        numbers = {name: str(at) for at, name in enumerate(self.labels)}
+
+        def spell(written: Written) -> str:
+            names = [written] if isinstance(written, str) else written
+            return " ".join(numbers[name] for name in names) or " "
+
+        ends = with_finals(self.finals, spell, list(self.finals.source_names), "")
         return ((block, ends(block)) for block in self.blocks())
+
+
+def numbers_in(cell: str) -> list[int]:
+    """The positions among the pool's labels of those in an added cell."""
+    return list(map(int, cell.split()))

@@ -2,7 +2,7 @@
 
 import json
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from app.tables.column_names import unique
 from app.tables.conventions import parts_of
 from app.tables.folder_export import named_pictures
-from app.tables.labeled_rows import LabeledRows
+from app.tables.labeled_rows import LabeledRows, numbers_in
 from app.tables.parquet_types import column_types, is_one_matrix, typed_columns, values_of
 from app.tables.table import Block, Table
 
@@ -21,19 +21,26 @@ from app.tables.table import Block, Table
 GROUP_BYTES = 2**23
 _ADDED_CELL_BYTES = 8
 _IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
-_ADDED = {"text": pa.string(), "number": pa.float64(), "truth": pa.bool_()}
+# For each kind of added column, its type and what reads its cells.
+_ADDED: dict[str, tuple[Any, Callable[[str], object]]] = {
+    "text": (pa.string(), str),
+    "number": (pa.float64(), float),
+    "truth": (pa.bool_(), "true".__eq__),
+    "label": (pa.int64(), int),
+    "set": (pa.list_(pa.int64()), numbers_in),
+}
 _DTYPES = {"halffloat": "float16", "float": "float32", "double": "float64"}
 
 
 def write_parquet(path: Path, rows: LabeledRows) -> None:
     """Reads the rows twice, since a column's type depends on all of its cells."""
-    table, answers = rows.table, _Answers(rows)
+    table = rows.table
     own = column_types(table, rows.blocks())
-    types = [*own, *(_ADDED.get(kind, answers.type) for _, kind in rows.added)]
+    types = [*own, *(_ADDED[kind][0] for _, kind in rows.added)]
     names = rows.finals.after([table.columns[at] for at in table.file_columns])
     classes = [_classes_of(table, at) for at in table.file_columns]
-    classes += [answers.classes if kind == "answer" else None for _, kind in rows.added]
-    groups = _groups(rows, own, answers)
+    classes += [list(rows.labels) if kind in ("label", "set") else None for _, kind in rows.added]
+    groups = _groups(rows, own)
     if table.has_images:
         # A Parquet file's pictures go back to their column, and a zip's get a new one.
         is_new = table.format != "parquet"
@@ -50,22 +57,9 @@ def write_parquet(path: Path, rows: LabeledRows) -> None:
             writer.write_table(pa.Table.from_arrays(columns, schema=schema))
 
 
-class _Answers:
-    """Each answer as the number of its class, or as a list of such numbers."""
-
-    def __init__(self, rows: LabeledRows) -> None:
-        named = [rows.names_of(answer) for answer in range(len(rows.written))]
-        self.classes = list(dict.fromkeys([*rows.labels, *(n for names in named for n in names)]))
-        number = {name: at for at, name in enumerate(self.classes)}
-        lists = [[number[name] for name in names] for names in named]
-        self.values: list[Any] = lists if rows.has_lists else [only for (only,) in lists]
-        self.type = pa.list_(pa.int64()) if rows.has_lists else pa.int64()
-
-    def column(self, cells: Sequence[str], kind: str) -> Any:
-        reads = {"text": str, "number": float, "truth": "true".__eq__}
-        read: Any = reads.get(kind, lambda cell: self.values[int(cell)])
-        values = [read(cell) if cell else None for cell in cells]
-        return pa.array(values, _ADDED.get(kind, self.type))
+def _added_column(cells: Sequence[str], kind: str) -> Any:
+    kind_in_arrow, read = _ADDED[kind]
+    return pa.array([read(cell) if cell else None for cell in cells], kind_in_arrow)
 
 
 def _classes_of(table: Table, at: int) -> list[str] | None:
@@ -85,7 +79,7 @@ def _feature(kind: Any, classes: list[str] | None) -> dict[str, Any]:
     return {"dtype": _DTYPES.get(str(kind), str(kind)), "_type": "Value"}
 
 
-def _groups(rows: LabeledRows, types: list[Any], answers: _Answers) -> Iterator[list[Any]]:
+def _groups(rows: LabeledRows, types: list[Any]) -> Iterator[list[Any]]:
     """The columns of one row group after the other."""
     table, kinds = rows.table, [kind for _, kind in rows.added]
     starts = [part.start for part in table.parts[1:]]
@@ -98,7 +92,7 @@ def _groups(rows: LabeledRows, types: list[Any], answers: _Answers) -> Iterator[
         size += len(block.payload) + _ADDED_CELL_BYTES * len(kinds) * block.count
         row += block.count
         if size >= GROUP_BYTES or row == table.rows:
-            last = map(answers.column, zip(*ends, strict=True), kinds)
+            last = map(_added_column, zip(*ends, strict=True), kinds)
             yield [*_own_columns(table, blocks, types), *last]
             blocks, ends, size = [], [], 0
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import rispy
 
 from app.tables.export_formats import file_rows
-from app.tables.labeled_rows import LabeledRows
+from app.tables.labeled_rows import LabeledRows, numbers_in
 
 _TYPE, _END, _KEYWORD, _NOTE = "TY", "ER", "KW", "N1"
 _TAGS = {name: tag for tag, name in rispy.TAG_KEY_MAPPING.items() if tag not in (_END, "UK")}
@@ -56,5 +56,6 @@ def _added_fields(
     """Only the first column becomes keywords, by which reference managers filter."""
     for at, ((name, kind), cell) in enumerate(zip(added, cells, strict=True)):
         if cell:
-            for value in rows.names_of(int(cell)) if kind == "answer" else [cell]:
+            has_labels = kind in ("label", "set")
+            for value in [rows.labels[n] for n in numbers_in(cell)] if has_labels else [cell]:
                 yield _NOTE if at else _KEYWORD, f"{name}: {value}"

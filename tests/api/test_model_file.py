@@ -34,7 +34,7 @@ def test_the_file_labels_new_rows_as_the_route_does_and_holds_no_cell(admin, tmp
 
     assert labeled == from_route(admin, pool, rows)
     assert [row["final_label"] for row in records(labeled)] == rows.truth
-    assert manifest_of(model)["kind"] == (name if name in ("vote", "search") else "stack")
+    assert manifest_of(model)["kind"] == (name if name in ("vote", "search", "sets") else "stack")
     files = files_of(model)
     for cell in (b"whisper", b"tomato", b"hue-of"):
         assert [name for name, content in files.items() if cell in content] == []

@@ -7,7 +7,6 @@ import pyarrow.parquet as pq
 import rispy
 from PIL import Image
 
-from app.learners.tasks.single_label import SingleLabel
 from tests.support.archives import files_of, imported, saved
 from tests.support.client import ok, refused
 from tests.support.evidence import evidence_of, verify
@@ -49,19 +48,14 @@ def test_the_folders_are_the_labels_of_the_table_beside_them(service, admin, no_
     assert not list(service.context.scratch.iterdir())
 
 
-def test_references_get_their_labels_as_the_task_writes_them(
-    admin, no_worker_processes, monkeypatch
-):
+def test_references_get_their_labels_as_keywords(admin, no_worker_processes):
     topics = ["cats purr", "dogs bark", "cats sleep all day", "dogs run in the park"]
     file = "".join(f"TY  - JOUR\nTI  - {topic}\nLB  - {topic[:3]}\nER  - \n" for topic in topics)
     pool = admin.create(file.encode(), label_column="label", encoder="tfidf")
-    monkeypatch.setattr(SingleLabel, "written", lambda _, answer, names: [names[answer], "pet"])
 
     found = rispy.loads(download(admin, pool, "ris").text.replace("\r\n", "\n"))
 
-    assert [each["keywords"] for each in found] == [
-        [f"final_label: {topic[:3]}", "final_label: pet"] for topic in topics
-    ]
+    assert [each["keywords"] for each in found] == [[f"final_label: {it[:3]}"] for it in topics]
 
 
 def test_rows_of_pixel_values_are_drawn(admin, no_worker_processes):

@@ -23,6 +23,7 @@ RELEASED = {
     for path in sorted(Path(__file__).parent.glob("released_models/*.zip"))
 }
 MODEL, ROWS = RELEASED["1-vote"]["model.zip"], plane(12, 1)
+SETS = RELEASED["1-sets"]["model.zip"]
 
 
 def zipped(files, method=zipfile.ZIP_STORED):
@@ -33,17 +34,17 @@ def zipped(files, method=zipfile.ZIP_STORED):
     return content.getvalue()
 
 
-def with_file(name, content):
-    return zipped(files_of(MODEL) | {name: content})
+def with_file(name, content, model=MODEL):
+    return zipped(files_of(model) | {name: content})
 
 
-def with_fields(**fields):
-    return with_file("model.json", json.dumps(manifest_of(MODEL) | fields))
+def with_fields(model=MODEL, **fields):
+    return with_file("model.json", json.dumps(manifest_of(model) | fields), model)
 
 
-def with_array(name, change):
+def with_array(name, change, model=MODEL):
     """The manifest lists the changed array, so only its meaning is wrong."""
-    files, manifest = files_of(MODEL), manifest_of(MODEL)
+    files, manifest = files_of(model), manifest_of(model)
     array = change(np.load(io.BytesIO(files[f"{name}.npy"])))
     manifest["arrays"][name] = {"dtype": array.dtype.name, "shape": array.shape}
     np.save(content := io.BytesIO(), array)
@@ -102,6 +103,16 @@ FAULTS = {
     "a newer kind": (with_fields(kind="spans", labels=[]), 'newer fewlabel.* kind "spans"'),
     "a newer task": (with_fields(task="boxes"), 'newer fewlabel.* task "boxes"'),
     "a newer field": (with_fields(thresholds=[0.5]), 'newer fewlabel.* field "thresholds"'),
+    "a vote on sets": (with_fields(task="multi_label"), "vote cannot do the task multi_label"),
+    "no separator": (with_fields(SETS, label_separator=None), "damaged: .* needs one"),
+    "a separator in a label": (with_fields(SETS, label_separator="e"), "damaged: .* label holds"),
+    "no such set": (with_array("classifier/labels", lambda a: a + 1, SETS), "does not name"),
+    "narrow sets": (with_array("classifier/sets", lambda a: a[:, 1:], SETS), "to each label"),
+    "one offset": (with_array("classifier/stack.offsets", lambda a: a[:1], SETS), "do not fit the"),
+    "no weights": (
+        with_array("classifier/stack.weights", lambda a: a * np.nan, SETS),
+        "not finite",
+    ),
 }
 
 

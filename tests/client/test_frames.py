@@ -93,3 +93,22 @@ def test_rows_that_cannot_be_sent_are_refused_with_the_cause(client, tmp_path):
         with pytest.raises(kind, match=cause):
             client.create_pool(rows, labels=["a", "b"])
     assert client.pools() == []
+
+
+@pytest.mark.parametrize("kind", [list, set, np.array])
+def test_several_labels_come_back_as_lists_of_the_program_s_own_values(client, kind):
+    known = [kind([7]), kind([7]), None, kind([7, 30]), kind([7, 30]), None]
+    frame = pd.DataFrame({"x": X, "tags": known}, index=[*"fedcba"])
+    pool = client.create_pool(frame, label_column="tags", multi_label=True)
+    pool.rule(2, [])
+    pool.bulk_label([5], [7, 30])
+    pool.bulk_label([5], 7, remove=True)
+
+    labeled = pool.to_pandas(details=True)
+
+    assert labeled.index.equals(frame.index) and type(labeled.tags["f"]) is type(known[0])
+    assert list(map(sorted, labeled.final_label)) == [[7], [7], [], [7, 30], [7, 30], [30]]
+    assert [row["label"] for row in pool.rows()] == labeled.final_label.tolist()
+    assert set(labeled.machine_label.explode().dropna()) <= {7, 30}
+    assert labeled.probability_30.between(0, 1).all()
+    assert pool.predict(frame[["x"]].iloc[1:3]).final_label.to_dict() == {"e": [7], "d": []}

@@ -123,15 +123,19 @@ def test_screen_papers(run, capsys):
 
 
 def test_tag_survey_answers(run, capsys):
-    truth = ["price", "delivery", "price", "other"] * 5
-    save("survey.csv", Timestamp=range(20), **{"What went wrong?": texts_for(truth)})
+    truth = [["price"], ["delivery"], ["price", "delivery"], []] * 5
+    texts = [" ".join(texts_for(themes or ["other"])) for themes in truth]
+    save("survey.csv", Timestamp=range(20), **{"What went wrong?": texts})
 
-    run(RECIPES["Tag survey answers"], truth)
+    answers = run(RECIPES["Tag survey answers"], truth)["answers"]
 
     ranges = re.findall(r"^(\w+): (\d+)% to (\d+)%$", capsys.readouterr().out, re.MULTILINE)
-    assert [theme for theme, *_ in ranges] == ["price", "delivery", "other"]
-    assert all(int(low) <= 5 * truth.count(theme) <= int(high) for theme, low, high in ranges)
-    assert pd.read_excel("tagged.xlsx", engine="openpyxl").final_label.tolist() == truth
+    assert [theme for theme, *_ in ranges] == ["price", "delivery", "support"]
+    for (_, low, high), share in zip(ranges, [50, 50, 0], strict=True):
+        assert int(low) <= share <= int(high)
+    assert answers.final_label.tolist() == truth
+    cells = pd.read_excel("tagged.xlsx", engine="openpyxl").final_label.fillna("")
+    assert cells.tolist() == list(map(";".join, truth))
 
 
 def test_train_a_classifier_on_the_export(run, capsys):

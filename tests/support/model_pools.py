@@ -40,6 +40,17 @@ def texts(count, seed):
     return Rows(as_csv(["text"], rows), truth)
 
 
+def tagged_texts(count, seed):
+    """Each text names the things of its labels. Another model gives sets, and some are wrong."""
+    rng, things = np.random.default_rng(seed), {"red": "tomato", "green": "lawn", "blue": "ocean"}
+    sets = [[it for at, it in enumerate(LABELS) if row >> at & 1] for row in range(count)]
+    fillers = ["whisper", "again", "today", "here", "nearby", "maybe"]
+    texts = [" ".join([*map(things.get, labels), *rng.choice(fillers, 2)]) for labels in sets]
+    truth = list(map("|".join, sets))
+    rows = [[text, truth[row - (row % 13 == 12)]] for row, text in enumerate(texts)]
+    return Rows(as_csv(["text", "guess"], rows), truth)
+
+
 def pictures(count, seed):
     rng, truth = np.random.default_rng(seed), [LABELS[row % 3] for row in range(count)]
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
@@ -75,6 +86,15 @@ POOLS = {
     "vectors": (own_vectors, {}),
     "vote": (plane, {"strategy": "dh", "propagator": "majority"}),
     "search": (haystack, {"labels": ["hay", "needle"], "find": "needle"}),
+    "sets": (
+        tagged_texts,
+        {
+            "multi_label": True,
+            "label_separator": "|",
+            "encoder": "tfidf",
+            "prediction_column": "guess",
+        },
+    ),
 }
 
 
@@ -84,7 +104,8 @@ def answered(admin, name):
     rows, options = make(48, 0), {"labels": LABELS, "seed": 0} | options
     pool = admin.create(rows.content, filename=rows.name, vectors=rows.vectors, **options)
     for row in range(15):
-        ok(admin.put(f"/pools/{pool}/rows/{row}/label", label=rows.truth[row]))
+        labels = list(filter(None, rows.truth[row].split("|")))
+        ok(admin.put(f"/pools/{pool}/rows/{row}/label", labels=labels))
     return pool, make(12, 1)
 
 

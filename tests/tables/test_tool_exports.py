@@ -39,9 +39,9 @@ ER  -
 def labeled(upload, answers=None, written=LABELS[:2]):
     answers = np.array(answers or [0] * upload.table.rows)
     finals = Finals(list(map(str, written)), answers, ["human"], answers * 0, answers * 0 + 0.5)
-    return LabeledRows(
-        upload.table, lambda: upload.blocks, lambda: upload.pictures, finals, LABELS, written
-    )
+    if not isinstance(written[0], str):
+        finals.lists, finals.all_labels = written, LABELS
+    return LabeledRows(upload.table, lambda: upload.blocks, lambda: upload.pictures, finals, LABELS)
 
 
 @pytest.fixture

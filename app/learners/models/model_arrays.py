@@ -40,14 +40,14 @@ def to_arrays(model: Model) -> dict[str, Array]:
         "members": model.members,
         "ridge": model.ridge,
         "calibration": asdict(model.calibration),
-        "basis": _described(model.basis, "", arrays),
+        "basis": described_basis(model.basis, "", arrays),
     }
     if (prior := model.prior) is not None:
         arrays |= {f"prior.{name}": getattr(prior, name) for name in PRIOR_ARRAYS}
         arrays["prior.coefficients"] = prior.spread.coefficients
         if prior.spread.kept is not None:
             arrays["prior.kept"] = prior.spread.kept
-        basis = _described(prior.spread.basis, "prior.", arrays)
+        basis = described_basis(prior.spread.basis, "prior.", arrays)
         description["prior"] = [prior.sources, prior.spread.made_of, basis]
     if isinstance(model, SearchModel):
         leads = model.leads
@@ -62,14 +62,14 @@ def from_arrays(arrays: Mapping[str, Array], hints: Hints = NO_HINTS) -> Model:
     if "prior" in described:
         sources, made_of, basis = described["prior"]
         scores = arrays["prior.coefficients"], arrays.get("prior.kept")
-        spread = Spread(made_of, _basis(basis, "prior.", arrays), *scores)
+        spread = Spread(made_of, basis_from(basis, "prior.", arrays), *scores)
         own = {name: arrays[f"prior.{name}"] for name in PRIOR_ARRAYS}
         prior = Prior(spread, sources, predictions=hints.predictions, **own)
     model = Model(
         fitted_on=described["fitted_on"],
         members=described["members"],
         ridge=described["ridge"],
-        basis=_basis(described["basis"], "", arrays),
+        basis=basis_from(described["basis"], "", arrays),
         prior=prior,
         calibration=Calibration(**described["calibration"]),
         **{name: arrays[name] for name in MODEL_ARRAYS},
@@ -116,7 +116,7 @@ def checked_sparse(name: str, arrays: Mapping[str, Array]) -> Sparse:
     return matrix
 
 
-def _described(basis: Basis, prefix: str, arrays: dict[str, Array]) -> dict[str, Any]:
+def described_basis(basis: Basis, prefix: str, arrays: dict[str, Array]) -> dict[str, Any]:
     """Return what JSON can hold of a basis, and add the rest to `arrays`."""
     views = {}
     for name, view in basis.views.items():
@@ -130,7 +130,7 @@ def _described(basis: Basis, prefix: str, arrays: dict[str, Array]) -> dict[str,
     return {"kernel": list(basis.kernel.items()), "views": views}
 
 
-def _basis(described: dict[str, Any], prefix: str, arrays: Mapping[str, Array]) -> Basis:
+def basis_from(described: dict[str, Any], prefix: str, arrays: Mapping[str, Array]) -> Basis:
     views, centers = {}, {}
     for name, view in described["views"].items():
         large = {key: arrays[f"{prefix}view.{name}.{key}"] for key in view["arrays"]}

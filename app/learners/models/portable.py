@@ -8,13 +8,17 @@ import numpy as np
 from app.arrays import Sparse
 from app.geometry.geometry import Geometry, Space
 from app.learners.models.model import Model
+from app.learners.models.set_model import SetModel
 from app.learners.models.views import LinearView, WordView
 
 
-def portable(model: Model, pool: Geometry) -> tuple[Model, Sparse | None, dict[str, Space]]:
+def portable(
+    model: Model | SetModel, pool: Geometry
+) -> tuple[Model | SetModel, Sparse | None, dict[str, Space]]:
     """The model, the pool's word counts if it reads them, and the extra views that it reads."""
     model = model.for_new_rows({})
-    bases = [model.basis, *([model.prior.spread.basis] if model.prior else [])]
+    prior = model.prior if isinstance(model, Model) else None
+    bases = [model.basis, *([prior.spread.basis] if prior else [])]
     linear = [v for basis in bases for v in basis.views.values() if isinstance(v, LinearView)]
     read = {view.source.rpartition("/")[0] for view in linear}
     views = {name: view for name, view in pool.views.items() if name in read}

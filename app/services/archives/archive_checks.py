@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from app.arrays import UNKNOWN
 from app.definition.pool_definition import PoolDefinition
 from app.errors import Invalid, Problem
 from app.geometry.geometry import Geometry
@@ -19,6 +20,7 @@ from app.learners.loop import Loop
 from app.learners.propagators import propagator_named
 from app.learners.strategies import strategy_named
 from app.learners.tasks import task_named
+from app.learners.tasks.task import Task
 from app.runtime.pool_state import PoolState, summarize
 from app.runtime.query_book import QueryBook
 from app.services.archives import archive_rows
@@ -129,23 +131,49 @@ def _check_queries(
 ) -> list[QueryRecord]:
     """The queries must be the log's opinions. Returns those that want a second one."""
     definition, wanting = pool.definition, list[QueryRecord]()
-    opinions = history.ledger.opinions.items()
-    unmatched = Counter((row, said.person) for row, all_ in opinions for said in all_)
+    ledger = history.ledger
+    unmatched = Counter(
+        (row, said.person, _set_in_log(ledger.task, said.answer))
+        for row in ledger.opinions.keys() | ledger.earlier_opinions.keys()
+        for said in ledger.all_opinions(row)
+    )
     for number, query in enumerate(archive.lines(ArchivedQuery), start=1):
         if (
             query.user_id not in authors
             or query.row >= definition.table.rows
-            or not (query.label_id is None or query.label_id in definition.labels.by_id)
+            or not _has_the_pool_s_labels(query, definition)
         ):
             raise damaged(f"query {number:,} names an author, row or label that there is not")
         if query.answered_at is not None:
-            unmatched[query.row, query.user_id] -= 1
+            unmatched[query.row, query.user_id, _set_in_query(query, definition)] -= 1
         if query.wants_second:
             held = {name: value for name, value in query if name in QueryRecord._fields}
             wanting.append(QueryRecord(number, **held))
-    if rows := [row for (row, _), count in unmatched.items() if count]:
+    if rows := [row for (row, *_), count in unmatched.items() if count]:
         raise damaged(f"its answers to row {rows[0]:,} are not those of its log")
     return wanting
+
+
+def _has_the_pool_s_labels(query: ArchivedQuery, definition: PoolDefinition) -> bool:
+    labels, newest = definition.labels, query.newest_label_id
+    if query.label_id is not None and (definition.separator or query.label_id not in labels.by_id):
+        return False
+    if query.label_ids is None or newest is None:
+        return query.label_ids is None and newest is None
+    ids = map(int, query.label_ids.split())
+    is_known = all(id_ in labels.by_id and id_ <= newest for id_ in ids)
+    return is_known and definition.separator is not None and newest <= labels.newest_id
+
+
+def _set_in_log(task: Task, answer: int) -> frozenset[int] | None:
+    """None for a skip, and where a row has one label."""
+    return frozenset(task.labels_of(answer)) if task.is_multi and answer != UNKNOWN else None
+
+
+def _set_in_query(query: ArchivedQuery, definition: PoolDefinition) -> frozenset[int] | None:
+    if query.label_ids is None:
+        return None
+    return frozenset(definition.labels.by_id[int(id_)] for id_ in query.label_ids.split())
 
 
 def _check_other_records(

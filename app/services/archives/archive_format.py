@@ -127,6 +127,10 @@ class ArchivedQuery(Record):
     wants_second: bool = False
     answered_at: Time | None = None
     recheck: Whole = 0
+    label_ids: (
+        Annotated[str, StringConstraints(pattern=r"^([0-9]{1,9}( [0-9]{1,9})*)?$")] | None
+    ) = None
+    newest_label_id: Whole | None = None
 
 
 @of_table(Action)

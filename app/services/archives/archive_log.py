@@ -17,6 +17,7 @@ from app.learners.history import History
 from app.limits import Limits
 from app.services.archives.archive_arrays import header_of
 from app.services.archives.archive_format import ArchivedEvent, ArchivedPool
+from app.services.archives.archive_sets import check_sets
 from app.services.archives.archive_zip import ArchiveReader, damaged, newer
 from app.store.stored_events import decoded
 from app.tables.wording import quoted
@@ -71,6 +72,7 @@ def replay(
     try:
         for event, _ in events_in(archive, limits):
             _check_range(event, history, limits)
+            check_sets(event, history.ledger.task)
             history.apply(with_people(event, authors))
             if old is not None and history.position == old.events:
                 served = old.events, history.ledger.rows
@@ -79,12 +81,15 @@ def replay(
     ledger, definition = history.ledger, pool.definition
     if (ledger.rows, ledger.classes) != (definition.table.rows, len(definition.labels)):
         raise damaged("its log is of other rows or labels")
+    is_multi = ledger.task.is_multi
+    if history.config.task != definition.task_name or definition.options.multi_label != is_multi:
+        raise damaged("its log and its options differ in whether a row has several labels")
     if old is not None and (served is None or old.rows > min(served[1], ledger.rows)):
         raise damaged("its log does not lead to its last preparation")
     certified = history.certified_labeling()
     for labels in (ledger.known, *([certified.labels] if certified else [])):
         for answer in np.unique(labels[labels != UNKNOWN]).tolist():
-            definition.task.written(answer, definition.labels.names)  # It fails on an unknown one.
+            ledger.task.written(answer, definition.labels.names)  # It fails on an unknown one.
     return Replayed(history, *(served or (history.position, ledger.rows)))
 
 
@@ -95,6 +100,8 @@ def _check_range(event: Event, history: History, limits: Limits) -> None:
             raise limits.refusal("max_rows", f"The archive's log has {event.rows:,} rows")
         if event.classes > limits.max_labels:
             raise limits.refusal("max_labels", f"The archive's log has {event.classes:,} labels")
+        if history.position and event.task != history.config.task:
+            raise ValueError("a pool keeps its task")
         return
     if history.position == 0:
         raise ValueError("a log opens with its settings")

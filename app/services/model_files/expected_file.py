@@ -9,6 +9,7 @@ from app.definition.label_set import KeptLabel, LabelSet
 from app.definition.options import PoolOptions
 from app.definition.pool_definition import PoolDefinition
 from app.definition.predictors import PROBABILITIES, Predictor
+from app.learners.tasks import MULTI_LABEL
 from app.services.model_files.model_format import (
     ExpectedColumn,
     ExpectedFile,
@@ -58,9 +59,16 @@ def labels_of(definition: PoolDefinition) -> list[ModelLabel]:
 
 
 def definition_for(
-    expected: ExpectedFile, labels: Sequence[ModelLabel], task: str
+    expected: ExpectedFile, labels: Sequence[ModelLabel], task: str, separator: str | None
 ) -> PoolDefinition:
     """That of a pool without rows. Raises ValueError if the parts do not fit together."""
+    if (task == MULTI_LABEL) != (separator is not None):
+        raise ValueError("only the task multi_label has a label_separator, and it needs one")
+    if separator is not None and any(separator in label.name for label in labels):
+        raise ValueError("a label holds the label_separator")
+    options = (
+        PoolOptions(multi_label=True, label_separator=separator) if separator else PoolOptions()
+    )
     columns, names = list(enumerate(expected.columns)), [each.name for each in expected.columns]
     models = [ModelColumns(**model.model_dump()) for model in expected.other_models]
     if max(places_of(models), default=-1) >= len(columns):
@@ -90,7 +98,7 @@ def definition_for(
     )
     array = Predictor(source=PROBABILITIES, name=PROBABILITIES, predicted=0)
     return PoolDefinition(
-        options=PoolOptions(),
+        options=options,
         labels=LabelSet(labels=[KeptLabel(id=at, **vars(each)) for at, each in enumerate(labels)]),
         table=table,
         layout=layout,

@@ -21,7 +21,10 @@ from app.store.database import Database
 
 if TYPE_CHECKING:
     from app.learners.models.model import Model
+    from app.learners.models.set_model import SetModel
     from app.services.model_files.trained_model import TrainedModel
+
+_NOTHING_LEARNED = "The pool has no labels to learn from yet. Answer some rows first."
 
 
 @dataclass(frozen=True)
@@ -43,21 +46,27 @@ def learned_by(pool: PoolOwner, detailed: bool) -> Learned:
     """
     found = current_labels.exact(pool)
     if not pool.read(lambda state: state.history.ledger.has_labels or state.history.hints_alone):
-        raise Conflict("The pool has no labels to learn from yet. Answer some rows first.")
+        raise Conflict(_NOTHING_LEARNED)
     prepared, now = pool.read_with_loop(lambda state, loop: (state.prepared, loop.snapshot()))
     by_vote = (stack := _labeling_stack(now)) is None
+    if by_vote and now.task.is_multi:  # Nearest rows do not vote on sets.
+        raise Conflict(_NOTHING_LEARNED)
     if detailed and by_vote:
         stack = stack_of(now)
-    arrays = None if stack is None else load("app.learners.models.model_arrays:to_arrays")(stack)
+    arrays = None if stack is None else load(f"{_arrays_module(found.labeling)}:to_arrays")(stack)
     return Learned(pool.id, found.definition, prepared, found.labeling, arrays, by_vote)
 
 
-def _labeling_stack(now: Snapshot) -> "Model | None":
+def _arrays_module(labeling: Labeling) -> str:
+    return f"app.learners.models.{'set' if labeling.task.is_multi else 'model'}_arrays"
+
+
+def _labeling_stack(now: Snapshot) -> "Model | SetModel | None":
     """The stack behind the pool's labels. The export has usually fitted it already."""
     if now.propagator != "stack":
         return None
-    if now.find is not None:
-        return stack_of(now)  # A search never goes by the graph.
+    if now.find is not None or now.task.is_multi:
+        return stack_of(now)  # These never go by the graph.
     labeling_model = load("app.learners.propagators.stack:labeling_model")
     model: Model | None = labeling_model(now.geometry, now.examples, now.seed, now.model, now.hints)
     return model
@@ -68,7 +77,6 @@ def trained(learned: Learned, settings: Settings) -> "TrainedModel":
     from app.geometry.extra_views import ViewMaker
     from app.geometry.featurizer import Featurizer
     from app.learners.classifier import Classifier
-    from app.learners.models.model_arrays import from_arrays
     from app.services.model_files.trained_model import TrainedModel
 
     whole, prepared, maker = learned.definition, learned.prepared, None
@@ -84,7 +92,7 @@ def trained(learned: Learned, settings: Settings) -> "TrainedModel":
             classifier = Classifier.voting(points, learned.labeling, len(whole.labels))
         else:
             geometry = read_geometry(database, learned.pool_id, prepared)
-            stack = from_arrays(learned.stack)
+            stack = load(f"{_arrays_module(learned.labeling)}:from_arrays")(learned.stack)
             classifier = Classifier.with_stack(
                 geometry, learned.labeling, len(whole.labels), stack, learned.by_vote
             )
@@ -92,5 +100,7 @@ def trained(learned: Learned, settings: Settings) -> "TrainedModel":
             maker = ViewMaker(read(prepared.view_folders(prepared.views.number)[1]))
             maker = maker.only(classifier.views)
         featurizer = Featurizer.from_arrays(read(prepared.featurizer_folder))
-    definition = definition_for(expected_by(whole), labels_of(whole), whole.task_name)
+    definition = definition_for(
+        expected_by(whole), labels_of(whole), whole.task_name, whole.separator
+    )
     return TrainedModel(definition, featurizer, maker, classifier)

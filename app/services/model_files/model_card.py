@@ -15,6 +15,7 @@ SOURCES = {
 }
 BY_VOTE = "A new row gets the label that its nearest rows in the pool vote for."
 BY_MODEL = "A new row gets its label from a kernel model that was fitted to people's labels."
+SEVERAL = "A row gets any number of labels, or none. Its confidence is about the whole set."
 REVEALS = (
     "The file holds none of the pool's texts or pictures, and no annotator's name. It does hold "
     "a vector and a label for every row of the pool, and the names of the columns. A table's "
@@ -39,6 +40,7 @@ def card_text(manifest: Manifest) -> str:
             f"Its strategy is {card.strategy}, and its propagator is {card.propagator}.",
             *([f"It also learned from {', '.join(card.hints)}."] if card.hints else []),
             BY_VOTE if manifest.kind == "vote" else BY_MODEL,
+            *([SEVERAL] if manifest.label_separator is not None else []),
             "A copy of a pool row gets that row's label. A row that is unlike any in the pool gets "
             "a low confidence.",
         ],

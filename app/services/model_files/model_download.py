@@ -38,7 +38,7 @@ def _card(labeling: Labeling, state: PoolState) -> Card:
     history, names = state.history, state.definition.labels.names
     is_labeled, certificate, certified = labeling.labels != UNKNOWN, history.certificate, None
     by_source = np.bincount(labeling.sources[is_labeled], minlength=len(SOURCE_NAMES)).tolist()
-    by_label = np.bincount(labeling.labels[is_labeled], minlength=len(names)).tolist()
+    by_label = labeling.task.totals(labeling.labels).tolist()
     if certificate is not None and not certificate.stale:
         certified = CertifiedPool.model_validate(certificate, from_attributes=True)
     return Card(

@@ -126,6 +126,8 @@ class Manifest(Strict):
     kind: str  # A key of `classifier_arrays.KINDS`.
     task: str
     labels: Annotated[list[ModelLabel], Field(min_length=1)]
+    # Only where a row has several labels. It joins them in a cell, also in a column of hints.
+    label_separator: str | None = None
     card: Card
     input: ExpectedFile
     features: FeatureRecipe

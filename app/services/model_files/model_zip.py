@@ -63,15 +63,17 @@ def write_model(path: Path, model: TrainedModel, card: Card) -> None:
         kind=classifier_arrays.kind_of(model.classifier),
         task=model.definition.task_name,
         labels=labels_of(model.definition),
+        label_separator=model.definition.separator,
         card=card,
         input=expected_by(model.definition),
         features=recipe_of(model.featurizer, model.view_maker),
         classifier=described,
         arrays={n: ListedArray(dtype=a.dtype.name, shape=list(a.shape)) for n, a in arrays.items()},
     )
+    unused = {"label_separator"} if manifest.label_separator is None else None
     with ZipFile(path, "w", ZIP_DEFLATED) as zipped:
         zipped.writestr(CARD, card_text(manifest))
-        zipped.writestr(MANIFEST, manifest.model_dump_json(indent=2))
+        zipped.writestr(MANIFEST, manifest.model_dump_json(indent=2, exclude=unused))
         for name, array in arrays.items():
             # They are stored as they are, since packing floats is slow and saves little.
             entry = ZipInfo(f"{name}.npy", zipped.getinfo(MANIFEST).date_time)
@@ -92,7 +94,9 @@ def read_model(path: Path, settings: Settings) -> TrainedModel:
     recipe, classes = manifest.features, len(manifest.labels)
     with fitting_together():
         return TrainedModel(
-            definition_for(manifest.input, manifest.labels, manifest.task),
+            definition_for(
+                manifest.input, manifest.labels, manifest.task, manifest.label_separator
+            ),
             featurizer_for(recipe, _within(FEATURES, arrays), settings.offered),
             view_maker_for(recipe, _within(VIEWS, arrays), settings.offered),
             classifier_arrays.put_together(
@@ -201,6 +205,8 @@ def _check_known(manifest: Manifest) -> None:
     for what, name, known in named:
         if name not in known:
             raise _newer(f"it has the {what} {quoted(name)}")
+    if classifier_arrays.KINDS[manifest.kind].task != manifest.task:
+        raise _damaged(f"a model of the kind {manifest.kind} cannot do the task {manifest.task}")
     if any(ENCODERS[name].reads != kind for kind, name in manifest.features.encoders.items()):
         raise _damaged("it gives an encoder a kind of input that it cannot read")
 

@@ -1,7 +1,7 @@
 """Label a file of new rows. The predictions route and `fewlabel predict` both come this way."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -18,11 +18,13 @@ from app.learners.hints import Predictions
 from app.learners.knowledge import Source
 from app.learners.label_probabilities import agreeing
 from app.learners.labeling import Guesses, Labeling
+from app.learners.tasks.multi_label import MultiLabel
+from app.learners.tasks.ticks import blank
 from app.limits import Limits
 from app.services.pools.file_predictions import predictions_for_new_rows
 from app.services.pools.geometry_building import Contents, inputs_of
 from app.services.pools.uploaded_file import Parsed, Upload, parse
-from app.tables.detail_columns import DetailFile, packed
+from app.tables.detail_columns import DetailFile, packed, packed_sets
 from app.tables.feature_values import FeatureValues, values_for_prediction
 from app.tables.table import Block
 
@@ -52,6 +54,9 @@ class TrainedModel:
         guesses = Guesses.unknown(table.rows)
         sources = np.full(table.rows, Source.PROPAGATED, np.int8)
         labeling, unfamiliar = Labeling(guesses.labels, sources, guesses.confidence), 0
+        # Each chunk numbers its sets in its own way, so they are numbered again at the end.
+        is_multi = self.definition.task.is_multi
+        ticks = blank(table.rows if is_multi else 0, classes)
 
         def details() -> Iterator[Ints]:
             nonlocal unfamiliar
@@ -62,10 +67,17 @@ class TrainedModel:
                 labeling.confidence[rows] = chunk.guesses.confidence
                 unfamiliar += int(np.sum(chunk.familiarity < 0.5))
                 progress("Labeling the rows", done / table.rows)
-                if detailed:
+                if isinstance(task := chunk.guesses.task, MultiLabel):
+                    ticks[rows] = task.ticks_of(chunk.guesses.labels)
+                    if chunk.chances is not None:
+                        yield packed_sets(task.members(chunk.guesses.labels), chunk.chances)
+                elif detailed:
                     yield packed(*agreeing(chunk.chances, labeling, classes, rows))
 
         file = DetailFile.of(parsed.scratch / "details", details())
+        if is_multi:
+            task, labels = MultiLabel(classes).listing(ticks)
+            labeling = replace(labeling, labels=labels, task=task)
         if unfamiliar >= MANY_UNFAMILIAR * table.rows:
             table.warnings.append(
                 f"{unfamiliar:,} of {table.rows:,} rows {'is' if unfamiliar == 1 else 'are'} "

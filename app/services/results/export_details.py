@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,15 +11,17 @@ from app.errors import Conflict
 from app.geometry.matrices import spans
 from app.learners.estimate.evidence import stack_of
 from app.learners.loop import Loop
+from app.learners.partial_labels import PartialLabels
 from app.learners.snapshot import Snapshot
 from app.runtime.owner import PoolOwner
 from app.runtime.pool_state import PoolState
 from app.services.results import current_labels
 from app.services.results.current_labels import Exportable, LabeledPool
-from app.tables.detail_columns import Details, packed
+from app.tables.detail_columns import Details, packed, packed_sets
 
 if TYPE_CHECKING:
     from app.learners.models.model import Model
+    from app.learners.models.set_model import SetModel
 
 CHUNK_ROWS = 1_024
 
@@ -35,9 +37,8 @@ def with_details(pool: PoolOwner, latest: bool) -> tuple[Exportable, Details]:
     while snapshot is None:
         found = current_labels.exact(pool, latest)
         snapshot = pool.read_with_loop(partial(_snapshot, found))
-    return found.exportable, partial(
-        _of_rows, found, cast("Model | None", pool.labelings.run(stack_of, snapshot))
-    )
+    model = pool.labelings.run(stack_of, snapshot)
+    return found.exportable, partial(_of_rows, found, model, snapshot.partial)
 
 
 def in_chunks(details: Details, rows: int) -> Iterator[Ints]:
@@ -49,13 +50,18 @@ def _snapshot(found: LabeledPool, state: PoolState, loop: Loop) -> Snapshot | No
     return loop.snapshot() if state.learner is found.learner else None
 
 
-def _of_rows(found: LabeledPool, model: "Model | None", span: slice) -> Ints:
-    from app.learners.label_probabilities import of_pool_rows
+def _of_rows(
+    found: LabeledPool, model: "Model | SetModel | None", ticks: PartialLabels | None, span: slice
+) -> Ints:
+    from app.learners.label_probabilities import of_pool_rows, sets_of_pool_rows
+    from app.learners.models.set_model import SetModel
 
-    rows, classes = np.arange(span.start, span.stop), len(found.definition.labels)
-    return np.concatenate(
-        [
-            packed(*of_pool_rows(found.geometry, model, found.labeling, classes, rows[part]))
-            for part in spans(len(rows), CHUNK_ROWS)
-        ]
-    )
+    geometry, labeling, classes = found.geometry, found.labeling, len(found.definition.labels)
+
+    def cells(rows: Ints) -> Ints:
+        if isinstance(model, SetModel) or (model is None and labeling.task.is_multi):
+            return packed_sets(*sets_of_pool_rows(geometry, model, labeling, ticks, rows))
+        return packed(*of_pool_rows(geometry, model, labeling, classes, rows))
+
+    rows = np.arange(span.start, span.stop)
+    return np.concatenate([cells(rows[part]) for part in spans(len(rows), CHUNK_ROWS)])

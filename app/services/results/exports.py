@@ -101,6 +101,7 @@ def finals_of(
         names=[it if isinstance(it, str) else (separator or "").join(it) for it in written],
         all_labels=None if separator is None else names,
         lists=None if separator is None else written,
+        separator=separator or "",
         labels=labels,
         source_names=current_labels.SOURCE_NAMES,
         sources=labeling.sources,

@@ -49,8 +49,6 @@ def labeled_for_tool(
             pictures=partial(_pictures, settings, pool_id, definition),
             finals=replace(finals, details=stored),
             labels=names,
-            written=finals.lists
-            or [definition.task.written(at, names) for at in range(len(finals.names))],
         )
         context.read_in_worker(partial(_write, format, verbatim, rows, path))
         if pool.definition.undone_appends != definition.undone_appends:

@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
-from app.arrays import Bools
+from app.arrays import UNKNOWN, Bools
 from app.definition.options import FileOptions
 from app.errors import Unverified
 from app.learners.audit.recount import Recount, require
@@ -14,7 +14,7 @@ from app.services.results.evidence_zip import AuditEvidence, read_evidence
 from app.tables.column_names import EXPORT_COLUMNS, Finder, unique
 from app.tables.fingerprints import Fingerprints, plain
 from app.tables.formulas import unguarded
-from app.tables.label_lists import names_in
+from app.tables.label_lists import list_items, names_in
 from app.tables.table import Table
 from app.tables.wording import counted, listed, quoted
 
@@ -46,9 +46,8 @@ def check_export(
         marks += [] if marked is None else [row[marked] for row in rows]
     classes = parsed.table.parts[0].class_names.get(final, [])  # Parquet has labels as numbers.
     named = {str(number): name for number, name in enumerate(classes)}
-    cells = [named.get(cell, cell) for cell in cells]
     _check_rows(evidence, fingerprints)
-    _check_labels(evidence, fingerprints.rows, cells)
+    _check_labels(evidence, fingerprints.rows, cells, named)
     if (tiers := evidence.record.tiers) is not None:
         require(marked is not None, "The export has no column 'label_certified'.")
         _check_marks(evidence, tiers <= (evidence.terms.certificate.tier or 0), fingerprints, marks)
@@ -99,18 +98,38 @@ def _check_rows(evidence: AuditEvidence, found: Fingerprints) -> None:
     )
 
 
-def _check_labels(evidence: AuditEvidence, fingerprints: list[str], cells: list[str]) -> None:
+def _check_labels(
+    evidence: AuditEvidence, fingerprints: list[str], cells: list[str], named: dict[str, str]
+) -> None:
+    """`named` has the label that each number stands for, if the file has classes."""
     names, separator = evidence.terms.labels, evidence.terms.label_separator
     spellings = Counter(map(plain, names))
     places = {plain(name): at for at, name in enumerate(names) if spellings[plain(name)] == 1}
     exact = {name: at for at, name in enumerate(names)}
 
+    # A label's own name may look like a list, so one cell alone does not tell.
+    lists = {cell: list_items(cell) for cell in set(cells) if separator and cell}
+    has_lists = None not in lists.values() and bool(named or lists.keys() - exact.keys())
+    # Among lists, an empty cell is a row without any label, and an empty list is "none of these".
+    nothing = frozenset([UNKNOWN] if separator and has_lists else [])
+
+    def parts_of(cell: str) -> list[str]:
+        if separator is None:
+            parts = [cell]
+        else:
+            parts = lists.get(cell) or [] if has_lists else names_in(cell, separator)
+        return [named.get(part, part) for part in parts]
+
     @cache
     def labels_in(cell: str) -> frozenset[int | None]:
-        parts = names_in(cell, separator) if separator else [cell] if cell else []
-        return frozenset(exact.get(unguarded(part), places.get(plain(part))) for part in parts)
+        parts = parts_of(cell)
+        found = frozenset(exact.get(unguarded(part), places.get(plain(part))) for part in parts)
+        return found if cell else nothing
 
-    labels_of = cache(lambda answer: frozenset(evidence.record.task.labels_of(answer)))
+    @cache
+    def labels_of(answer: int) -> frozenset[int]:
+        return nothing if answer == UNKNOWN else frozenset(evidence.record.task.labels_of(answer))
+
     labels, final = map(labels_in, cells), map(labels_of, evidence.record.final.tolist())
     certified: list[tuple[str, frozenset[int | None]]] = list(
         zip(evidence.fingerprints, final, strict=True)
@@ -123,9 +142,12 @@ def _check_labels(evidence: AuditEvidence, fingerprints: list[str], cells: list[
         wanted = (separator or "").join(
             names[each] for each in evidence.record.task.labels_of(evidence.record.final.item(row))
         )
+        given = (separator or "").join(parts_of(cells[at]))
+        if nothing:
+            given, wanted = cells[at] and f"[{given}]", f"[{wanted}]"
         raise Unverified(
             f"The export has a changed label in {counted(lost.total(), 'row')}. The first is row "
-            f"{row} of the pool, which has {quoted(cells[at])} for {quoted(wanted)}."
+            f"{row} of the pool, which has {quoted(given)} for {quoted(wanted)}."
         )
 
 

@@ -13,7 +13,7 @@ from tests.support.archives import FORMATS, answer_log, archive_of
 from tests.support.chat_server import ChatServer, notes
 from tests.support.client import ok, until
 from tests.support.evidence import evidence_of
-from tests.support.samples import LABELS, blobs, pictures
+from tests.support.samples import LABELS, blobs, pictures, tagged
 from tests.support.service import Service
 
 
@@ -62,6 +62,28 @@ def images(admin, ann, _bob):
     return pool
 
 
+def sets(admin, ann, bob):
+    """Sets: imported ones, "none", bulk changes, a later label, a merge, an audit."""
+    file, truth = tagged(32)
+    known = ["known", *("|".join(labels) for labels in truth[:4]), *[""] * 28]
+    lines = zip(file.decode().splitlines(), known, strict=True)
+    options = {"multi_label": True, "label_separator": "|", "label_column": "known", "overlap": 1}
+    file = "".join(f"{line},{cell}\n" for line, cell in lines).encode()
+    pool = joined(admin, admin.create(file, labels=LABELS, strategy="random", **options), ann, bob)
+    ann.label(pool, truth, 6)
+    bob.label(pool, [[]] * 32, 2)
+    ok(bob.answer(bob.take(pool)[0], skip=True))
+    ok(admin.post(f"/pools/{pool}/labels", name="pink"))
+    ok(admin.post(f"/pools/{pool}/bulk-labels", rows=[0, 10, 11], label="pink"))
+    ok(admin.post(f"/pools/{pool}/bulk-labels", rows=[11], label="red", remove=True))
+    ann.label(pool, truth, 3)
+    ok(admin.post(f"/pools/{pool}/labels/2/merge", into=1))
+    ok(admin.put(f"/pools/{pool}/rows/12/label", labels=["blue", "pink"]))
+    ok(admin.post(f"/pools/{pool}/audits", size=3))
+    ann.label(pool, truth, 3)
+    return pool
+
+
 def joined(admin, pool, *people):
     for person in people:
         ok(admin.patch(f"/users/{person.user['id']}", pools=[pool]))
@@ -76,7 +98,7 @@ def main():
     ):
         admin = service.admin
         people = admin.annotator("Ann"), admin.annotator("Bob")
-        for build in (certified, texts, llm, images):
+        for build in (certified, texts, llm, images, sets):
             if (file := FORMATS / f"{FORMAT}-{build.__name__}.zip").exists():
                 continue  # It stays as it was first saved.
             pool = build(admin, *people)
