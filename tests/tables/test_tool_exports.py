@@ -215,7 +215,7 @@ def test_a_picture_s_name_is_unique_and_tells_its_format(upload, written):
     Image.new("RGB", (4, 4)).save(bitmap := io.BytesIO(), "BMP")
     names = ["a/x.bmp", "b/x.bmp", "c\\..\\what?.v2.bmp"]
     rows = labeled(upload(zip_of(dict.fromkeys(names, bitmap.getvalue())), "pool.zip"))
-    rows = replace(rows, labels=["../up"], written=["../up"])
+    rows = replace(rows, labels=["../up"], finals=replace(rows.finals, names=["../up"]))
     with zipfile.ZipFile(io.BytesIO(written(write_folders, rows, False))) as zipped:
         assert zipped.namelist()[:3] == ["_up/0-x.png", "_up/1-x.png", "_up/2-what_.v2.png"]
         assert Image.open(zipped.open("_up/0-x.png")).format == "PNG"
