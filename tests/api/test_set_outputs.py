@@ -13,7 +13,7 @@ from app.errors import Unverified
 from tests.support.archives import files_of, imported, saved
 from tests.support.client import ok, records, refused
 from tests.support.evidence import evidence_of, verify
-from tests.support.model_pools import Rows, from_route, manifest_of, model_of, predict
+from tests.support.model_pools import Rows, answered, from_route, manifest_of, model_of, predict
 from tests.support.samples import LABELS, as_csv, pictures, tagged
 from tests.tables.test_tool_exports import features
 
@@ -110,6 +110,19 @@ def test_new_rows_get_sets_and_the_model_file_holds_no_record_of_the_answers(adm
     assert {name.split(".")[0] for name in own} == {
         *("view", "centers", "signs", "coefficients", "usual", "weights", "offsets")
     }
+
+
+def test_new_rows_do_not_borrow_the_words_of_pool_rows(admin, monkeypatch):
+    chosen = []
+
+    def words_if_any(_pool, views, *_):
+        chosen.append("words" if "words" in views else "main")
+        return {chosen[-1]: 1.0}, 0.15
+
+    monkeypatch.setattr("app.learners.models.set_fitting.weigh_for", words_if_any)
+    manifest = manifest_of(model_of(admin, answered(admin, "sets")[0]))
+    assert "words" in chosen
+    assert [name for name in manifest["arrays"] if "words" in name] == []
 
 
 def test_another_model_s_sets_alone_give_a_model(admin, tmp_path):

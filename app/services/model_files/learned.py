@@ -1,7 +1,7 @@
 """What a pool has learned at one moment: taken from its owner, and made a model in a worker."""
 
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from app.arrays import Array
@@ -65,11 +65,23 @@ def _labeling_stack(now: Snapshot) -> "Model | SetModel | None":
     """The stack behind the pool's labels. The export has usually fitted it already."""
     if now.propagator != "stack":
         return None
-    if now.find is not None or now.task.is_multi:
-        return stack_of(now)  # These never go by the graph.
+    if now.task.is_multi:
+        return _stack_without_words(now)
+    if now.find is not None:
+        return stack_of(now)  # A search never goes by the graph.
     labeling_model = load("app.learners.propagators.stack:labeling_model")
     model: Model | None = labeling_model(now.geometry, now.examples, now.seed, now.model, now.hints)
     return model
+
+
+def _stack_without_words(now: Snapshot) -> "Model | SetModel | None":
+    """A new row has only its nearest pool row's word counts, which would pull it to that row's set.
+
+    Its own cannot be counted, since a file that named the counted words would give texts away.
+    """
+    if (stack := stack_of(now)) is None or "words" not in stack.basis.views:
+        return stack
+    return stack_of(replace(now, geometry=replace(now.geometry, words=None), model=None))
 
 
 def trained(learned: Learned, settings: Settings) -> "TrainedModel":
