@@ -39,9 +39,9 @@ ER  -
 def labeled(upload, answers=None, written=LABELS[:2]):
     answers = np.array(answers or [0] * upload.table.rows)
     finals = Finals(list(map(str, written)), answers, ["human"], answers * 0, answers * 0 + 0.5)
-    return LabeledRows(
-        upload.table, lambda: upload.blocks, lambda: upload.pictures, finals, LABELS, written
-    )
+    if not isinstance(written[0], str):
+        finals.lists, finals.all_labels = written, LABELS
+    return LabeledRows(upload.table, lambda: upload.blocks, lambda: upload.pictures, finals, LABELS)
 
 
 @pytest.fixture
@@ -215,7 +215,7 @@ def test_a_picture_s_name_is_unique_and_tells_its_format(upload, written):
     Image.new("RGB", (4, 4)).save(bitmap := io.BytesIO(), "BMP")
     names = ["a/x.bmp", "b/x.bmp", "c\\..\\what?.v2.bmp"]
     rows = labeled(upload(zip_of(dict.fromkeys(names, bitmap.getvalue())), "pool.zip"))
-    rows = replace(rows, labels=["../up"], written=["../up"])
+    rows = replace(rows, labels=["../up"], finals=replace(rows.finals, names=["../up"]))
     with zipfile.ZipFile(io.BytesIO(written(write_folders, rows, False))) as zipped:
         assert zipped.namelist()[:3] == ["_up/0-x.png", "_up/1-x.png", "_up/2-what_.v2.png"]
         assert Image.open(zipped.open("_up/0-x.png")).format == "PNG"
