@@ -46,7 +46,9 @@ def texts(rows):
 class Annotator:
     """A simulated annotator. It uses the standard library's client, which needs little CPU."""
 
-    def __init__(self, server, pool, truth, token=ADMIN_TOKEN):
+    def __init__(self, server, pool, truth, token=ADMIN_TOKEN, with_next=False):
+        """`with_next` has each answer bring the next query."""
+        self._next = {"next": 1} if with_next else {}
         self._port, self._pool, self._truth = server.port, pool, truth
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
         self.rows, self.seconds = [], []
@@ -55,16 +57,17 @@ class Annotator:
         """Take a query and answer it, again and again, at most once in each `period` seconds."""
         time.sleep(random.uniform(0, period))
         with closing(HTTPConnection("127.0.0.1", self._port)) as self._connection:
+            taken = None
             while len(self.rows) != answers and (start := time.perf_counter()) < deadline:
-                while not (taken := self._call("POST", f"/pools/{self._pool}/queries", {}))[
-                    "queries"
-                ]:
-                    if taken["done"]:
+                while not (taken and taken["queries"]):
+                    if (taken := self._call("POST", f"/pools/{self._pool}/queries", {}))["done"]:
                         return self
                 (query,) = taken["queries"]
                 label = self._truth[query["row"]]
                 body = {"labels" if isinstance(label, list) else "label": label}
-                self._call("PUT", f"/queries/{query['id']}/answer", body)
+                taken = self._call("PUT", f"/queries/{query['id']}/answer", body | self._next)[
+                    "next"
+                ]
                 self.rows.append(query["row"])
                 self.seconds.append(time.perf_counter() - start)
                 time.sleep(max(0, period - self.seconds[-1]))
@@ -104,10 +107,10 @@ def timed(what):
     print(f"{what}: {time.perf_counter() - start:.1f} s", flush=True)
 
 
-def together(server, pool, truth, people, seconds, period):
+def together(server, pool, truth, people, seconds, period, with_next=False):
     name = f"{time.time_ns()}"
     tokens = [server.admin.annotator(f"{name} {n}", pool).token for n in range(people)]
-    team = [Annotator(server, pool, truth, token) for token in tokens]
+    team = [Annotator(server, pool, truth, token, with_next) for token in tokens]
     deadline = time.perf_counter() + seconds
     with ThreadPoolExecutor(people) as threads:
         list(threads.map(lambda person: person.work(deadline=deadline, period=period), team))
@@ -152,6 +155,11 @@ def measure(server, pool, file, truth, where, arguments):
     print(f"{where}, memory: {memory(server)}")
     if len(truth) == arguments.crowded:
         print(f"{where}, 8 without pauses: {together(server, pool, truth, 8, 8, period=0)}")
+        one = Annotator(server, pool, truth, with_next=True).work(200).seconds
+        print(f"{where}, with next, one person: {spread(one)}")
+        print(
+            f"{where}, with next, 8 without pauses: {together(server, pool, truth, 8, 8, 0, True)}"
+        )
         with uploading(server, file):
             print(f"{where}, 100 beside an upload: {together(server, pool, truth, 100, 16, 2)}")
 

@@ -36,6 +36,7 @@ class Answer(LabelChoice, Undo):
     newest_label_id: Whole | None = Field(
         None, description="With multi_label, the answer says nothing of labels with a higher id."
     )
+    next: int = Field(0, ge=0, le=1_000, description="Also take so many queries, as `next`.")
 
     def given(self) -> Given | None:
         """The labels that the pool has already. Only a list of them can come beside a new one."""
@@ -58,7 +59,7 @@ def answer_query(context: Service, caller: Anyone, query_id: Id, body: Answer) -
     given, note, newest = body.given(), body.note or None, body.newest_label_id
     new = [body.new_label] if isinstance(body.new_label, str) else body.new_label or []
     return answers.answer(
-        context, caller, query_id, given, note, body.revision, body.reclaim, newest, new
+        context, caller, query_id, given, note, body.revision, body.reclaim, newest, new, body.next
     )
 
 

@@ -360,3 +360,14 @@ def test_a_contradiction_under_cal_waits_for_the_admin_who_switches_to_dhm(admin
     learner = ok(admin.get(f"/pools/{pool}/learner"))
     assert learner["seen"] == 200 and learner["inferred"] > 0
     assert admin.pool(pool)["labeled"] == 4 + len(asked)
+
+
+def test_an_answer_can_bring_the_next_queries_and_a_retry_brings_the_same(admin):
+    pool = admin.create(blobs()[0], labels=LABELS, budget=3)
+    (first,) = admin.take(pool)
+    following = ok(admin.answer(first, "red", next=2))["next"]["queries"]
+    again = ok(admin.answer(first, "red", next=2))["next"]["queries"]
+    assert len({query["row"] for query in [first, *following]}) == 3
+    assert [query["id"] for query in again] == [query["id"] for query in following]
+    assert ok(admin.answer(following[0], "red"))["next"] is None
+    assert ok(admin.answer(following[1], "red", next=1))["next"]["done"] == "budget"

@@ -13,10 +13,12 @@ from app.runtime.change import Change
 from app.runtime.command_queue import Result
 from app.runtime.pool_state import PoolState
 from app.services.context import Context
+from app.services.labeling import queries
 from app.services.labeling.budget import make_room
 from app.services.labeling.chosen_labels import Chosen, Given
 from app.services.labeling.new_labels import grow, with_labels
 from app.services.labeling.opinions import is_awaited, is_ruled, record, revise, tell_learner
+from app.services.labeling.queries import Queries, Taken
 from app.services.labeling.skips import people_at_work, someone_else_can
 from app.services.people.accounts import Caller
 from app.services.people.pool_access import check_access
@@ -39,6 +41,7 @@ class Outcome(BaseModel):
     labeled: int
     answers: int
     overruled: bool  # An admin has ruled on the row, so this answer does not count.
+    next: Queries | None = None  # if the answer asked for them
 
 
 def answer(
@@ -51,14 +54,16 @@ def answer(
     reclaim: bool = False,
     newest_label_id: int | None = None,
     new_labels: Sequence[str] = (),
+    next_count: int = 0,
 ) -> Outcome:
     """Answer with the labels of these names or ids, or skip with None.
 
     With `reclaim`, a query that was given back is treated like one whose lease has run out. The
     `new_labels` are added to the pool unless they are there, and come beside a `given` list.
+    With `next_count`, the same commit also takes so many queries.
     """
 
-    def command(change: Change, query: QueryRecord) -> Outcome:
+    def command(change: Change, query: QueryRecord) -> tuple[Outcome, int, Taken | None]:
         definition, ledger = change.state.definition, change.state.history.ledger
         definition, label = with_labels(definition, new_labels, context.settings), None
         if given is not None or new_labels:
@@ -81,9 +86,16 @@ def answer(
             tell_learner(change, query.row)
             if label is None and is_awaited(ledger, query):
                 _follow_skip(change, query)
-        return _outcome(change, query)
+        outcome, taken = _outcome(change, query), None
+        if next_count:
+            change.settle()
+            taken = queries.take_now(caller.id, next_count, context.settings.lease_seconds, change)
+        return outcome, change.pool_id, taken
 
-    return _on_own_query(context, caller, query_id, command, redefines=bool(new_labels))
+    outcome, pool_id, taken = _on_own_query(context, caller, query_id, command, bool(new_labels))
+    if taken is not None:
+        outcome.next = queries.take(context, caller, pool_id, next_count, taken)
+    return outcome
 
 
 def undo(context: Context, caller: Caller, query_id: int, revision: int | None) -> Outcome:

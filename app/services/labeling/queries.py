@@ -48,7 +48,7 @@ class Queries(BaseModel):
 
 
 @dataclass(frozen=True)
-class _Taken:
+class Taken:
     definition: PoolDefinition
     queries: list[QueryRecord]
     likely: list[list[int]]  # for each query, positions of labels
@@ -61,12 +61,15 @@ class _Taken:
     advanced: bool  # whether the learner took a step
 
 
-def take(context: Context, caller: Caller, pool_id: int, count: int) -> Queries:
+def take(
+    context: Context, caller: Caller, pool_id: int, count: int, taken: Taken | None = None
+) -> Queries:
+    """`taken` is the result of a first attempt, if another command has made one."""
     pool = context.pools[pool_id]
-    command = partial(_take, caller.id, count, context.settings.lease_seconds)
+    command = partial(take_now, caller.id, count, context.settings.lease_seconds)
     _wait_for_loop(pool)
     deadline = time.monotonic() + COMPUTING_PATIENCE
-    taken = pool.call(command)
+    taken = taken or pool.call(command)
     while not taken.queries and taken.pause is Pause.COMPUTING and time.monotonic() < deadline:
         # The learner works in pieces, and other requests get the pool between them.
         time.sleep(0 if taken.advanced else 0.01)
@@ -96,7 +99,7 @@ def _wait_for_loop(pool: PoolOwner) -> None:
             pool.read_with_loop(lambda _state, _loop: None, LOADING_PATIENCE)
 
 
-def _take(user_id: int, count: int, lease_seconds: float, change: Change) -> _Taken:
+def take_now(user_id: int, count: int, lease_seconds: float, change: Change) -> Taken:
     state, position = change.state, change.state.history.position
     assignment = Assignment(change, user_id, count, lease_seconds)
     pause = assignment.fill()
@@ -106,7 +109,7 @@ def _take(user_id: int, count: int, lease_seconds: float, change: Change) -> _Ta
         state.loop.likely(query.row) if state.loop and query.kind == "first" else []
         for query in assignment.queries
     ]
-    return _Taken(
+    return Taken(
         state.definition,
         assignment.queries,
         likely,
@@ -137,7 +140,7 @@ def _rows_left(history: History) -> int:
     return new + len(ledger.open) + len(ledger.rechecks.open)
 
 
-def _views(context: Context, pool_id: int, taken: _Taken) -> list[QueryView]:
+def _views(context: Context, pool_id: int, taken: Taken) -> list[QueryView]:
     labels = taken.definition.labels.labels
     with context.database.session() as session:
         return [
