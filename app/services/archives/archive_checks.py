@@ -160,8 +160,7 @@ def _has_the_pool_s_labels(query: ArchivedQuery, definition: PoolDefinition) -> 
         return False
     if query.label_ids is None or newest is None:
         return query.label_ids is None and newest is None
-    ids = map(int, query.label_ids.split())
-    is_known = all(id_ in labels.by_id and id_ <= newest for id_ in ids)
+    is_known = all(int(id_) in labels.by_id for id_ in query.label_ids.split())
     return is_known and definition.separator is not None and newest <= labels.newest_id
 
 

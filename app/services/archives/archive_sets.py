@@ -37,6 +37,8 @@ def check_sets(event: Event, task: Task) -> None:
         case Imported(rows, labels, sets):
             if sets is not None:
                 _check_ticks(sets, task.classes)
+                if np.any(sets[:, 0] & sets[:, 1]):  # Only a merge of labels sets both bits.
+                    raise ValueError("an imported set both has and lacks a label")
             _check_numbers(labels, listed if sets is None else len(sets), rows.shape)
         case BulkLabeled(rows, label):
             _check_numbers(label, listed, rows.shape if np.ndim(label) else ())
@@ -55,8 +57,6 @@ def _check_ticks(ticks: Ticks, classes: int) -> None:
     every = ticked(np.ones((1, classes), np.bool_))[0, 0]
     if ticks.dtype != np.uint8 or ticks.shape[1:] != (2, len(every)) or np.any(ticks & ~every):
         raise ValueError("the sets are of other labels")
-    if np.any(ticks[:, 0] & ticks[:, 1]):
-        raise ValueError("a set both has and lacks a label")
 
 
 def _check_numbers(given: Any, listed: int, shape: tuple[int, ...] = ()) -> None:

@@ -14,6 +14,7 @@ from tests.services.archives.test_moving_a_pool import as_imported, export_of
 from tests.services.archives.test_refused_archives import cause, replaced
 from tests.support.archives import answer_log, archive_of, files_of, imported, saved, sealed
 from tests.support.client import ok
+from tests.support.samples import LABELS, tagged
 
 FILES = files_of(saved("sets"))
 
@@ -33,6 +34,15 @@ def test_a_pool_with_a_later_label_and_a_merge_gives_the_same_export_and_goes_on
         ok(server.put(f"/pools/{its}/rows/{row}/label", labels=["pink"]))
         ok(server.delete(f"/pools/{its}/rows/{row}/label"))
     assert admin.export(moved, labeling="latest") == origin.export(pool, labeling="latest")
+
+
+def test_a_late_answer_that_knew_only_a_part_of_a_merged_label_is_sound(admin):
+    pool = admin.create(tagged(8)[0], labels=LABELS, multi_label=True)
+    (query,) = admin.take(pool)
+    ok(admin.post(f"/pools/{pool}/labels", name="pink"))
+    ok(admin.post(f"/pools/{pool}/labels/4/merge", into=1))
+    ok(admin.answer(query, ["red"], newest_label_id=3))
+    assert export_of(admin, imported(admin, archive_of(admin, pool))) == export_of(admin, pool)
 
 
 def with_event(kind, **changes):
@@ -62,14 +72,13 @@ DAMAGE = {
     "ids that are no numbers": (with_query(label_ids="red"), "record 1 of queries.jsonl"),
     "no newest id": (with_query(newest_label_id=None), NO_SUCH),
     "a newest id to come": (with_query(newest_label_id=5), NO_SUCH),
-    "an id past the newest": (with_query(label_ids="4"), NO_SUCH),
     "one label too": (with_query(label_id=1), NO_SUCH),
     "another set": (with_query(label_ids="4", newest_label_id=4), "not those of its log"),
     "other options": (
         replaced("pool.json", b'"multi_label":true', b'"multi_label":false', FILES),
         "differ in whether",
     ),
-    "yes and no": (with_event(events.SetsListed, sets=lambda sets: sets | 1), REPLAY),
+    "yes and no": (with_event(events.Imported, sets=lambda sets: sets | 1), REPLAY),
     "a ninth label": (with_event(events.SetsListed, sets=lambda sets: np.tile(sets, 2)), REPLAY),
     "a set twice": (with_event(events.SetsListed, sets=lambda sets: sets[[0, 0]]), REPLAY),
     "an unnamed label": (
