@@ -201,6 +201,7 @@ def test_with_several_labels_a_row_a_new_one_comes_beside_the_others(admin):
     rows = finals(admin, pool)
     assert rows[queries[0]["row"]] == "blue;rust"
     assert "blue" in rows[0]
+    ok(admin.upload(admin.get(f"/pools/{pool}/archive.zip").content, "a.zip", "/archives"))
 
 
 def test_a_typed_label_says_nothing_of_one_that_a_colleague_has_just_added(admin):

@@ -37,7 +37,7 @@ def ticks(page):
 
 
 def test_the_first_click_creates_the_pool_and_nothing_moves_on_any_screen(visit, admin):
-    page = visit("/upload", viewport={"width": 1920, "height": 1400})
+    page = visit("/upload", viewport={"width": 1920, "height": 1600})
     fields = page.locator("#labels, #target_error, summary, .submit button")
     before = places(fields)
     choose_file(page, "File", "notes.csv", FILE)

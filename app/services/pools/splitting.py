@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from app.arrays import UNKNOWN, Ints
+from app.arrays import UNKNOWN, Array, Ints
 from app.definition.label_set import Label
 from app.definition.pool_definition import PoolDefinition
 from app.errors import Conflict
@@ -63,7 +63,7 @@ def apply_split(
     state, ledger, label = change.state, change.state.history.ledger, parts[0]
     state.rebuild_learner()
     standing = np.where((answered := ledger.answered()) == UNKNOWN, ledger.earlier, answered)
-    rows = np.flatnonzero(ledger.task.has(standing, label)).astype(np.int32)
+    rows = _rows(ledger.task.has(standing, label))
     again, revised = set(rows.tolist()), set[int]()
     for query in list(state.queries):
         chosen = Chosen.kept_in(query, state.definition.labels)
@@ -85,11 +85,13 @@ def apply_split(
 def _forget_given(change: Change, label: int) -> None:
     """Imported and bulk labels, and other models' predictions, do not say which part is meant."""
     ledger = change.state.history.ledger
-    for kind, given in ((Imported, ledger.imported), (BulkLabeled, ledger.bulk)):
-        if len(rows := np.flatnonzero(ledger.task.has(given, label)).astype(np.int32)):
-            change.apply(kind(rows, _without(change, given[rows], label)))
+    if len(rows := _rows(ledger.task.has(ledger.imported, label))):
+        change.apply(Imported(rows, _without(change, ledger.imported[rows], label)))
+    if len(rows := _rows(ledger.task.has(ledger.bulk, label))):
+        rest = _without(change, ledger.bulk[rows], label) if ledger.task.is_multi else UNKNOWN
+        change.apply(BulkLabeled(rows, rest))
     for source, said in ledger.hints.predictions.items():
-        if len(rows := np.flatnonzero((said.labels == label).any(axis=1)).astype(np.int32)):
+        if len(rows := _rows((said.labels == label).any(axis=1))):
             change.apply(Predicted(source, rows, *Predictions.gaps(len(rows))))
 
 
@@ -103,3 +105,7 @@ def _without(change: Change, answers: Ints, label: int) -> Ints:
     for event in ledger.listing(task):
         change.apply(event)
     return answers
+
+
+def _rows(chosen: Array) -> Ints:
+    return np.flatnonzero(chosen).astype(np.int32)
