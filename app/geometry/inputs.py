@@ -8,7 +8,7 @@ from app.arrays import Floats
 from app.errors import Invalid
 from app.geometry.encoders import ENCODERS, Kind, encoder_options
 
-REPRESENTATIONS = ("auto", "raw", "pca", "spectral", "isomap", "lle", "guided")
+REPRESENTATIONS = ("auto", "raw", "pca", "spectral", "isomap", "lle", "mvu", "guided")
 TEXT_MODEL = "Xenova/all-MiniLM-L6-v2"
 SECOND_TEXT_MODEL = "intfloat/e5-small-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

@@ -11,6 +11,7 @@ from app.geometry.inputs import Recipe
 from app.geometry.isomap import isomap
 from app.geometry.landmarks import embed_by_landmarks
 from app.geometry.matrices import principal_components
+from app.geometry.mvu import mvu
 from app.geometry.neighbor_graph import NEIGHBORS
 from app.geometry.parallel import Workers
 from app.geometry.spectral import Spectrum
@@ -18,6 +19,7 @@ from app.geometry.spectral import Spectrum
 COMPONENTS = 20
 ISOMAP_ROWS = 20_000
 LLE_ROWS = 3_000
+MVU_ROWS = 3_000
 SMOOTHED_WEIGHT = 0.5
 LABEL_WEIGHT = 1.5
 
@@ -65,6 +67,9 @@ class Representations:
             return np.asarray(vectors * np.sqrt(len(rows)), np.float32)
 
         return self._on_sample(LLE_ROWS, embed)
+
+    def mvu(self) -> Floats:
+        return self._on_sample(MVU_ROWS, lambda rows: mvu(rows, self._components, self.recipe.seed))
 
     def guided(self) -> Floats:
         assert self.known is not None, "check_recipe asks for known labels"

@@ -19,6 +19,12 @@ PROPAGATORS = {
     "poisson": "poisson:Poisson",
     "laplacian_rls": "laplacian_rls:LaplacianRLS",
     "cluster_kernel": "cluster_kernel:ClusterKernel",
+    "sgt": "sgt:SpectralGraphTransducer",
+    "discrete": "discrete:DiscreteRegularization",
+    "data_dependent": "data_dependent:DataDependentRegularization",
+    "chm": "chm:ConditionalHarmonicMixing",
+    "mincut": "mincut:MinCut",
+    "measure": "measure:MeasureBasedRegularization",
 }
 
 
