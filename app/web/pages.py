@@ -10,7 +10,7 @@ from app.api.permissions import Admin, Anyone, Id, Login, Member, Service
 from app.api.routing import new_router
 from app.geometry.encoders import encoder_options
 from app.geometry.inputs import REPRESENTATIONS
-from app.learners.propagators import PROPAGATORS
+from app.learners.propagators import FAMILIES
 from app.learners.strategies import FOR_SETS, STRATEGIES
 from app.services.people import accounts
 from app.services.pools import pool_catalog
@@ -23,7 +23,7 @@ METHODS = {
     "encoder": encoder_options(),
     "representation": REPRESENTATIONS,
     "strategy": STRATEGIES,
-    "propagator": PROPAGATORS,
+    "propagator": FAMILIES,
     # Those that can serve a pool whose rows have several labels.
     "for_sets": {
         "representation": [name for name in REPRESENTATIONS if name != "guided"],

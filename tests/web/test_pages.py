@@ -10,6 +10,7 @@ from app.web.rendering import bound
 from tests.support.client import ADMIN_TOKEN, ok
 from tests.support.samples import LABELS, blobs
 from tests.support.service import Service
+from app.learners.propagators import PROPAGATORS
 
 CONTENT, TRUTH = blobs(90)
 ROOT = "/under/here"
@@ -139,3 +140,11 @@ def test_the_report_states_the_claim_until_it_is_stale(site):
     assert claim not in report
     assert "The certificate is stale" in words(download)
     assert "labeling=latest" not in download.text
+
+
+@pytest.mark.parametrize("path", ["/upload", "/pools/{pool_id}/settings"])
+def test_each_propagator_is_offered_in_its_family_with_what_it_suits(site, path):
+    groups = re.findall(r'<optgroup label="(.*?)">(.*?)</optgroup>', opened(site, path).text, re.S)
+    offered = {family: re.findall(r'value="(\w+)".*>\1: \w', options) for family, options in groups}
+    assert [name for names in offered.values() for name in names] == list(PROPAGATORS)
+    assert "mincut" in offered["Graph-based methods"]
