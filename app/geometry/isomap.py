@@ -14,8 +14,8 @@ from app.geometry.neighbor_graph import NEIGHBORS, links, other_neighbors
 SOURCES = 300
 
 
-def isomap(points: Floats, dimensions: int, seed: int) -> Floats:
-    neighbors = other_neighbors(points, NEIGHBORS, seed)
+def isomap(points: Floats, dimensions: int, seed: int, linked: int = NEIGHBORS) -> Floats:
+    neighbors = other_neighbors(points, linked, seed)
     lengths = links(neighbors, np.sqrt(neighbors.squared_distances), len(points))
     sources = sample_rows(len(points), SOURCES, seed)
     paths = dijkstra(lengths, directed=False, indices=sources)

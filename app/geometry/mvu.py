@@ -26,8 +26,9 @@ def mvu(points: Floats, dimensions: int, seed: int) -> Floats:
     """Return coordinates, with the direction of the largest variance first."""
     pairs = linked_pairs(points, seed)
     limits = np.square(points[pairs[0]] - points[pairs[1]], dtype=np.float64).sum(axis=1)
-    # Isomap also straightens the graph's paths, so it starts near the optimum.
-    start = isomap(points, dimensions, seed).astype(np.float64)
+    # Isomap also straightens the graph's paths, so it starts near the optimum. It gets the same
+    # links, because the solver cannot undo a fold that one more link would make.
+    start = isomap(points, dimensions, seed, NEIGHBORS).astype(np.float64)
     unit = np.sqrt(limits.mean())
     places = unfolded(start / unit, pairs, limits / unit**2) * unit
     return principal_components(places - places.mean(axis=0), dimensions).astype(np.float32)

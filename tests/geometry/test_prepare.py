@@ -69,10 +69,11 @@ def test_copies_of_a_row_share_its_views_and_form_one_cluster(rng):
     assert geometry.graph[[0]].nnz >= 19 + 10  # the copies, and still ten other rows
 
 
-@pytest.mark.parametrize("representation", ["raw", "pca", "spectral", "isomap", "lle"])
+@pytest.mark.parametrize("representation", ["raw", "pca", "spectral", "isomap", "lle", "mvu"])
 def test_separate_groups_are_subtrees(blobs, cut_error, representation, monkeypatch):
     monkeypatch.setattr(representations, "ISOMAP_ROWS", 200)
     monkeypatch.setattr(representations, "LLE_ROWS", 200)
+    monkeypatch.setattr(representations, "MVU_ROWS", 100)
     points, truth = blobs(400, 4)
     tree = geometry_of(points, 4, representation).tree
     assert cut_error(tree, truth, 12 if representation == "lle" else 4) == 0
