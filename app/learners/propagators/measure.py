@@ -27,8 +27,10 @@ from app.learners.propagators.selection import best_features
 CENTERS = (500, 500)  # So many labeled rows, and so many others.
 DENSITY_ROWS = 3_000
 # A Gaussian falls to exp(-rate) at the usual distance from a center to its tenth nearest.
-RATES = (3.0, 1.0, 0.3)
+RATES = (0.75, 3.0, 0.3)
 NEIGHBOR = 10
+# The density's Gaussians fall this many times as fast, or they would fill the gaps between classes.
+DENSITY_RATE = 30
 
 
 class MeasureBasedRegularization(Propagator):
@@ -54,14 +56,16 @@ class MeasureBasedRegularization(Propagator):
 def gradient_penalty(centers: Floats, sample: Floats, gamma: float) -> Floats:
     """Return ∫ ∇φᵢ · ∇φⱼ p dx up to a factor, where φᵢ(x) = exp(-γ|x - cᵢ|²).
 
-    The density p is a sum of such Gaussians around the sample's rows. The product of three is again
-    a Gaussian, so with squared distances d the share of row k is
-    exp(-γ (dᵢⱼ + dᵢₖ + dⱼₖ) / 3) × (3 × dimensions / γ + dᵢₖ + dⱼₖ - 5 dᵢⱼ).
+    The density p is a sum of narrower Gaussians, of rate β, around the sample's rows. The product
+    of the three is again a Gaussian, of rate s = 2γ + β. With a = γ / s, b = β / s and squared
+    distances d, the share of row k is exp(-γ (a dᵢⱼ + b dᵢₖ + b dⱼₖ)) times
+    dimensions / s + b² (dᵢₖ + dⱼₖ) - (2a² + 2ab + b²) dᵢⱼ.
     """
     centers, sample = centers.astype(np.float64), sample.astype(np.float64)
-    near = gaussian(centers, sample, gamma / 3)
-    lengths = (near * squared_distances(centers, sample)) @ near.T
-    rest = 3 * centers.shape[1] / gamma - 5 * squared_distances(centers, centers)
-    penalty = gaussian(centers, centers, gamma / 3) * (lengths + lengths.T + rest * (near @ near.T))
+    a, b = 1 / (2 + DENSITY_RATE), DENSITY_RATE / (2 + DENSITY_RATE)
+    near, between = gaussian(centers, sample, b * gamma), squared_distances(centers, centers)
+    lengths = b**2 * (near * squared_distances(centers, sample)) @ near.T
+    rest = centers.shape[1] * a / gamma - (2 * a**2 + 2 * a * b + b**2) * between
+    penalty = gaussian(centers, centers, a * gamma) * (lengths + lengths.T + rest * (near @ near.T))
     scaled: Floats = (penalty / penalty.diagonal().mean()).astype(np.float32)
     return scaled

@@ -12,7 +12,7 @@ from app.learners.shape import Shape
 from tests.learners.propagators.pools import islands, knowing, propagate, with_words
 
 EVERY_SIZE = {"stack", "majority", "nearest", "logistic", "svm"}
-EVERY_SIZE |= {"harmonic", "spreading", "poisson", "laplacian_rls"}
+EVERY_SIZE |= {"harmonic", "spreading", "poisson", "laplacian_rls", "measure"}
 
 pytestmark = pytest.mark.parametrize("name", PROPAGATORS)
 

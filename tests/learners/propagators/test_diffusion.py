@@ -78,7 +78,7 @@ def test_rows_very_far_along_the_graph_take_the_label_on_their_side(name):
     assert set(guesses.labels[150:]) == {1}
 
 
-@pytest.mark.parametrize("name", ["harmonic", "poisson", "laplacian_rls", "lds"])
+@pytest.mark.parametrize("name", ["harmonic", "poisson", "laplacian_rls", "lds", "measure"])
 def test_one_label_a_class_solves_two_moons(name):
     points, truth = make_moons(300, noise=0.05, shuffle=False, random_state=0)
     # Each label is at the tip that reaches into the other moon, where nearness misleads most.
