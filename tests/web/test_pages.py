@@ -5,12 +5,12 @@ import re
 
 import pytest
 
+from app.learners.propagators import PROPAGATORS
 from app.web import assets, pages
 from app.web.rendering import bound
 from tests.support.client import ADMIN_TOKEN, ok
 from tests.support.samples import LABELS, blobs
 from tests.support.service import Service
-from app.learners.propagators import PROPAGATORS
 
 CONTENT, TRUTH = blobs(90)
 ROOT = "/under/here"

@@ -1,6 +1,7 @@
 """Small pools with known labels, and a project on any of them."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from app.geometry.geometry import Geometry
 from app.geometry.tree import Tree
@@ -27,7 +28,8 @@ def balanced_tree(rows):
 def bare(points, tree=None):
     """A geometry for methods that use no graph."""
     points = np.asarray(points, np.float32).reshape(len(points), -1)
-    return Geometry(points, points, points, None, tree or balanced_tree(len(points)))
+    no_links = csr_array((len(points), len(points)), dtype=np.float32)
+    return Geometry(points, points, points, no_links, tree or balanced_tree(len(points)))
 
 
 def on_tree(tree):
