@@ -48,13 +48,14 @@ def unfolded(places: Floats, pairs: Ints, limits: Floats) -> Floats:
     """Maximize the variance, while no pair's squared distance exceeds its limit."""
     each = sparse.eye_array(len(places), format="csr")
     differences = each[pairs[0]] - each[pairs[1]]
-    sums, tension = differences.T.tocsr(), np.zeros(len(limits))
+    sums = differences.T.tocsr()
+    tension: Floats = np.zeros(len(limits))
     # The logarithm of the variance has the same optimum, and pulls alike on pools of any extent.
     hardness, weight = 4.0 / (limits + 0.01), float(limits.sum())
 
     def tensions(along: Floats) -> Floats:
         stretch = np.einsum("ij,ij->i", along, along) - limits
-        return np.maximum(tension + hardness * stretch, 0)
+        return np.asarray(np.maximum(tension + hardness * stretch, 0))
 
     def objective(flat: Floats) -> tuple[float, Floats]:
         centered = flat.reshape(places.shape) - flat.reshape(places.shape).mean(axis=0)

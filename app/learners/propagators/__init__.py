@@ -13,9 +13,9 @@ class Entry(NamedTuple):
 
 # Apart from the first two, the families are those of Chapelle's taxonomy.
 FAMILIES = {
-    "If in doubt": {"stack": Entry("stack:Stack", "any data; weighs several methods")},
+    "If in doubt": {"stack": Entry("stack:Stack", "any data")},
     "Baselines": {
-        "majority": Entry("majority:Majority", "a labeling that is easy to explain"),
+        "majority": Entry("majority:Majority", "results easy to explain"),
         "nearest": Entry("nearest:Nearest", "many labels, few columns"),
         "logistic": Entry("logistic:Logistic", "many labels, straight borders"),
         "svm": Entry("svm:SVM", "many labels, curved borders"),
@@ -30,7 +30,7 @@ FAMILIES = {
         "lds": Entry("lds:LowDensitySeparation", "curved classes with gaps"),
     },
     "Graph-based methods": {
-        "harmonic": Entry("harmonic:Harmonic", "classes that are connected shapes"),
+        "harmonic": Entry("harmonic:Harmonic", "connected shapes"),
         "spreading": Entry("spreading:LabelSpreading", "shapes, some wrong labels"),
         "poisson": Entry("poisson:Poisson", "shapes, very few labels"),
         "laplacian_rls": Entry("laplacian_rls:LaplacianRLS", "a graph that may not help"),

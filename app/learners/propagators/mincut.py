@@ -43,7 +43,8 @@ def votes_of_cuts(graphs: list[Sparse], counts: Floats) -> Floats:
         inside = is_labeled & (said == label)
         votes[:, label] = sum(source_side(each, inside, is_labeled & ~inside) for each in graphs)
     # A few cuts that agree are no certainty, so one more vote is shared among the classes.
-    return votes + votes.any(axis=1, keepdims=True) / counts.shape[1]
+    votes += votes.any(axis=1, keepdims=True) / counts.shape[1]
+    return votes
 
 
 def source_side(capacities: Sparse, sources: Bools, sinks: Bools) -> Bools:

@@ -45,7 +45,8 @@ class Nodes:
     near: Neighbors
 
     def cut_to(self, size: int) -> Self:
-        return type(self)(self.points, Neighbors(*(field[:, :size] for field in self.near)))
+        rows, distances = self.near
+        return type(self)(self.points, Neighbors(rows[:, :size], distances[:, :size]))
 
     def graph(self) -> Sparse:
         """Return symmetric weights, which fall with distance as those of the pool's graph do."""
@@ -77,7 +78,7 @@ class OnNeighborhoods(Propagator):
         firsts, node_of = distinct_rows(geometry.points)
         counts = np.zeros((len(firsts), class_count(labels)))
         np.add.at(counts, (node_of[rows], labels), 1)
-        points, is_labeled = geometry.points[firsts], counts.any(axis=1)
+        points, is_labeled = geometry.points[firsts], counts.sum(axis=1) > 0
         beliefs = counts if is_labeled.all() else self._best(points, counts, rng)(counts)
         guesses = from_scores(np.where(is_labeled[:, None], counts, beliefs))
         # A row that no label reached takes the nearest one, with the confidence of a blind guess.

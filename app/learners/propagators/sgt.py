@@ -41,7 +41,8 @@ def smoothest_vectors(graph: Sparse, seed: int) -> Floats:
     others = null_space((roots @ vectors)[None])
     turn = np.linalg.eigh(others.T * -values @ others)[1]
     smoothest: Floats = vectors @ (others @ turn) / roots[:, None]
-    return smoothest / np.linalg.norm(smoothest, axis=0)
+    smoothest /= np.linalg.norm(smoothest, axis=0)
+    return smoothest
 
 
 def transduce(vectors: Floats, counts: Floats) -> Floats:
