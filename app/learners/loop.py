@@ -251,6 +251,8 @@ class Loop:
             return Pause.EXHAUSTED
         if history.budget_left != 0 and (tie := self._tie_break()) is not None:
             return tie
+        if "review" in self._busy and timing.has_learned_enough(history):
+            return Pause.COMPUTING
         # Seeded by the number of draws, so that a restart does not change the next one.
         rng = np.random.default_rng([history.config.seed, history.ledger.turns])
         choice = Pause.BUDGET if history.budget_left == 0 else self.strategy.propose(rng)

@@ -19,7 +19,9 @@ from app.learners.estimate.rare_labels import rare_labels
 from app.learners.events import Answered, BulkLabeled, Configured, Skipped
 from app.learners.history import History
 from app.learners.knowledge import Opinion
+from app.learners.loop import Loop
 from app.learners.simulation import simulate
+from app.learners.strategies.strategy import Pause
 from benchmarks.claim_validity import SCENARIOS, share_false
 from tests.learners.project import Project
 
@@ -261,3 +263,18 @@ def test_a_label_is_rare_if_the_target_allows_most_of_it_to_be_wrong():
 @pytest.mark.slow
 def test_a_precision_at_its_boundary_is_overstated_about_as_seldom_as_its_confidence_says():
     assert 0 < share_false(SCENARIOS["precision"], runs=20, confidence=0.5) <= 0.5
+
+
+@pytest.mark.parametrize(
+    "goal", [{"scope": "confident", "target_error": 0.3}, {"count_labels": True}]
+)
+def test_fast_answers_cannot_spend_the_audit_s_budget_while_a_review_runs(goal):
+    points = np.random.default_rng(0).normal(size=(100, 2)).astype(np.float32)
+    config = Configured(rows=100, classes=2, seed=0, strategy="random", budget=40, **goal)
+    loop = Loop(geometry_of(points, 2), [config])
+    for row in loop.ask(20).rows:
+        loop.apply(Answered(row, int(points[row, 0] > 0)))
+    (review,) = loop.jobs()
+    assert loop.ask(1).pause is Pause.COMPUTING
+    loop.run(review)
+    assert loop.history.auditing(*loop.ask(1).rows)

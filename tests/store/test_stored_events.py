@@ -44,7 +44,7 @@ STORED = {
 
 def test_every_event_has_the_name_version_and_fields_that_databases_hold():
     found = {}
-    for kind in events.Event.__subclasses__():
+    for kind in [it for it in events.Event.__subclasses__() if it.__module__ == events.__name__]:
         names = [field.name for field in fields(kind)]
         stored = encoded(kind(**dict.fromkeys(names, 0)))
         found[stored["kind"], stored["version"]] = " ".join(names)

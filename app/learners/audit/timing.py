@@ -1,6 +1,7 @@
 """Decide when the labeling is reviewed, and whether an audit may start."""
 
 from app.errors import Conflict, Invalid
+from app.learners.claims import CONFIDENT, SHARES
 from app.learners.history import History
 
 FIRST_REVIEW = 20  # The first review comes after this many answers.
@@ -25,6 +26,15 @@ def review_is_due(history: History, idle: bool) -> bool:
     least, most = (max(share * last.answers, LEAST_STEP) for share in GROWTH)
     step = most if last.learning is None else min(max(last.learning / 2, least), most)
     return abs(answers - last.answers) >= step
+
+
+def has_learned_enough(history: History) -> bool:
+    """Whether more answers would take from the part of the budget that is meant for an audit."""
+    if history.goal not in (CONFIDENT, SHARES):
+        return False
+    if (last := history.estimate) is None:
+        return True
+    return last.learning is not None and history.ledger.labeled >= last.answers + last.learning
 
 
 def last_chance(history: History) -> bool:
