@@ -21,6 +21,7 @@ class Query:
         self._connection, self._labels = connection, labels
         self._image_url: str | None = view["image_url"]
         self._revision: int = view["revision"]
+        self._newest_label_id: int | None = view.get("newest_label_id")
         self._is_touched = False
 
     def __repr__(self) -> str:
@@ -29,12 +30,15 @@ class Query:
     def answer(self, label: Any = None, *, new_label: Any = None) -> None:
         """Give the row a label, or with `multi_label` a list of them. Answer again to correct it.
 
-        With `open_labels`, `new_label` adds a label and answers with it.
+        With `open_labels`, `new_label` adds a label, or a list of them, and answers with it.
         """
         self._is_touched = True
         body = {} if label is None and new_label is not None else choice_of(label)
         if new_label is not None:
-            body["new_label"] = self._labels.learn(new_label)
+            learn, is_list = self._labels.learn, is_several(new_label)
+            body["new_label"] = list(map(learn, listed(new_label))) if is_list else learn(new_label)
+        if self._newest_label_id is not None:
+            body["newest_label_id"] = self._newest_label_id
         self._revise("PUT", body)
 
     def skip(self, note: str | None = None) -> None:

@@ -54,6 +54,7 @@ class Ledger:
         self.checks_imported = False
         self.find: int | None = None  # the label that the pool looks for
         self.open_labels = False
+        self.has_closed_answers = False  # Whether anyone had answered before the set was opened.
         self._added_at: list[int] = []  # The count of answers when each label was added.
         self.among: dict[int, list[int]] = {}  # For the rows of a label that was split, its parts.
         self.hints = NO_HINTS
@@ -351,6 +352,7 @@ class Ledger:
             # Undone answers lower the count, and no label is younger than the latest answer.
             self._added_at = [min(at, self.labeled) for at in self._added_at]
             self._added_at += [self.labeled] * (event.classes - self.classes)
+        self.has_closed_answers |= bool(self.answers) and not self.open_labels
         self.open_labels = event.open_labels
         if (new := event.relabel) is not None:
             self.among = {row: sorted({new[at] for at in old}) for row, old in self.among.items()}

@@ -3,12 +3,13 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from tests.support.client import ok, records, refused
 from tests.support.evidence import verified
 from tests.support.prepared import prepared_once
-from tests.support.samples import LABELS, as_csv, blobs, tagged
+from tests.support.samples import LABELS, as_csv, as_npy, blobs, tagged
 
 CONTENT, TRUTH = blobs()
 
@@ -233,3 +234,48 @@ def test_the_dashboard_tells_of_unexplored_clusters_and_alike_labels(admin):
     largest = found["unexplored"][0]
     assert set(largest["words"]) == set(topics[2].split())
     assert all(topics[2] in row["fields"][0]["value"] for row in largest["rows"])
+
+
+def test_a_new_label_ends_a_certificate_that_trusts_answers_from_a_closed_set(admin):
+    pool = admin.create(CONTENT, labels=LABELS)
+    admin.label(pool, TRUTH, 9)
+    ok(admin.patch(f"/pools/{pool}", open_labels=True))
+    ok(admin.post(f"/pools/{pool}/audits", size=5))
+    admin.label(pool, TRUTH, 5)
+    assert not admin.pool(pool)["certificate"]["stale"]
+    ok(admin.post(f"/pools/{pool}/labels", name="pink"))
+    assert admin.pool(pool)["certificate"]["stale"]
+
+
+def test_evidence_holds_after_a_label_from_the_audit_is_merged_away(admin, tmp_path):
+    pool = admin.create(CONTENT, labels=LABELS, open_labels=True)
+    name(admin, pool, 9)
+    ok(admin.post(f"/pools/{pool}/audits", size=5))
+    ok(admin.answer(query := admin.take(pool)[0], new_label="pink"))
+    admin.label(pool, TRUTH, 4)
+    known = ids(admin, pool)
+    ok(admin.post(f"/pools/{pool}/labels/{known['pink']}/merge", into=known[TRUTH[query["row"]]]))
+    assert verified(admin, pool, tmp_path)
+
+
+def test_rows_that_lacked_a_label_lack_its_parts(admin):
+    content, truth = tagged(80)
+    pool = admin.create(content, multi_label=True, labels=LABELS)
+    answered = admin.label(pool, truth, 16)
+    bulk = next(row for row in range(80) if truth[row] == ["blue"] and row not in answered)
+    ok(admin.post(f"/pools/{pool}/bulk-labels", rows=[bulk], labels=["blue"]))
+    ok(split(admin, pool, "red", "pink", "rust"))
+    rusty = [[label.replace("red", "rust") for label in labels] for labels in truth]
+    admin.label(pool, rusty, sum("red" in truth[row] for row in answered))
+    export = admin.export(pool)
+    for row in [*answered, bulk]:
+        assert set(export[row]["final_label"].split(";")) - {""} == set(rusty[row])
+        assert export[row]["label_confidence"] == "1.0"
+    ok(admin.upload(admin.get(f"/pools/{pool}/archive.zip").content, "a.zip", "/archives"))
+
+
+def test_a_split_keeps_the_probabilities_of_rows_that_had_another_best_label(admin):
+    chances = np.where(np.equal.outer(TRUTH, LABELS), 0.9, 0.05)
+    pool = admin.create(CONTENT, labels=LABELS, probabilities=as_npy(chances))
+    ok(split(admin, pool, "red", "pink", "rust"))
+    assert ok(admin.get(f"/pools/{pool}/overview"))["models"][0]["predicted"] == 80

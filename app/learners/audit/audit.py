@@ -1,5 +1,6 @@
 """The state of one audit, which follows from the log: its next draw, verdict and certificate."""
 
+from collections import Counter
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -51,11 +52,13 @@ class Audit:
         self._ledger, self._classes = ledger, config.classes
         # The class number of today for each of those at the freeze.
         self.classes_now = list(range(config.classes))
-        self._merged = False
+        self.merged: set[int] = set()  # Today's labels that have taken in another since then.
         # While people could name any label at each draw, one that is added changes no earlier draw.
         # It is not the frozen label, so an answer with it disagrees. But where a row has several
-        # labels, it sets the earlier answers aside.
-        self._allows_new_labels = config.open_labels and not ledger.task.is_multi
+        # labels, it sets the earlier answers aside. It also puts answers to a closed set in doubt.
+        self._allows_new_labels = config.open_labels and not (
+            ledger.task.is_multi or ledger.has_closed_answers
+        )
         self.evidence_hashes: list[str] = []  # One for each version that was downloaded.
         self.counted = 0  # The number of draws that its certificate rests on.
         self._reckoning = self._new_reckoning()
@@ -135,7 +138,7 @@ class Audit:
 
     def serves(self, config: Configured) -> bool:
         """Whether it is a sequential audit for the goal in `config`, whose draws still count."""
-        is_sound = self.reason is None and not self._merged
+        is_sound = self.reason is None and not self.merged
         return self.start.size is None and is_sound and self._tests(config)
 
     def can_go_on(self, config: Configured) -> bool:
@@ -295,7 +298,10 @@ class Audit:
             self.frozen.relabel(self._ledger.renumbering)
             self.sample.relabel(self._ledger.renumbering)
             self.classes_now = [config.relabel[number] for number in self.classes_now]
-            kept, self._merged = len(set(config.relabel)), True
+            sizes = Counter(config.relabel)
+            self.merged = {config.relabel[number] for number in self.merged}
+            self.merged |= {number for number, size in sizes.items() if size > 1}
+            kept = len(sizes)
         self._classes = config.classes
         self._allows_new_labels &= config.open_labels
         self._budget_now = config.budget
@@ -313,7 +319,7 @@ class Audit:
             self.void("The label that the audit is about was merged with another.")
         elif self.running and config.annotators != self.annotators:
             self.void("The option `annotators` changed during the audit.")
-        elif self.running and self._merged:
+        elif self.running and self.merged:
             self.void("Labels were merged during the audit.")
         elif self.running and self.start.size is None and not self._tests(config):
             self.void("The target or the confidence changed during the audit.")

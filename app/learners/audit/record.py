@@ -36,6 +36,7 @@ class AuditTerms(BaseModel):
     majority_stands: bool
     # For each label's number at the freeze, its place among the labels of today.
     label_places: list[int]
+    merged: list[int] = []  # The places of the labels that have taken in another since the freeze.
     labeling_hash: str
     claim: str = POOL_ERROR
     parts: list[PartTerms] = []  # if the claim has several
@@ -84,6 +85,7 @@ def record_of(audit: Audit, history: History) -> AuditRecord:
         stakes=start.stakes,
         majority_stands=ledger.fallible,
         label_places=audit.classes_now,
+        merged=sorted(audit.merged),
         labeling_hash=frozen.digest,
         claim=start.claim,
         parts=[PartTerms(**part) for part in start.parts],

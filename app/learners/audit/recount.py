@@ -114,8 +114,8 @@ class Recount:
         """A draw may count as wrong for more reasons than its answers, but never as agreed."""
         row, frozen = draw.row, self._frozen[draw.row]
         standing, undone = self._record.opinions.get(row, ()), self._record.undone.get(row, [])
-        verdict, places = self._verdict(row), self._terms.label_places
-        is_merged = any(places.count(label) > 1 for label in self._task.labels_of(frozen))
+        verdict, merged = self._verdict(row), set(self._terms.merged)
+        is_merged = bool(merged.intersection(self._task.labels_of(frozen)))
         if self._fallible:
             agrees = verdict.answer == frozen if verdict.ruled else self._is_accepted(draw)
         else:

@@ -32,6 +32,7 @@ class QueryView(Content):
     revision: int
     likely: list[int]  # ids of labels, best first; none where a hint could sway a check
     among: list[int]  # If the row had a label that was split, the ids of the parts.
+    newest_label_id: int  # For the answer, which then says nothing of labels added meanwhile.
     note: str | None  # that of a skip which was undone
 
 
@@ -150,6 +151,7 @@ def _views(context: Context, pool_id: int, taken: Taken) -> list[QueryView]:
                 expires_at=datetime.fromtimestamp(query.expires_at, UTC),
                 revision=query.revision,
                 note=query.note,
+                newest_label_id=taken.definition.labels.newest_id,
                 likely=[labels[position].id for position in positions],
                 among=taken.definition.labels.ids_at(among),
             )

@@ -10,9 +10,8 @@ from app.definition.label_set import Label
 from app.definition.pool_definition import PoolDefinition
 from app.errors import Conflict
 from app.learners.events import Asked, BulkLabeled, Imported, Narrowed, Predicted
-from app.learners.hints import Predictions
 from app.learners.tasks.multi_label import MultiLabel
-from app.learners.tasks.ticks import listed, ticked
+from app.learners.tasks.ticks import listed, ticked, unpacked
 from app.runtime.change import Change
 from app.services.context import Context
 from app.services.labeling.chosen_labels import Chosen
@@ -77,7 +76,10 @@ def apply_split(
     for row in rows.tolist():
         change.apply(Asked(row, SPLIT))
     _forget_given(change, label)
+    newest = state.definition.labels.newest_id
     anew = redefine(change, definition)
+    if ledger.task.is_multi:
+        _deny_parts(change, parts, newest)
     change.apply(Narrowed(rows, parts))
     return anew
 
@@ -92,7 +94,33 @@ def _forget_given(change: Change, label: int) -> None:
         change.apply(BulkLabeled(rows, rest))
     for source, said in ledger.hints.predictions.items():
         if len(rows := _rows((said.labels == label).any(axis=1))):
-            change.apply(Predicted(source, rows, *Predictions.gaps(len(rows))))
+            labels, confidence = said.labels[rows], said.confidence[rows]
+            # A model that ranks the label lower keeps its other labels.
+            gone = (labels == label) | (labels[:, :1] == label) | ledger.task.is_multi
+            labels[gone], confidence[gone] = UNKNOWN, np.nan
+            order = np.argsort(gone, axis=1, kind="stable")
+            kept = np.arange(len(rows))[:, None], order
+            change.apply(Predicted(source, rows, labels[kept], confidence[kept]))
+
+
+def _deny_parts(change: Change, parts: list[int], newest_before: int) -> None:
+    """Where a row has several labels, one that lacked the old label lacks all of its parts."""
+    state, ledger = change.state, change.state.history.ledger
+    whole = [query for query in state.queries if query.newest_label_id == newest_before]
+    for query in whole:
+        change.save(query._replace(newest_label_id=state.definition.labels.newest_id))
+    for row in sorted({query.row for query in whole}):
+        tell_learner(change, row)
+    for given, kind in ((ledger.imported, Imported), (ledger.bulk, BulkLabeled)):
+        if len(rows := _rows(given != UNKNOWN)):
+            task = ledger.task
+            assert isinstance(task, MultiLabel)
+            sets, places = np.unique(given[rows], return_inverse=True)
+            yes, no = unpacked(task.ticks_of(sets), task.classes)
+            no[:, parts] = no[:, parts[:1]]
+            task, answers = task.listing(ticked(yes, no))
+            for event in [*ledger.listing(task), kind(rows, answers[places])]:
+                change.apply(event)
 
 
 def _without(change: Change, answers: Ints, label: int) -> Ints:
