@@ -26,6 +26,8 @@ def pytest_collection_finish():
 
 
 def pytest_itemcollected(item):
+    if item.get_closest_marker("thorough"):
+        item.add_marker(pytest.mark.slow)
     if "database_url" in item.fixturenames:
         item.add_marker(pytest.mark.database)
 

@@ -74,6 +74,7 @@ def faults(page):
     return found
 
 
+@pytest.mark.thorough
 def test_every_page_is_accessible_fits_a_phone_and_keeps_text_as_text(visit, server, admin, pool):
     page = visit(f"/pools/{pool}/conflicts")
     audit = ok(admin.get(f"/pools/{pool}/audits"))["items"][0]["id"]
@@ -248,6 +249,7 @@ def test_an_admin_changes_a_pool_in_mid_project_and_deletes_it(visit, admin):
     refused(admin.get(f"/pools/{pool}"), 404)
 
 
+@pytest.mark.thorough
 def test_a_pool_that_failed_says_why_and_can_be_tried_again(visit, admin):
     content = as_csv(["text"], [[f"some words, number {n}"] for n in range(10)])
     pool = admin.prepared(ok(admin.upload(content, labels=LABELS, encoder="neural"))["id"])

@@ -80,6 +80,7 @@ def test_the_first_admin_uploads_labels_undoes_and_downloads(new_server, open_pa
     assert [row["final_label"] for row in predicted] == new_truth
 
 
+@pytest.mark.thorough
 def test_a_dhm_pool_is_labeled_to_its_end(visit, admin):
     values = np.random.default_rng(0).permutation(300)
     truth = ["high" if value >= 180 else "low" for value in values]
@@ -105,6 +106,7 @@ def test_a_dhm_pool_is_labeled_to_its_end(visit, admin):
     assert [row["label_source"] for row in exported] == sources
 
 
+@pytest.mark.thorough
 def test_a_team_plays_a_whole_project(visit, open_page, tmp_path):
     content, truth = blobs(150)
     more, more_truth = blobs(30, seed=1)

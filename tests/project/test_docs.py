@@ -38,7 +38,7 @@ def test_the_readme_lists_every_page_and_every_link_leads_somewhere():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("language", ["sh", "python"])
+@pytest.mark.parametrize("language", [pytest.param("sh", marks=pytest.mark.thorough), "python"])
 def test_the_api_page_s_programs_label_a_file(example_server, tmp_path, language):
     examples = re.findall(rf"```{language}\n(.*?)```", REST, re.DOTALL)
     (example,) = [text for text in examples if "/api/v1" in text]

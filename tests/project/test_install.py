@@ -65,7 +65,7 @@ def git_url(source):
     return f"git+{source.as_uri()}"
 
 
-@pytest.mark.parametrize("package", [wheel, git_url])
+@pytest.mark.parametrize("package", [wheel, pytest.param(git_url, marks=pytest.mark.thorough)])
 def test_an_installed_copy_certifies_a_pool(package, source, tmp_path):
     venv.create(environment := tmp_path / "environment", symlinks=True)
     (site,) = environment.glob("lib/*/site-packages")

@@ -20,6 +20,7 @@ user_id = 2
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_schemathesis_finds_no_server_error(tmp_path):
     file, truth = blobs()
     with Server(tmp_path) as server:

@@ -56,6 +56,7 @@ def test_after_kill_9_the_answers_the_pruning_and_the_export_are_what_they_were(
     assert admin.take(pools[0])[0]["id"] == held[0]["id"]
 
 
+@pytest.mark.thorough
 def test_kills_at_random_moments_lose_no_answer_and_leave_no_pool_stuck(tmp_path):
     assert crash_repeatedly(tmp_path, kills=3, seed=0)["answers"] > 0
 

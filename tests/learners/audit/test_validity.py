@@ -20,11 +20,11 @@ def too_many(share):
 @pytest.mark.parametrize(
     "scenario",
     [
-        "errors among the most confident rows",
+        pytest.param("errors among the most confident rows", marks=pytest.mark.thorough),
         "annotators skip the wrong rows",
-        "wrong rows come back last of 20",
+        pytest.param("wrong rows come back last of 20", marks=pytest.mark.thorough),
         "fixed size",
-        "fallible: one person alone",
+        pytest.param("fallible: one person alone", marks=pytest.mark.thorough),
         "fallible: errors in answered rows",
     ],
 )
@@ -32,6 +32,12 @@ def test_too_many_wrong_labels_are_seldom_certified(scenario):
     assert not too_many(share_certified(SCENARIOS[scenario], RUNS, 1 - DELTA))
 
 
-@pytest.mark.parametrize("scenario", ["five audits in a row", "fallible: independent slips"])
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        pytest.param("five audits in a row", marks=pytest.mark.thorough),
+        "fallible: independent slips",
+    ],
+)
 def test_the_check_fails_when_delta_is_tripled(scenario):
     assert too_many(share_certified(SCENARIOS[scenario], RUNS, 1 - 3 * DELTA))
