@@ -117,3 +117,10 @@ def test_slips_in_one_label_are_rechecked(pool):
         for each in (config, configured(budget=120))
     ]
     assert runs[0].error < runs[1].error / 2
+
+
+def test_a_row_that_is_asked_to_explore_has_likely_labels_too(pool):
+    geometry, truth = pool
+    loop = simulate(geometry, [configured(budget=40)], truth).loop
+    for row in np.flatnonzero(loop.history.ledger.available & (truth.sum(axis=1) == 1)):
+        assert loop.strategy.likely(row)[0] == truth[row].argmax()

@@ -149,7 +149,9 @@ class AutoSets(Strategy):
     def likely(self, row: int) -> list[int]:
         """Neither a row's imported labels nor another model's may show through the stack."""
         is_given = self.ledger.imported[row] != UNKNOWN or self.ledger.hints.predictions
-        return [] if is_given else self._last.likely.get(row, [])
+        if is_given or (model := self._last.model) is None:
+            return []
+        return self._last.likely.get(row) or _best(model.chances(self.geometry, np.array([row])))[0]
 
     def describe(self) -> dict[str, Any]:
         if (model := self.model()) is None:
@@ -181,7 +183,6 @@ class AutoSets(Strategy):
         rows = self._ranked(model, begun, rng)
         chances = self._chances(model, begun, rows)
         doubts = 1 - model.rule.choose(chances)[1]
-        best = np.argsort(-chances, axis=1, kind="stable")[:, : auto.LIKELY]
         given = sample(begun.checkable, JUDGED_ROWS, rng)
         wrong = set_doubts(model, pool, task, begun.imported, begun.answered, given)
         worst = np.argsort(-wrong, kind="stable")[:QUEUED_ROWS]
@@ -189,7 +190,7 @@ class AutoSets(Strategy):
             begun.news,
             model,
             dict(zip(rows.tolist(), doubts.tolist(), strict=True)),
-            dict(zip(rows.tolist(), best.tolist(), strict=True)),
+            dict(zip(rows.tolist(), _best(chances), strict=True)),
             dict(zip(given[worst].tolist(), wrong[worst].tolist(), strict=True)),
         )
 
@@ -231,6 +232,11 @@ class FindInSets(AutoSets):
 
 class RandomSets(Random):
     propagator = "stack"
+
+
+def _best(chances: Floats) -> list[list[int]]:
+    best: list[list[int]] = np.argsort(-chances, axis=1, kind="stable")[:, : auto.LIKELY].tolist()
+    return best
 
 
 def _first(queued: dict[int, float], free: Bools) -> tuple[int | None, float]:
