@@ -53,6 +53,7 @@ class Audit:
         # The class number of today for each of those at the freeze.
         self.classes_now = list(range(config.classes))
         self.merged: set[int] = set()  # Today's labels that have taken in another since then.
+        self._is_renumbered = False
         # While people could name any label at each draw, one that is added changes no earlier draw.
         # It is not the frozen label, so an answer with it disagrees. But where a row has several
         # labels, it sets the earlier answers aside. It also puts answers to a closed set in doubt.
@@ -138,7 +139,7 @@ class Audit:
 
     def serves(self, config: Configured) -> bool:
         """Whether it is a sequential audit for the goal in `config`, whose draws still count."""
-        is_sound = self.reason is None and not self.merged
+        is_sound = self.reason is None and not self._is_renumbered
         return self.start.size is None and is_sound and self._tests(config)
 
     def can_go_on(self, config: Configured) -> bool:
@@ -301,7 +302,7 @@ class Audit:
             sizes = Counter(config.relabel)
             self.merged = {config.relabel[number] for number in self.merged}
             self.merged |= {number for number, size in sizes.items() if size > 1}
-            kept = len(sizes)
+            kept, self._is_renumbered = len(sizes), True
         self._classes = config.classes
         self._allows_new_labels &= config.open_labels
         self._budget_now = config.budget
@@ -319,7 +320,7 @@ class Audit:
             self.void("The label that the audit is about was merged with another.")
         elif self.running and config.annotators != self.annotators:
             self.void("The option `annotators` changed during the audit.")
-        elif self.running and self.merged:
+        elif self.running and self._is_renumbered:
             self.void("Labels were merged during the audit.")
         elif self.running and self.start.size is None and not self._tests(config):
             self.void("The target or the confidence changed during the audit.")
