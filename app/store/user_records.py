@@ -68,7 +68,10 @@ def page(session: Session, after: int, limit: int, without: str) -> Sequence[Use
 
 
 def names(session: Session) -> dict[int, str]:
-    """Everyone's name as it is shown. An author's gets a mark while someone else has it too."""
+    """Everyone's name as it is shown. An author's gets a mark while someone else has it too.
+
+    Read this after the records that name people, since someone may join between two statements.
+    """
     users = session.execute(select(User.id, User.name, User.name_key, User.role).order_by(User.id))
     shown, accounts = {}, set()
     authors: dict[int, dict[int, str]] = defaultdict(dict)

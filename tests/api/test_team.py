@@ -1,5 +1,6 @@
 import pytest
 
+from app.store import user_records
 from tests.support.client import ok
 from tests.support.prepared import prepared_once
 from tests.support.samples import LABELS, blobs
@@ -105,3 +106,15 @@ def test_withdrawn_answers_are_asked_again(admin, pool, pair):
     assert (result["rows"], admin.pool(pool)["labeled"]) == (10, 0)
     assert sorted(careful.label(pool, TRUTH)) == sorted(spoiled)
     assert [row["final_label"] for row in admin.export(pool)] == TRUTH
+
+
+def test_someone_who_joins_while_the_team_is_read_has_a_name(admin, pool, monkeypatch):
+    members_of = user_records.members_of
+
+    def after_a_join(session, pool_id):
+        monkeypatch.setattr(user_records, "members_of", members_of)
+        admin.annotator("late", pool)
+        return members_of(session, pool_id)
+
+    monkeypatch.setattr(user_records, "members_of", after_a_join)
+    assert [it["name"] for it in ok(admin.get(f"/pools/{pool}/team"))["people"]] == ["late"]

@@ -107,7 +107,7 @@ def _files(session: Session, pool_id: int) -> Iterator[tuple[str, Iterable[bytes
     yield ArchivedPicture.FILE, (packed(ArchivedPicture, each, each.data) for each in pictures)
     log = of_pool(LogEntry, pool_id)
     yield ArchivedEvent.FILE, (packed(ArchivedEvent, each, each.arrays) for each in log)
-    names, ids = user_records.names(session), archive_records.author_ids(session, pool_id)
+    ids, names = archive_records.author_ids(session, pool_id), user_records.names(session)
     for kind, records in (
         (ArchivedAuthor, (ArchivedAuthor(id=id_, name=names[id_]) for id_ in ids)),
         (ArchivedQuery, of_pool(Query, pool_id, archive_records.IS_WORK)),

@@ -76,6 +76,7 @@ def _queue(context: Context, pool_id: int, wanted: RowState, window: Window) -> 
     ordered = sorted(rows)
     part, cursor = by_position(window, len(ordered))
     with context.database.session() as session:
+        queries = {row: query_records.of_row(session, pool_id, row) for row in ordered[part]}
         names = user_records.names(session)
         items = [
             OpenQuestion(
@@ -86,7 +87,7 @@ def _queue(context: Context, pool_id: int, wanted: RowState, window: Window) -> 
                         user_id=q.user_id,
                         user=names[q.user_id],
                     )
-                    for q in query_records.of_row(session, pool_id, row)
+                    for q in queries[row]
                     if q.answered_at is not None
                 ],
             )

@@ -61,9 +61,9 @@ class Team(BaseModel):
 def team(context: Context, pool_id: int) -> Team:
     pool = context.pools[pool_id]
     with context.database.session() as session:
-        responses, names = query_records.responses(session, pool_id), user_records.names(session)
+        responses = query_records.responses(session, pool_id)
         members = user_records.members_of(session, pool_id)
-        authors = user_records.author_ids(session)
+        names, authors = user_records.names(session), user_records.author_ids(session)
     by_user: dict[int, list[Query]] = {user: [] for user in members}
     for query in responses:
         by_user.setdefault(query.user_id, []).append(query)
