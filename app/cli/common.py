@@ -13,6 +13,13 @@ DataDir = Annotated[
     Path | None,
     typer.Option(help="The folder with the database.", show_default="fewlabel-data"),
 ]
+Vectors = Annotated[
+    Path | None, typer.Option(exists=True, dir_okay=False, help="Your own, as .npy.")
+]
+Probabilities = Annotated[
+    Path | None,
+    typer.Option(exists=True, dir_okay=False, help="A model's, as .npy: rows by labels."),
+]
 
 
 def read_settings(data_dir: Path | None = None) -> Settings:

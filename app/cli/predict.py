@@ -12,7 +12,7 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-from app.cli.common import read_settings
+from app.cli.common import Probabilities, Vectors, read_settings
 from app.definition.options import FileOptions, validated
 from app.errors import Invalid
 from app.tables.wording import counted
@@ -36,13 +36,8 @@ def predict(
     verbatim: Annotated[
         bool, typer.Option("--verbatim", help="Put no ' before a CSV cell such as =1+1.")
     ] = False,
-    vectors: Annotated[
-        Path | None, typer.Option(exists=True, dir_okay=False, help="Your own, as .npy.")
-    ] = None,
-    probabilities: Annotated[
-        Path | None,
-        typer.Option(exists=True, dir_okay=False, help="A model's, as .npy: rows by labels."),
-    ] = None,
+    vectors: Vectors = None,
+    probabilities: Probabilities = None,
     encoding: Annotated[
         str | None, typer.Option(help="Such as cp1252.", rich_help_panel=READING)
     ] = None,

@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from typer.core import TyperCommand
 
-from app.cli.common import read_settings
+from app.cli.common import Probabilities, Vectors, read_settings
 from app.definition.options import LIST_OPTIONS, PoolOptions, validated
 from app.errors import Invalid
 
@@ -55,13 +55,8 @@ def _with_pool_options(command: Callable[..., None]) -> Callable[..., None]:
 def simulate(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="As for an upload.")],
     truth_column: Annotated[str, typer.Option(help="The true labels. The learner never sees it.")],
-    vectors: Annotated[
-        Path | None, typer.Option(exists=True, dir_okay=False, help="Your own, as .npy.")
-    ] = None,
-    probabilities: Annotated[
-        Path | None,
-        typer.Option(exists=True, dir_okay=False, help="A model's, as .npy: rows by labels."),
-    ] = None,
+    vectors: Vectors = None,
+    probabilities: Probabilities = None,
     runs: Annotated[int, typer.Option(min=1, help="Each with the next seed.")] = 1,
     noise: Annotated[float, typer.Option(min=0, max=1, help="The chance of a wrong answer.")] = 0,
     votes: Annotated[

@@ -216,6 +216,10 @@ class Ledger:
         """These rows' standing answers, or UNKNOWN."""
         return np.where(self.sources[rows] == Source.HUMAN, self.known[rows], UNKNOWN)
 
+    def last_answers(self) -> Ints:
+        """Each row's standing answer, or else the one that an added label has set aside."""
+        return np.where(self.sources == Source.HUMAN, self.known, self.earlier)
+
     def state_of(self, row: int) -> RowState:
         if row in self.answers:
             return RowState.DISPUTED if row in self.disputed else RowState.ANSWERED

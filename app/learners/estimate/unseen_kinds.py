@@ -12,6 +12,7 @@ import numpy as np
 from app.arrays import UNKNOWN
 from app.learners.audit.sample import AUDIT
 from app.learners.ledger import Ledger
+from app.learners.wilson import wilson
 
 LEAST_ANSWERS = 10
 # The odds of a new kind among chosen rows, over those among random ones: as a rule, and at most.
@@ -27,7 +28,7 @@ class Unseen(NamedTuple):
 
 def unseen_share(ledger: Ledger) -> Unseen | None:
     """None while there are too few answers to tell."""
-    answers = np.where((answered := ledger.answered()) == UNKNOWN, ledger.earlier, answered)
+    answers = ledger.last_answers()
     rows = np.flatnonzero(answers != UNKNOWN)
     if len(rows) < LEAST_ANSWERS:
         return None
@@ -37,15 +38,8 @@ def unseen_share(ledger: Ledger) -> Unseen | None:
     draws = (ledger.draws.get(row) for row in rows.tolist())
     chosen = np.mean([not draw or not (draw.uniform or draw.strategy == AUDIT) for draw in draws])
     # The estimate's error varies about twice as much as a plain share would.
-    low, high = _wilson(float(lone), len(rows) / 2)
+    low, high = wilson(float(lone) * len(rows) / 2, len(rows) / 2, REACH)
     odds = np.array([CHOSEN_ODDS, MOST_CHOSEN_ODDS, 1]) ** chosen
     shares = np.array([min(lone, 1 - 1 / len(rows)), low, high])
     shares /= shares + (1 - shares) * odds
     return Unseen(*(shares * np.mean(standing == UNKNOWN)).tolist())
-
-
-def _wilson(share: float, count: float) -> tuple[float, float]:
-    pull = REACH**2 / count
-    spread = (pull * share * (1 - share) + pull**2 / 4) ** 0.5
-    low, high = ((share + pull / 2 + side * spread) / (1 + pull) for side in (-1, 1))
-    return max(low, 0), min(high, 1)

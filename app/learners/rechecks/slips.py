@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from math import sqrt
 from typing import NamedTuple
 
 from app.arrays import UNKNOWN
 from app.learners.knowledge import verdict_of
 from app.learners.ledger import Ledger
+from app.learners.wilson import wilson
 
 LEAST_CHECKS = 5  # Fewer checked answers than this give no estimate.
 REACH = 1.96  # The range is Wilson's interval at 95%.
@@ -71,7 +71,7 @@ class Slips:
         found, answers = self._totals[person, "wrong"] / _WHOLE, self._totals[person, "answers"]
         if checked < LEAST_CHECKS:
             return None
-        (low, high), (least, most) = _wilson(wrong, checked), _wilson(found, answers)
+        (low, high), (least, most) = wilson(wrong, checked, REACH), wilson(found, answers, REACH)
         error = max(wrong / checked, found / answers)
         return AnnotatorError(error, max(low, least), max(high, most))
 
@@ -109,9 +109,3 @@ def _checks(row: int, ledger: Ledger, audited: Collection[int]) -> list[Check]:
         Check(said.person, shared if verdict.disputed else float(not right), said.recheck in fair)
         for said, right in zip(answers, agrees, strict=True)
     ]
-
-
-def _wilson(cases: float, total: int) -> tuple[float, float]:
-    middle = (cases + REACH**2 / 2) / (total + REACH**2)
-    spread = REACH * sqrt(cases * (total - cases) / total + REACH**2 / 4) / (total + REACH**2)
-    return max(middle - spread, 0.0) if cases else 0.0, min(middle + spread, 1.0)

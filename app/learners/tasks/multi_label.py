@@ -5,13 +5,14 @@ of one label, or from a file with empty cells. Such a set never becomes whole. I
 has is merged with one that it leaves unsaid, both bits of the merged label are set in the list.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from app.arrays import UNKNOWN, Array, Bools, Floats, Ints
+from app.geometry.matrices import spans
 from app.learners.tasks.task import Task
 from app.learners.tasks.ticks import Ticks, blank, listed, ticked, unpacked
 
@@ -116,9 +117,8 @@ class MultiLabel(Task):
         is_said = ((ticks[..., 0, :] ^ ticks[..., 1, :]) == self._every_label).all(axis=-1)
         return np.asarray((is_said[answers] if are_many else is_said) & (answers != UNKNOWN))
 
-    def _blocks(self, sets: int) -> list[slice]:
-        size = max(_BLOCK_CELLS // (self.classes + 1), 1)
-        return [slice(start, start + size) for start in range(0, sets, size)]
+    def _blocks(self, sets: int) -> Iterable[slice]:
+        return spans(sets, max(_BLOCK_CELLS // (self.classes + 1), 1))
 
     @cached_property
     def _every_label(self) -> Array:

@@ -8,7 +8,6 @@ import math
 import re
 from collections.abc import Iterator
 from functools import partial
-from tokenize import TokenError
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -19,6 +18,7 @@ from app.definition.prepared import VECTORS
 from app.geometry.geometry import Space
 from app.services.archives.archive_format import ARRAYS, ArchivedPool, fitted_folders
 from app.services.archives.archive_zip import PIECE, ArchiveReader, damaged
+from app.tables.formats.npy import read_header
 from app.tables.wording import quoted
 
 _PLACE = re.compile(re.escape(ARRAYS) + r"([^/]+)/([^/\x00]{1,200})\.npy")
@@ -32,15 +32,9 @@ class Header(NamedTuple):
 
 def header_of(file: IO[bytes], size: int, place: str) -> Header:
     """Read up to the values of a `.npy`, which must be plain, and as many as it says."""
-    try:
-        is_first_version = npy_format.read_magic(file) == (1, 0)
-        shape, _, dtype = (
-            npy_format.read_array_header_1_0(file)
-            if is_first_version
-            else npy_format.read_array_header_2_0(file)
-        )
-    except (ValueError, SyntaxError, TypeError, TokenError) as error:
-        raise damaged(f"an array in {quoted(place)} is not a .npy") from error
+    if (header := read_header(file)) is None:
+        raise damaged(f"an array in {quoted(place)} is not a .npy")
+    shape, _, dtype = header
     if dtype.kind not in "biufSU" or not dtype.itemsize:
         raise damaged(f"{quoted(place)} holds objects, and pickles are never loaded")
     if min(shape, default=0) < 0 or math.prod(shape) * dtype.itemsize != size - file.tell():

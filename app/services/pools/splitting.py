@@ -61,8 +61,7 @@ def apply_split(
     """Take the old label off every row. Returns whether the pool has to be prepared anew."""
     state, ledger, label = change.state, change.state.history.ledger, parts[0]
     state.rebuild_learner()
-    standing = np.where((answered := ledger.answered()) == UNKNOWN, ledger.earlier, answered)
-    rows = _rows(ledger.task.has(standing, label))
+    rows = _rows(ledger.task.has(ledger.last_answers(), label))
     again, revised = set(rows.tolist()), set[int]()
     for query in list(state.queries):
         chosen = Chosen.kept_in(query, state.definition.labels)

@@ -16,6 +16,7 @@ from app.definition.pool_definition import Blocks, PoolDefinition
 from app.errors import Conflict, on_disk
 from app.geometry.inputs import Progress
 from app.learners.labeling import Labeling
+from app.runtime.owner import PoolOwner
 from app.services.context import Context
 from app.services.pools import stored_rows
 from app.services.results import current_labels, export_details
@@ -37,29 +38,45 @@ def labeled_pool(
     pool = context.pools[pool_id]
     if format == "xlsx" and pool.read(lambda state: state.status) == "ready":
         check_fits_excel(pool.definition.table)  # The labeling of so many rows takes a while.
-    if detailed:
-        found, details = export_details.with_details(pool, latest)
-    else:
-        found, details = current_labels.exportable(context.database, pool, latest), None
-    definition = found.definition
-    finals = finals_of(definition, found.labeling, found.certified, details)
-    pending = max(pool.definition.table.rows - definition.table.rows, 0)
-
-    def check_rows() -> None:
-        if pool.definition.undone_appends != definition.undone_appends:
-            raise Conflict("Rows were removed from the pool meanwhile. Download it again.")
+    definition, finals, pending = labeled_now(context, pool, latest, detailed)
 
     def blocks() -> Iterator[Block]:
         for block in stored_rows.blocks(context.database, pool_id, definition):
-            check_rows()
+            check_rows_stay(pool, definition)
             yield block
 
     if format != "xlsx":
         return as_text(definition.table, blocks(), finals, format, verbatim), pending
     stored = partial(stored_blocks, context.settings, pool_id, definition)
     chunks = as_workbook(context, definition.table, stored, finals)
-    check_rows()
+    check_rows_stay(pool, definition)
     return chunks, pending
+
+
+def labeled_now(
+    context: Context, pool: PoolOwner, latest: bool, detailed: bool
+) -> tuple[PoolDefinition, Finals, int]:
+    """What every form of the export holds, and how many appended rows it lacks."""
+    if detailed:
+        found, details = export_details.with_details(pool, latest)
+    else:
+        found, details = current_labels.exportable(context.database, pool, latest), None
+    definition = found.definition
+    finals = finals_of(definition, found.labeling, found.certified, details)
+    return definition, finals, max(pool.definition.table.rows - definition.table.rows, 0)
+
+
+def check_rows_stay(pool: PoolOwner, exported: PoolDefinition) -> None:
+    if pool.definition.undone_appends != exported.undone_appends:
+        raise Conflict("Rows were removed from the pool meanwhile. Download it again.")
+
+
+def for_worker(finals: Finals, rows: int, beside: Path) -> Finals:
+    """The same, with any details in a file next to this one, for another process to read."""
+    if finals.details is None:
+        return finals
+    chunks = export_details.in_chunks(finals.details, rows)
+    return replace(finals, details=DetailFile.of(beside.with_name("details"), chunks))
 
 
 def stored_blocks(settings: Settings, pool_id: int, definition: PoolDefinition) -> Iterator[Block]:
@@ -124,10 +141,7 @@ def as_workbook(context: Context, table: Table, blocks: Blocks, finals: Finals) 
     check_fits_excel(table, len(finals.columns))
 
     def write(path: Path) -> None:
-        sent = finals
-        if finals.details is not None:
-            chunks = export_details.in_chunks(finals.details, table.rows)
-            sent = replace(finals, details=DetailFile.of(path.with_name("details"), chunks))
+        sent = for_worker(finals, table.rows, path)
         context.read_in_worker(partial(_write_workbook, table, blocks, sent, path))
 
     return written_to_file(context, write)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -11,12 +10,11 @@ from app.definition.pool_definition import PoolDefinition
 from app.errors import Conflict
 from app.geometry.inputs import Progress
 from app.services.context import Context
-from app.services.results import current_labels, export_details, exports
+from app.services.results import exports
 from app.settings import Settings
 from app.store import row_blocks
 from app.store.database import Database
 from app.store.schema import RowPicture
-from app.tables.detail_columns import DetailFile
 from app.tables.feature_values import pixel_png
 from app.tables.labeled_rows import LabeledRows
 from app.tables.table import Picture
@@ -30,29 +28,18 @@ def labeled_for_tool(
     """Like `exports.labeled_pool`. A worker writes the whole file before this returns."""
     pool = context.pools[pool_id]
     _check_suits(pool.definition, format)
-    if detailed:
-        found, details = export_details.with_details(pool, latest)
-    else:
-        found, details = current_labels.exportable(context.database, pool, latest), None
-    definition, settings = found.definition, context.settings
-    table, names = definition.table, definition.labels.names
-    finals = exports.finals_of(definition, found.labeling, found.certified, details)
-    pending = max(pool.definition.table.rows - table.rows, 0)
+    definition, finals, pending = exports.labeled_now(context, pool, latest, detailed)
 
     def write(path: Path) -> None:
-        stored = details and DetailFile.of(
-            path.with_name("details"), export_details.in_chunks(details, table.rows)
-        )
         rows = LabeledRows(
-            table=table,
-            blocks=partial(exports.stored_blocks, settings, pool_id, definition),
-            pictures=partial(_pictures, settings, pool_id, definition),
-            finals=replace(finals, details=stored),
-            labels=names,
+            table=definition.table,
+            blocks=partial(exports.stored_blocks, context.settings, pool_id, definition),
+            pictures=partial(_pictures, context.settings, pool_id, definition),
+            finals=exports.for_worker(finals, definition.table.rows, path),
+            labels=definition.labels.names,
         )
         context.read_in_worker(partial(_write, format, verbatim, rows, path))
-        if pool.definition.undone_appends != definition.undone_appends:
-            raise Conflict("Rows were removed from the pool meanwhile. Download it again.")
+        exports.check_rows_stay(pool, definition)
 
     return exports.written_to_file(context, write), pending
 

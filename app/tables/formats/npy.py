@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 from tokenize import TokenError
+from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy_format
@@ -20,18 +21,22 @@ _CURE = "Save an array of numbers, one row per item, with numpy.save."
 _LARGEST = float(np.finfo(np.float32).max)
 
 
+def read_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]] | None:
+    """The shape, whether the order is Fortran's, and the type. None if the file is no `.npy`."""
+    try:
+        if npy_format.read_magic(file) == (1, 0):
+            return npy_format.read_array_header_1_0(file)
+        return npy_format.read_array_header_2_0(file)
+    except (ValueError, SyntaxError, TypeError, TokenError):
+        return None
+
+
 def open_array(path: Path, limits: Limits) -> Array:
     """The array, mapped from disk, once its header has been checked against the file."""
     with path.open("rb") as file:
-        try:
-            is_first_version = npy_format.read_magic(file) == (1, 0)
-            shape, is_fortran, dtype = (
-                npy_format.read_array_header_1_0(file)
-                if is_first_version
-                else npy_format.read_array_header_2_0(file)
-            )
-        except (ValueError, SyntaxError, TypeError, TokenError):
-            raise Invalid(f"The file is not a .npy array. {_CURE}") from None
+        if (header := read_header(file)) is None:
+            raise Invalid(f"The file is not a .npy array. {_CURE}")
+        shape, is_fortran, dtype = header
         start = file.tell()
     if dtype.kind not in "biuf":
         raise Invalid(f"The array holds {dtype.name} values, not plain numbers. {_CURE}")
