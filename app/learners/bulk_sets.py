@@ -19,7 +19,7 @@ def ticked_in_bulk(history: History, rows: Ints, ticks: Ticks) -> list[Event]:
     given = np.where(ledger.bulk[rows] == UNKNOWN, ledger.imported[rows], ledger.bulk[rows])
     ticks = over(ticks, task.ticks_of(given))
     task, answers = task.listing(ticks)
-    said = over(task.ticks_of(ledger.earlier[rows]), ticks)
+    said = over(task.ticks_of(ledger.aside.answers[rows]), ticks)
     for audit in history.audits:
         if audit.reason is None:
             task, _ = task.listing(over(said, task.ticks_of(audit.frozen.machine[rows])))

@@ -33,8 +33,9 @@ from app.learners.knowledge import (
     standing_labels,
     verdict_of,
 )
-from app.learners.partial_labels import PartialLabels, rounds_of, split_by_age
+from app.learners.partial_labels import PartialLabels
 from app.learners.rechecks.recheck_book import RecheckBook
+from app.learners.set_aside import SetAside, split_by_age
 from app.learners.tasks import DEFAULT_TASK, task_named
 from app.learners.tasks.multi_label import MultiLabel
 from app.learners.tasks.task import Task
@@ -61,12 +62,7 @@ class Ledger:
         self._preparation = 0
         # What each person says of a row, oldest first.
         self.opinions: dict[int, tuple[Opinion, ...]] = {}
-        # Where a row has several labels, what people said before a label was added. It no longer
-        # settles the row, which may be asked anew. The array has the answer that stood last.
-        self.earlier_opinions: dict[int, tuple[Opinion, ...]] = {}
-        self.earlier: Ints = np.empty(0, np.int32)
-        self.earlier_changes = 0  # how many times such an answer was taken back or corrected
-        self._earlier_rounds = 0  # how many times such rows were answered
+        self.aside = SetAside()  # what they said before a label was added
         self._with_skips: set[int] = set()  # the rows that have a skip among their opinions
         self.ruled: set[int] = set()  # the rows that have a ruling among them
         self.rechecks = RecheckBook()
@@ -149,12 +145,12 @@ class Ledger:
     @property
     def labeled(self) -> int:
         """How many rows were answered. One that was asked anew for an added label counts again."""
-        return len(self.answers) + self._earlier_rounds
+        return len(self.answers) + self.aside.rounds
 
     @property
     def turns(self) -> int:
         """How many rows were asked, with those whose answers an added label has set aside."""
-        return len(self.draws) + self._earlier_rounds
+        return len(self.draws) + self.aside.rounds
 
     @property
     def growth(self) -> Growth:
@@ -193,13 +189,13 @@ class Ledger:
         if not isinstance(task := self.task, MultiLabel):
             return None
         layers = {Source.IMPORTED: self.imported, Source.BULK: self.bulk}
-        is_said = np.maximum.reduce([self.earlier, *layers.values()]) != UNKNOWN
+        is_said = np.maximum.reduce([self.aside.answers, *layers.values()]) != UNKNOWN
         rows = np.flatnonzero(
             is_said & ((self.given() if under_answers else self.known) == UNKNOWN)
         )
         given, sources = standing_labels({source: each[rows] for source, each in layers.items()})
-        sources[self.earlier[rows] != UNKNOWN] = Source.HUMAN
-        ticks = over(task.ticks_of(self.earlier[rows]), task.ticks_of(given))
+        sources[self.aside.answers[rows] != UNKNOWN] = Source.HUMAN
+        ticks = over(task.ticks_of(self.aside.answers[rows]), task.ticks_of(given))
         return PartialLabels(rows, ticks, sources)
 
     def listing(self, task: Task) -> list[Event]:
@@ -210,7 +206,7 @@ class Ledger:
         return [SetsListed(task.sets[len(self.task.sets) :])]
 
     def all_opinions(self, row: int) -> tuple[Opinion, ...]:
-        return self.earlier_opinions.get(row, ()) + self.opinions.get(row, ())
+        return self.aside.opinions.get(row, ()) + self.opinions.get(row, ())
 
     def answered(self, rows: Ints | slice = slice(None)) -> Ints:
         """These rows' standing answers, or UNKNOWN."""
@@ -218,7 +214,7 @@ class Ledger:
 
     def last_answers(self) -> Ints:
         """Each row's standing answer, or else the one that an added label has set aside."""
-        return np.where(self.sources == Source.HUMAN, self.known, self.earlier)
+        return np.where(self.sources == Source.HUMAN, self.known, self.aside.answers)
 
     def state_of(self, row: int) -> RowState:
         if row in self.answers:
@@ -267,7 +263,7 @@ class Ledger:
         return events
 
     def _hear(self, row: int, opinions: tuple[Opinion, ...]) -> None:
-        opinions = self._set_earlier_aside(row, opinions)
+        opinions = self._set_aside(row, opinions)
         self.rechecks.hear(row, self.opinions.get(row, ()), opinions)
         if not self.fallible:
             self.rechecks.give_up(row)
@@ -278,33 +274,23 @@ class Ledger:
         has_skip = any(opinion.answer == UNKNOWN for opinion in opinions)
         (self._with_skips.add if has_skip else self._with_skips.discard)(row)
 
-    def _set_earlier_aside(self, row: int, opinions: tuple[Opinion, ...]) -> tuple[Opinion, ...]:
+    def _set_aside(self, row: int, opinions: tuple[Opinion, ...]) -> tuple[Opinion, ...]:
         """Keep what was said before a label was added, and return the other opinions."""
         if not isinstance(task := self.task, MultiLabel):
             return opinions
         old, current = split_by_age(opinions, task)
-        if old != (before := self.earlier_opinions.get(row, ())):
-            self._earlier_rounds -= len(rounds_of(before, task))
-            self._keep_earlier(row, old, task)
+        if old != self.aside.opinions.get(row, ()):
+            self.aside.keep(row, old, task, self.fallible)
             self._refresh_row(row)
-            self.earlier_changes += 1
+            self.aside.revisions += 1
         return current
-
-    def _keep_earlier(self, row: int, old: tuple[Opinion, ...], task: MultiLabel) -> None:
-        rounds = rounds_of(old, task)
-        self._earlier_rounds += len(rounds)
-        self.earlier[row] = verdict_of(rounds[-1] if old else (), task, self.fallible).answer
-        self.earlier_opinions[row] = old
-        if not old:
-            del self.earlier_opinions[row]
 
     def _unsettle(self, task: MultiLabel) -> None:
         """Sort all opinions anew, now that labels were added or merged."""
-        said = {row: self.all_opinions(row) for row in (*self.earlier_opinions, *self.opinions)}
-        self._earlier_rounds = 0
+        said = {row: self.all_opinions(row) for row in (*self.aside.opinions, *self.opinions)}
         for row, opinions in said.items():
             old, current = split_by_age(opinions, task)
-            self._keep_earlier(row, old, task)
+            self.aside.keep(row, old, task, self.fallible)
             if current != self.opinions.get(row, ()):
                 self.rechecks.close(row)
                 self._hear(row, opinions)
@@ -343,10 +329,7 @@ class Ledger:
         self.checkable[row] = self.checks_imported and is_imported and row not in self.draws
 
     def _configure(self, event: Configured) -> None:
-        added = np.full(max(event.rows - self.rows, 0), UNKNOWN, np.int32)
-        self.imported = np.concatenate([self.imported[: event.rows], added])
-        self.bulk = np.concatenate([self.bulk[: event.rows], added])
-        self.earlier = np.concatenate([self.earlier[: event.rows], added])
+        self._resize(event.rows)
         if event.task != self._task_name:
             self.task, self._task_name = task_named(event.task), event.task
         self.task, renumbering = self.task.after(event.classes, event.relabel)
@@ -365,11 +348,7 @@ class Ledger:
             for row in list(self.rechecks.open):
                 self.rechecks.give_up(row)
         if event.rows < self.rows:
-            # An append was undone, which is refused once anyone has an opinion on one of its rows.
-            self.draws = {row: draw for row, draw in self.draws.items() if row < event.rows}
-            self.open.intersection_update(self.draws)
-            self.skipped.intersection_update(self.draws)
-            self.rechecks.forget_rows_from(event.rows)
+            self._forget_rows_from(event.rows)
         if renumbering is not None:
             self._relabel(renumbering)
         has_other_labels = renumbering is not None or event.classes != self.classes
@@ -385,11 +364,24 @@ class Ledger:
         self.rows, self.classes, self._preparation = event.rows, event.classes, event.preparation
         self._refresh_all()
 
+    def _resize(self, rows: int) -> None:
+        added = np.full(max(rows - self.rows, 0), UNKNOWN, np.int32)
+        self.imported = np.concatenate([self.imported[:rows], added])
+        self.bulk = np.concatenate([self.bulk[:rows], added])
+        self.aside.answers = np.concatenate([self.aside.answers[:rows], added])
+
+    def _forget_rows_from(self, first: int) -> None:
+        """An append was undone, which is refused once anyone has an opinion on one of its rows."""
+        self.draws = {row: draw for row, draw in self.draws.items() if row < first}
+        self.open.intersection_update(self.draws)
+        self.skipped.intersection_update(self.draws)
+        self.rechecks.forget_rows_from(first)
+
     def _relabel(self, new: list[int]) -> None:
         self.renumbering = new
         self.imported, self.bulk = relabeled(self.imported, new), relabeled(self.bulk, new)
         self.answers = {row: new[label] for row, label in self.answers.items()}
-        for said in (self.opinions, self.earlier_opinions):
+        for said in (self.opinions, self.aside.opinions):
             said.update({row: renumbered(opinions, new) for row, opinions in said.items()})
         self.draws = {
             row: draw if draw.prediction is None else replace(draw, prediction=new[draw.prediction])
@@ -400,7 +392,7 @@ class Ledger:
         """A set stands only if it is whole, and no earlier answer speaks against it."""
         imported, bulk = self.imported[rows], self.bulk[rows]
         if isinstance(task := self.task, MultiLabel):
-            given, earlier = np.where(bulk == UNKNOWN, imported, bulk), self.earlier[rows]
+            given, earlier = np.where(bulk == UNKNOWN, imported, bulk), self.aside.answers[rows]
             stands = given != UNKNOWN
             stands[stands] = task.is_whole(given[stands])
             both = stands & (earlier != UNKNOWN)

@@ -2,10 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from app.arrays import UNKNOWN, Ints
-from app.learners.knowledge import Opinion
 from app.learners.tasks.multi_label import MultiLabel
 from app.learners.tasks.ticks import Ticks, over, unpacked
 
@@ -32,27 +29,3 @@ class PartialLabels(NamedTuple):
             over(self.ticks[is_guessed], task.ticks_of(answers[rows]))
         )
         return task, answers
-
-
-def split_by_age(
-    opinions: tuple[Opinion, ...], task: MultiLabel
-) -> tuple[tuple[Opinion, ...], tuple[Opinion, ...]]:
-    """The opinions from before a label was added, and the others. Old skips go with old answers."""
-    answers = np.array([opinion.answer for opinion in opinions], np.int32)
-    is_old = ~task.is_whole(answers) & (answers != UNKNOWN)
-    if not is_old.any():
-        return (), opinions
-    is_old |= (answers == UNKNOWN) & (np.arange(len(answers)) < np.flatnonzero(is_old)[-1])
-    return (
-        tuple(opinion for opinion, old in zip(opinions, is_old, strict=True) if old),
-        tuple(opinion for opinion, old in zip(opinions, is_old, strict=True) if not old),
-    )
-
-
-def rounds_of(old: tuple[Opinion, ...], task: MultiLabel) -> list[list[Opinion]]:
-    """A row's old answers, grouped by the labels that there were then, oldest first."""
-    rounds: dict[int, list[Opinion]] = {}
-    for opinion in old:
-        if opinion.answer != UNKNOWN:
-            rounds.setdefault(len(task.unsaid(opinion.answer)), []).append(opinion)
-    return [rounds[unsaid] for unsaid in sorted(rounds, reverse=True)]

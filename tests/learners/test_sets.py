@@ -64,7 +64,10 @@ def test_an_answer_from_before_a_label_is_paid_for_and_can_still_be_undone():
     history.apply(*ledger.consequences(5))
     history.apply(configured(classes=4))
     assert (ledger.answers, ledger.spent, ledger.available[5]) == ({}, 1, True)
-    assert (ledger.partial().rows.tolist(), ledger.task.unsaid(ledger.earlier[5])) == ([5], [3])
+    assert (ledger.partial().rows.tolist(), ledger.task.unsaid(ledger.aside.answers[5])) == (
+        [5],
+        [3],
+    )
     history.apply(OpinionsChanged(5, []))
     assert (ledger.spent, len(ledger.partial().rows)) == (0, 0)
 

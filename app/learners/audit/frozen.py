@@ -35,7 +35,7 @@ class Frozen:
         # ticked, where a row has several. Only a set that the log lists can be followed.
         self.machine = start.labels
         self.guesses, self.is_lost = Guesses(start.labels, start.confidence), False
-        self._earlier_changes = ledger.earlier_changes
+        self._revisions = ledger.aside.revisions
         self.at_first = self._under_answers()
         self.labels = self.at_first.labels  # A merge renumbers these, and leaves `at_first`.
         # With trusted annotators, answered rows are never drawn. Nor are open and skipped ones,
@@ -62,7 +62,7 @@ class Frozen:
                 (self._changed.add if differs else self._changed.discard)(row)
             case BulkLabeled() | Imported() | Configured(relabel=list()):
                 self._follow_given()
-            case OpinionsChanged() if self._earlier_changes != self._ledger.earlier_changes:
+            case OpinionsChanged() if self._revisions != self._ledger.aside.revisions:
                 self._follow_given()
 
     def relabel(self, new: list[int]) -> None:
@@ -156,10 +156,8 @@ class Frozen:
         ledger = self._ledger
         machine = replace(self.guesses, labels=self.machine, task=ledger.task)
         guesses = under_ticks(machine, ledger.task, ledger.partial(under_answers=True))
-        self._earlier_changes, self.is_lost = (
-            ledger.earlier_changes,
-            guesses.task is not ledger.task,
-        )
+        self._revisions = ledger.aside.revisions
+        self.is_lost = guesses.task is not ledger.task
         if not self.is_lost:
             self.guesses = guesses
             self._find_uncovered()

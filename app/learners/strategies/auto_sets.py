@@ -168,9 +168,9 @@ class AutoSets(Strategy):
     def _unseen(self) -> Bools:
         """The available rows, less those that were answered before a label was added."""
         ledger = self.ledger
-        if not ledger.earlier_opinions:
+        if not ledger.aside.opinions:
             return ledger.available
-        return np.asarray(ledger.available & (ledger.earlier == UNKNOWN))
+        return np.asarray(ledger.available & (ledger.aside.answers == UNKNOWN))
 
     def _fit(self, begun: Begun, last: SetModel | None, rng: np.random.Generator) -> Queued:
         """This runs in another thread, so it reads nothing of the strategy that can change."""

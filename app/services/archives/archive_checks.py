@@ -134,7 +134,7 @@ def _check_queries(
     ledger = history.ledger
     unmatched = Counter(
         (row, said.person, _set_in_log(ledger.task, said.answer))
-        for row in ledger.opinions.keys() | ledger.earlier_opinions.keys()
+        for row in ledger.opinions.keys() | ledger.aside.opinions.keys()
         for said in ledger.all_opinions(row)
     )
     for number, query in enumerate(archive.lines(ArchivedQuery), start=1):

@@ -21,7 +21,7 @@ def make_room(change: Change, query: QueryRecord) -> None:
         if query.recheck
         else query.row in ledger.answers
     )
-    is_paid |= query.state == "answered" and query.row in ledger.earlier_opinions
+    is_paid |= query.state == "answered" and query.row in ledger.aside.opinions
     if budget is None or is_paid:
         return
     leases = [q for q in change.state.queries.open.values() if q.expires_at > now]

@@ -111,7 +111,7 @@ def _copy(state: PoolState, loop: Loop) -> _Copy:
         loop.geometry,
         ledger.task,
         known,
-        ledger.available & (ledger.earlier == UNKNOWN),
+        ledger.available & (ledger.aside.answers == UNKNOWN),
         ledger.growth,
         ledger.is_growing,
         unseen_share(ledger),
