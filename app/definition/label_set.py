@@ -8,6 +8,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from app.errors import Conflict, Invalid, NotFound
+from app.limits import Limits
 from app.tables.known_labels import Spelled, label_key
 from app.tables.wording import listed, quoted
 
@@ -189,3 +190,18 @@ class LabelSet(BaseModel):
                     "Choose another name, or merge the two."
                 )
         return cls(labels=labels)
+
+
+def checked_labels(names: list[str], limits: Limits) -> list[str]:
+    if len(names) > limits.max_labels:
+        raise limits.refusal("max_labels", "There are too many labels")
+    if len(names) == 1 and ("," in names[0] or ";" in names[0]):
+        raise Invalid(
+            f"{names[0]!r} would be the pool's only label. Give each label in a field of its own."
+        )
+    seen: set[str] = set()
+    for name in names:
+        if label_key(name) in seen:
+            raise Invalid(f"The label {name!r} is given twice, case aside. Give it once.")
+        seen.add(label_key(name))
+    return names

@@ -1,37 +1,28 @@
-"""What a pool is made of, apart from its rows and its log, and whether that fits together."""
+"""What a pool is made of, apart from its rows and its log, and what follows from that."""
 
-import secrets
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, Self, TypeAlias
 
-import numpy as np
 from pydantic import BaseModel, field_validator
 
-from app.arrays import UNKNOWN
-from app.definition.known_sets import Known, sets_in_column, sets_in_ticks
 from app.definition.label_set import LabelSet
+from app.definition.option_checks import check_multi_label, check_open_labels, check_what_is_known
 from app.definition.options import PoolOptions, validated
 from app.definition.predictors import Predictor
 from app.errors import Invalid
 from app.geometry.inputs import Recipe, check_recipe
 from app.geometry.label_points import SOUGHT_WORDS, wording
-from app.learners.events import Configured, Event, Named, Predicted
+from app.learners.events import Configured
 from app.learners.propagators import propagator_named
 from app.learners.shape import Shape
 from app.learners.strategies import strategy_named
 from app.learners.tasks import DEFAULT_TASK, MULTI_LABEL, task_named
 from app.learners.tasks.task import Task
-from app.limits import Limits
-from app.tables.known_labels import Spelled, column_labels, label_key
-from app.tables.label_lists import names_in
+from app.tables.known_labels import label_key
 from app.tables.layout import (
     Layout,
-    find_known,
-    find_models,
-    obvious_label_column,
     plan_layout,
 )
-from app.tables.model_columns import places_of
 from app.tables.table import Block, Table
 from app.tables.wording import listed, quoted
 
@@ -142,10 +133,9 @@ class PoolDefinition(BaseModel):
         A search reads only the label that it looks for.
         """
         labels, sought = self.labels.labels, self.sought
-        if self.separator is not None:
-            wordings, least = [wording(label.name, label.description) for label in labels], 1
-        elif sought is None:
-            wordings, least = [wording(label.name, label.description) for label in labels], 2
+        if self.separator is not None or sought is None:
+            wordings = [wording(label.name, label.description) for label in labels]
+            least = 2 if self.separator is None else 1
         else:
             wordings, least = [""] * len(labels), 1
             label = labels[sought]
@@ -166,7 +156,7 @@ class PoolDefinition(BaseModel):
 
     @property
     def features(self) -> object:
-        """Equal for two setups that are prepared alike."""
+        """Equal for two definitions that are prepared alike."""
         used = [column.role == "feature" and column.kind for column in self.layout.columns]
         options = self.options
         return (
@@ -190,9 +180,9 @@ class PoolDefinition(BaseModel):
     def configured(self, preparation: int = 0, relabel: list[int] | None = None) -> Configured:
         """The learner's settings with every default filled in. Refuses a method that cannot fit."""
         options = self.options
-        self._check_for_open_labels()
+        check_open_labels(options, self.labels, self.task_name)
         if self.separator is not None:
-            self._check_for_sets(self.separator)
+            check_multi_label(options, self.labels, self.separator)
         elif options.find is not None and len(self.labels) < 2:
             raise Invalid(
                 "`find` needs a second label, for the rows that are not wanted. "
@@ -204,7 +194,7 @@ class PoolDefinition(BaseModel):
         propagator = options.propagator or strategy.propagator
         if propagator != strategy.propagator:
             propagator_named(propagator).check(self.shape)
-        self._check_what_is_known(propagator)
+        check_what_is_known(options, self.layout, self.predictors, propagator)
         return Configured(
             rows=self.table.rows,
             classes=len(self.labels),
@@ -228,171 +218,3 @@ class PoolDefinition(BaseModel):
             preparation=preparation,
             relabel=relabel,
         )
-
-    def _check_for_open_labels(self) -> None:
-        options = self.options
-        if not options.open_labels:
-            if not self.labels:
-                raise Invalid(
-                    "The pool has no labels yet. Add one before you turn open_labels off."
-                )
-            return
-        cure = "Turn open_labels off once the labels are known"
-        if options.find is not None:
-            raise Invalid(f"`find` cannot serve a pool with open_labels. {cure}, or remove `find`.")
-        if options.llm_rows:
-            raise Invalid(
-                f"The LLM chooses among fixed labels, so it cannot serve a pool with open_labels. "
-                f"{cure}, or set llm_rows to 0."
-            )
-        if not strategy_named(options.strategy, self.task_name).follows_new_labels:
-            raise Invalid(
-                f"The strategy {options.strategy} needs fixed labels, so it cannot serve a pool "
-                f"with open_labels. {cure}, or choose auto."
-            )
-
-    def _check_for_sets(self, separator: str) -> None:
-        options = self.options
-        if options.propagator not in (None, "stack"):
-            propagator_named(options.propagator)
-            raise Invalid(
-                f"The propagator {options.propagator} gives each row one label, so it cannot serve "
-                "a pool with multi_label. Choose stack."
-            )
-        if options.representation == "guided":
-            raise Invalid(
-                "representation=guided needs one label a row, so it cannot serve a pool with "
-                "multi_label. Use representation=auto."
-            )
-        if options.llm_rows:
-            raise Invalid(
-                "The LLM is asked for one label a row, so it cannot serve a pool with multi_label. "
-                "Set llm_rows to 0, and give a model's labels as prediction_column."
-            )
-        for name in self.labels.names:
-            if names_in(f"{name}{separator}{name}", separator) != [name, name]:
-                raise Invalid(
-                    f"The label {quoted(name)} would not be told from a list of labels with "
-                    f"{quoted(separator)} between them. Rename it, or set another label_separator."
-                )
-
-    def _check_what_is_known(self, propagator: str) -> None:
-        options = self.options
-        if self.predictors and propagator != "stack":
-            what = "prediction_column" if self.layout.models else "probabilities"
-            raise Invalid(
-                f"Only the propagator stack reads another model's predictions, and this pool's "
-                f"would be {propagator}. Set propagator to stack, or do without {what}."
-            )
-        if options.check_imported and not self.layout.label_places:
-            raise Invalid(
-                "check_imported has no labels to check. Name a label_column, "
-                "or turn check_imported off."
-            )
-        if options.check_imported and options.find is not None:
-            raise Invalid(
-                "A pool that looks for one label does not check known labels. "
-                "Turn check_imported off, or remove `find`."
-            )
-        if options.check_imported and options.strategy != "auto":
-            raise Invalid(
-                f"Only the strategy auto checks known labels, and {options.strategy} does not. "
-                "Set strategy to auto, or turn check_imported off."
-            )
-
-
-def first_labels(
-    table: Table, blocks: Blocks, options: PoolOptions, limits: Limits
-) -> tuple[PoolOptions, list[str], Known]:
-    """The labels of a new pool, and what each row came with.
-
-    If the options name no labels at all, those that are returned import another tool's.
-    """
-    obvious = obvious_label_column(table)
-    has_role = obvious in [*(options.ignore_columns or []), *(options.feature_columns or [])]
-    of_models = places_of(find_models(table, options.columns))
-    has_role |= obvious in [table.columns[at] for at in of_models]
-    if not options.labels and options.label_column is None and not has_role:
-        options = options.model_copy(update={"label_column": obvious})
-    given, separator = options.labels or [], options.separator
-    where = find_known(table, options.label_column, options.columns, given, options.multi_label)
-    return options, *labels_in(blocks, table, *where, Spelled(given), separator, limits)
-
-
-def labels_in(
-    blocks: Blocks,
-    table: Table,
-    column: int | None,
-    ticks: Mapping[int, str],
-    given: Spelled,
-    separator: str | None,
-    limits: Limits,
-) -> tuple[list[str], Known]:
-    """The labels, which are those given or else those found, and what each row has of them."""
-    if ticks:
-        return sets_in_ticks(blocks(), table, ticks, given, limits)
-    if column is None:
-        return given.names, Known.nothing(table.rows)
-    if separator is not None:
-        return sets_in_column(blocks(), table, column, separator, given, limits)
-    names, found = column_labels(blocks(), table, column, list(given.spellings), limits)
-    if not given.names:
-        return names, Known(found)
-    return given.names, Known(np.array([*given.spellings.values(), UNKNOWN], np.int32)[found])
-
-
-def first_definition(
-    table: Table, blocks: Blocks, options: PoolOptions, dimensions: int | None, limits: Limits
-) -> tuple[PoolDefinition, Known]:
-    """The definition of a new pool, and what each row came with."""
-    checked_labels(options.labels or [], limits)
-    options, labels, known = first_labels(table, blocks, options, limits)
-    if not labels and not options.open_labels:
-        raise Invalid(
-            "The pool has no labels. Give each in a `labels` field, name a `label_column` that "
-            "holds some, or set open_labels to find them on the way."
-        )
-    seed = secrets.randbelow(2**31) if options.seed is None else options.seed
-    definition = PoolDefinition(
-        options=options.model_copy(update={"labels": None, "label_descriptions": {}, "seed": seed}),
-        labels=LabelSet().with_added(labels).with_descriptions(options.label_descriptions),
-        table=table,
-        layout=plan_layout(
-            table, options.columns, labels, dimensions is not None, None, options.separator
-        ),
-        vector_dimensions=dimensions,
-        task_name=MULTI_LABEL if options.multi_label else DEFAULT_TASK,
-    )
-    definition.check_recipe(has_known_labels=bool(np.any(known.labels != UNKNOWN)))
-    return definition.with_labels(definition.labels), known
-
-
-def opening(
-    definition: PoolDefinition, known: Known, hints: Sequence[Predicted | Named] = ()
-) -> list[Event]:
-    """The start of a new pool's log."""
-    return [definition.configured(), *filter(None, [known.imported()]), *hints]
-
-
-def known_labels(definition: PoolDefinition, table: Table, blocks: Blocks, limits: Limits) -> Known:
-    """What each row of `table` has in the pool's columns of labels."""
-    where, given = (
-        (definition.layout.label_column, definition.layout.tick_columns),
-        definition.labels.spelled,
-    )
-    return labels_in(blocks, table, *where, given, definition.separator, limits)[1]
-
-
-def checked_labels(names: list[str], limits: Limits) -> list[str]:
-    if len(names) > limits.max_labels:
-        raise limits.refusal("max_labels", "There are too many labels")
-    if len(names) == 1 and ("," in names[0] or ";" in names[0]):
-        raise Invalid(
-            f"{names[0]!r} would be the pool's only label. Give each label in a field of its own."
-        )
-    seen: set[str] = set()
-    for name in names:
-        if label_key(name) in seen:
-            raise Invalid(f"The label {name!r} is given twice, case aside. Give it once.")
-        seen.add(label_key(name))
-    return names

@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from app.arrays import UNKNOWN
+from app.definition.new_pool import first_definition
 from app.definition.options import PoolOptions
-from app.definition.pool_definition import first_definition
 from app.errors import Invalid
 from app.learners.tasks.multi_label import MultiLabel
 from app.limits import Limits

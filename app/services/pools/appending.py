@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from app.arrays import UNKNOWN
+from app.definition.file_labels import known_labels
 from app.definition.known_sets import Known
 from app.definition.options import FileOptions
-from app.definition.pool_definition import BeforeAppend, PoolDefinition, known_labels
+from app.definition.pool_definition import BeforeAppend, PoolDefinition
 from app.definition.predictors import Predictor
 from app.errors import Conflict
 from app.geometry.inputs import Progress

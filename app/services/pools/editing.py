@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from app.arrays import UNKNOWN
-from app.definition.label_set import Label, LabelSet
+from app.definition.file_labels import known_labels
+from app.definition.label_set import Label, LabelSet, checked_labels
 from app.definition.options import FileOptions, PoolOptions, validated
-from app.definition.pool_definition import PoolDefinition, checked_labels, known_labels
+from app.definition.pool_definition import PoolDefinition
 from app.definition.predictors import PROBABILITIES
 from app.definition.prepared import Superseded
 from app.errors import Conflict, Invalid

@@ -11,8 +11,9 @@ from pydantic import BaseModel
 from app.definition.goal_options import TARGETS
 from app.definition.known_sets import Known
 from app.definition.label_set import Label
+from app.definition.new_pool import first_definition, opening
 from app.definition.options import PoolOptions
-from app.definition.pool_definition import PoolDefinition, first_definition, opening
+from app.definition.pool_definition import PoolDefinition
 from app.definition.predictors import PredictorView, warnings_of
 from app.definition.prepared import PreparationRecord
 from app.errors import Problem

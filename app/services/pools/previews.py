@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from app.arrays import UNKNOWN
-from app.definition.label_set import LabelSet
+from app.definition.label_set import LabelSet, checked_labels
+from app.definition.new_pool import first_labels
 from app.definition.options import PoolOptions
-from app.definition.pool_definition import checked_labels, first_labels
 from app.definition.predictors import Predictor, PredictorView, warnings_of
 from app.geometry.inputs import Progress
 from app.limits import Limits

@@ -7,8 +7,9 @@ from typing import Self
 
 from app.arrays import Floats, Ints
 from app.definition.known_sets import Known
+from app.definition.new_pool import first_definition, opening
 from app.definition.options import PoolOptions
-from app.definition.pool_definition import PoolDefinition, first_definition, opening
+from app.definition.pool_definition import PoolDefinition
 from app.definition.predictors import warnings_of
 from app.errors import Invalid
 from app.geometry.geometry import Geometry

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from app.arrays import UNKNOWN, Ints
+from app.definition.file_labels import labels_in
 from app.definition.label_set import LabelSet
 from app.definition.options import PoolOptions
-from app.definition.pool_definition import labels_in
 from app.errors import Invalid
 from app.learners.tasks.multi_label import MultiLabel
 from app.limits import Limits
