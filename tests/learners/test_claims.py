@@ -157,6 +157,29 @@ class TestOneLabel:
         assert not stands or project.certificate.find == 0
 
     @pytest.mark.parametrize("annotators", ["trusted", "fallible"])
+    def test_a_confusion_of_two_other_labels_is_still_no_miss_once_they_are_merged(
+        self, annotators
+    ):
+        project = Project(classes=3, find=1, annotators=annotators)
+        project.order(24)
+        ledger, truth = project.history.ledger, np.where(np.arange(400) % 4 == 0, 2, project.truth)
+        while project.audit.running:
+            for row in project.ask():
+                number = ledger.rechecks.latest(row)
+                said = Opinion(number, int(truth[row]), recheck=number)
+                project.hear(row, [*ledger.opinions.get(row, ()), said])
+        drawn = np.array(list(project.audit.sample.places))[:24]
+        confused, even = sorted(drawn[drawn % 4 == 0].tolist()), np.count_nonzero(drawn % 2 == 0)
+        project.configure(classes=2, relabel=[0, 1, 0])
+        assert project.certificate.audit_errors == len(confused) > 0
+        assert project.certificate.missed_at_most == most_wrong(200, even, 0, 0.045 / 2)
+        Recount(record(project.history)).check()
+
+        project.hear(confused[0], [])
+        assert project.certificate.missed_at_most == most_wrong(200, even, 1, 0.045 / 2)
+        refuted(project.history, "no merge", merged_draws=confused)
+
+    @pytest.mark.parametrize("annotators", ["trusted", "fallible"])
     def test_a_search_ends_with_its_targets_certified(self, annotators):
         truth, targets = 1 * (np.arange(ROWS) % 8 == 0), {"target_recall": 0.8}
         run = finished(truth, 5, strategy="find", find=1, annotators=annotators, **targets)

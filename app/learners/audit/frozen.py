@@ -46,6 +46,8 @@ class Frozen:
         self._unsettled = ledger.open | ledger.skipped | ledger.disputed
         self._was_answered = frozenset(ledger.answers)
         self._changed: set[int] = set()  # Their standing answer is not their frozen label.
+        # Their standing answer was another label, until a merge made it one with the frozen label.
+        self.merged_rows: set[int] = set()
         self.drawn: Collection[int] = ()  # The audit's own rows, which its sample accounts for.
         # The rows of another audit that is running and rechecks. They keep their frozen label until
         # it ends, or else this audit's bound would tell people which of their answers disagreed.
@@ -60,6 +62,7 @@ class Frozen:
                     (self._answered.discard if label == UNKNOWN else self._answered.add)(row)
                 differs = label != UNKNOWN and self.loses(row, label)
                 (self._changed.add if differs else self._changed.discard)(row)
+                self.merged_rows.discard(row)
             case BulkLabeled() | Imported() | Configured(relabel=list()):
                 self._follow_given()
             case OpinionsChanged() if self._revisions != self._ledger.aside.revisions:
@@ -69,7 +72,9 @@ class Frozen:
         self.labels, self.machine = relabeled(self.labels, new), relabeled(self.machine, new)
         self.guesses = replace(self.guesses, labels=relabeled(self.guesses.labels, new))
         answers = self._ledger.answers  # An audit that is void has not followed them.
-        self._changed = {r for r in self._changed if r in answers and self.loses(r, answers[r])}
+        differed = self._changed & answers.keys()
+        self._changed = {row for row in differed if self.loses(row, answers[row])}
+        self.merged_rows |= differed - self._changed
 
     def loses(self, row: int, answer: int) -> bool:
         """Whether this answer shows the row's frozen label to be wrong."""

@@ -37,6 +37,7 @@ class AuditTerms(BaseModel):
     # For each label's number at the freeze, its place among the labels of today.
     label_places: list[int]
     merged: list[int] = []  # The places of the labels that have taken in another since the freeze.
+    merged_draws: list[int] = []  # The drawn rows whose answer differed until such a merge.
     labeling_hash: str
     claim: str = POOL_ERROR
     parts: list[PartTerms] = []  # if the claim has several
@@ -86,6 +87,7 @@ def record_of(audit: Audit, history: History) -> AuditRecord:
         majority_stands=ledger.fallible,
         label_places=audit.classes_now,
         merged=sorted(audit.merged),
+        merged_draws=sorted(frozen.merged_rows & sample.places.keys()),
         labeling_hash=frozen.digest,
         claim=start.claim,
         parts=[PartTerms(**part) for part in start.parts],

@@ -37,6 +37,7 @@ class Recount:
         self._fallible = self._certificate.annotators == "fallible"
         self._task, self._frozen = record.frozen_today()
         self._counted = record.draws[: self._certificate.audit_size]
+        self._merged_draws = set(record.terms.merged_draws)
         self._parts = record.terms.parts or [PartTerms(1.0, record.terms.stakes)]
         self._drawable = record.weights[record.weights > 0].astype(np.int64)
 
@@ -127,6 +128,10 @@ class Recount:
             draw.agreed or not agrees or has_story or draw not in self._counted,
             f"Row {row} counts as wrong, but its answers agree with the frozen label.",
         )
+        require(
+            row not in self._merged_draws or (is_merged and verdict.answer == frozen),
+            f"Row {row} is among merged_draws, but no merge has joined its answer with its label.",
+        )
         is_corrected = self._is_final(verdict) and (verdict.answer != frozen or is_merged)
         require(
             not draw.corrected or (is_corrected and not draw.agreed and not self._fallible),
@@ -192,8 +197,8 @@ class Recount:
         wrong, instead = np.array([not draw.agreed for draw in self._counted], np.bool_), []
         for row in drawn[wrong].tolist():
             heard = [*record.opinions.get(row, ()), *record.undone.get(row, [])]
-            final = record.final.item(row)
-            instead.append(said_instead(frozen.item(row), final, heard, self._task))
+            final, is_merged = record.final.item(row), row in self._merged_draws
+            instead.append(said_instead(frozen.item(row), final, heard, self._task, is_merged))
         said, also = said_of(frozen[drawn], wrong, instead)
         rows = np.arange(len(frozen))
         corrected = np.isin(rows, [draw.row for draw in record.draws if draw.corrected])

@@ -149,6 +149,7 @@ class Sample(ABC):
                 final,
                 [*self.heard[row], *self._ledger.opinions.get(row, ())],
                 self._ledger.task,
+                row in frozen.merged_rows,
             )
             for row, final in zip(rows.tolist(), frozen.final(rows).tolist(), strict=True)
         ]

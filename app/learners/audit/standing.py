@@ -43,9 +43,15 @@ class Standing:
         return np.column_stack([self.said, *([] if self.also_said is None else [self.also_said])])
 
 
-def said_instead(frozen: int, final: int, heard: Iterable[Opinion], task: Task) -> list[int]:
-    """What may be right for a draw that counts as wrong, going by all that was ever said of it."""
-    others = {said.answer for said in heard} - {frozen, UNKNOWN}
+def said_instead(
+    frozen: int, final: int, heard: Iterable[Opinion], task: Task, is_merged: bool
+) -> list[int]:
+    """What may be right for a draw that counts as wrong, going by all that was ever said of it.
+
+    `is_merged` says that its answer differed, and has since been merged with the frozen label. The
+    draw stays wrong, but the answer still tells which labels the row does not have.
+    """
+    others = {said.answer for said in heard} - {UNKNOWN if is_merged else frozen, UNKNOWN}
     if final not in others or (len(others) > 1 and not task.is_multi):
         return [UNKNOWN]
     return [final, *sorted(others - {final})]
