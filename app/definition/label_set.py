@@ -19,11 +19,22 @@ class Label(BaseModel):
     description: str = ""
 
 
+class FormerMeaning(BaseModel):
+    """What stood in a label's place before a split, or before it was given another meaning."""
+
+    until: int  # The last count of the set's `meanings` under which it did.
+    name: str  # It is empty for a split's further parts, whose places are new.
+
+
 class KeptLabel(Label):
     # From renames and merges. Old answers, open pages and next week's file may still use them.
     former_ids: list[int] = []
     former_names: list[str] = []
     meanings: int = 0  # How many times it was given another meaning, which voids a certificate.
+    former_meanings: list[FormerMeaning] = []  # Oldest first, for the reports of earlier audits.
+
+    def name_under(self, meanings: int) -> str:
+        return next((it.name for it in self.former_meanings if meanings <= it.until), self.name)
 
 
 class LabelSet(BaseModel):
@@ -107,6 +118,13 @@ class LabelSet(BaseModel):
         """The label that an answer with this id stands for today."""
         return None if label_id is None else self.labels[self.by_id[label_id]]
 
+    def as_meant(self, meanings: int) -> "LabelSet":
+        """For an audit that began under this count of `meanings`: the names of what it judged."""
+        if meanings == self.meanings:
+            return self
+        named = [it.model_copy(update={"name": it.name_under(meanings)}) for it in self.labels]
+        return LabelSet(labels=named)
+
     def with_added(self, names: Iterable[str], description: str = "") -> Self:
         first = self.newest_id + 1
         added = [
@@ -122,7 +140,9 @@ class LabelSet(BaseModel):
         labels = [label.model_copy(deep=True) for label in self.labels]
         label = labels[position := self._position(label_id)]
         is_taken_over = self.by_key.get(label_key(name or label.name)) not in (None, position)
-        label.meanings += is_taken_over if new_meaning is None else new_meaning
+        if is_taken_over if new_meaning is None else new_meaning:
+            label.meanings += 1
+            label.former_meanings.append(FormerMeaning(until=self.meanings, name=label.name))
         if name is not None and name != label.name:
             label.former_names.append(label.name)
             label.name = name
@@ -157,6 +177,7 @@ class LabelSet(BaseModel):
         labels[kept].former_ids += [label_id, *labels[gone].former_ids]
         labels[kept].former_names += [labels[gone].name, *labels[gone].former_names]
         labels[kept].meanings += labels[gone].meanings
+        labels[kept].former_meanings = _former_meanings_of(labels[kept], labels[gone])
         del labels[gone]
         merged = self._of(labels)
         return merged, [merged.by_id[label.id] for label in self.labels]
@@ -167,10 +188,16 @@ class LabelSet(BaseModel):
         Every part has a new id, so that an answer with the old one is refused, not misread.
         """
         position = self._position(label_id)
+        whole, nothing = self.labels[position], FormerMeaning(until=self.meanings, name="")
         first, *others = (
-            KeptLabel(id=id_, name=name) for id_, name in enumerate(names, self.newest_id + 1)
+            KeptLabel(id=id_, name=name, former_meanings=[nothing])
+            for id_, name in enumerate(names, self.newest_id + 1)
         )
-        first.meanings = self.labels[position].meanings + 1
+        first.meanings = whole.meanings + 1
+        first.former_meanings = [
+            *whole.former_meanings,
+            FormerMeaning(until=self.meanings, name=whole.name),
+        ]
         labels = [*self.labels[:position], first, *self.labels[position + 1 :], *others]
         return self._of(labels), [position, *range(len(self), len(labels))]
 
@@ -190,6 +217,15 @@ class LabelSet(BaseModel):
                     "Choose another name, or merge the two."
                 )
         return cls(labels=labels)
+
+
+def _former_meanings_of(*merged: KeptLabel) -> list[FormerMeaning]:
+    counts = sorted({former.until for label in merged for former in label.former_meanings})
+    names = (filter(None, [label.name_under(count) for label in merged]) for count in counts)
+    return [
+        FormerMeaning(until=count, name=" + ".join(each))
+        for count, each in zip(counts, names, strict=True)
+    ]
 
 
 def checked_labels(names: list[str], limits: Limits) -> list[str]:

@@ -171,9 +171,14 @@ def test_a_split_asks_the_answered_rows_again_between_the_parts(pool, admin, ser
 def test_a_split_ends_a_certificate_and_clears_imported_labels(admin):
     content, truth = blobs(known=30)
     pool = admin.create(content, label_column="known")
-    ok(admin.post(f"/pools/{pool}/audits", size=5))
+    audit = ok(admin.post(f"/pools/{pool}/audits", size=5))["id"]
     admin.label(pool, truth, 5)
-    ok(split(admin, pool, "red", "red", "pink"))
+    before = ok(admin.get(f"/audits/{audit}"))["classes"]
+    ok(split(admin, pool, "red", "pink", "red"))
+    after = ok(admin.get(f"/audits/{audit}"))["classes"]
+    assert [(it["label"], it["rows"]) for it in after] == [
+        (it["label"], it["rows"]) for it in before
+    ]
     assert admin.pool(pool)["certificate"]["stale"]
     imported = [row["label_source"] == "imported" for row in admin.export(pool)[:30]]
     assert not any(it for it, label in zip(imported, truth, strict=False) if label == "red")
@@ -279,3 +284,4 @@ def test_a_split_keeps_the_probabilities_of_rows_that_had_another_best_label(adm
     pool = admin.create(CONTENT, labels=LABELS, probabilities=as_npy(chances))
     ok(split(admin, pool, "red", "pink", "rust"))
     assert ok(admin.get(f"/pools/{pool}/overview"))["models"][0]["predicted"] == 80
+    assert admin.pool(pool)["predictors"][0]["predicted"] == 80

@@ -44,7 +44,7 @@ class Audit:
         self.targets = targets_of(config) if start.size is None else Targets()
         self.budget = self._budget_now = config.budget  # The first is as of when it last ran.
         self.confidence, self._pool_rows = config.confidence, config.rows
-        self.annotators, self._meanings = config.annotators, config.meanings
+        self.annotators, self.meanings = config.annotators, config.meanings
         self.frozen = Frozen(start, ledger)
         kind = VerdictSample if self.frozen.fallible else TrustedSample
         self.sample: Sample = kind(self.frozen, ledger, start)
@@ -314,7 +314,7 @@ class Audit:
             self.void(f"Rows were {change} after the labeling was frozen.")
         elif config.classes > kept and not self._allows_new_labels:
             self.void("A label was added after the labeling was frozen.")
-        elif config.meanings != self._meanings:
+        elif config.meanings != self.meanings:
             self.void("A label was given another meaning after the labeling was frozen.")
         elif self._find is not None and self.classes_now.count(self._find) > 1:
             self.void("The label that the audit is about was merged with another.")

@@ -10,6 +10,7 @@ from app.definition.label_set import Label
 from app.definition.pool_definition import PoolDefinition
 from app.errors import Conflict
 from app.learners.events import Asked, BulkLabeled, Imported, Narrowed, Predicted
+from app.learners.hints import Hints
 from app.learners.tasks.multi_label import MultiLabel
 from app.learners.tasks.ticks import listed, ticked, unpacked
 from app.runtime.change import Change
@@ -76,7 +77,7 @@ def apply_split(
         change.apply(Asked(row, SPLIT))
     _forget_given(change, label)
     newest = state.definition.labels.newest_id
-    anew = redefine(change, definition)
+    anew = redefine(change, _recounted(definition, ledger.hints))
     if ledger.task.is_multi:
         _deny_parts(change, parts, newest)
     change.apply(Narrowed(rows, parts))
@@ -100,6 +101,16 @@ def _forget_given(change: Change, label: int) -> None:
             order = np.argsort(gone, axis=1, kind="stable")
             kept = np.arange(len(rows))[:, None], order
             change.apply(Predicted(source, rows, labels[kept], confidence[kept]))
+
+
+def _recounted(definition: PoolDefinition, hints: Hints) -> PoolDefinition:
+    """With the number of rows to which each other model still gives a label."""
+    counts = {source: int(np.sum(it.best != UNKNOWN)) for source, it in hints.predictions.items()}
+    predictors = [
+        predictor.model_copy(update={"predicted": counts.get(predictor.source, 0)})
+        for predictor in definition.predictors
+    ]
+    return definition.but(predictors=predictors)
 
 
 def _deny_parts(change: Change, parts: list[int], newest_before: int) -> None:

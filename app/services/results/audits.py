@@ -84,10 +84,12 @@ def cancel(context: Context, audit_id: int) -> None:
 
 def _report(number: int, state: PoolState) -> dict[str, Any]:
     """Each class has the rows that were open to the draw, and those in the certified export."""
-    audit, names = state.history.audits[number - 1], state.definition.labels.names
+    audit = state.history.audits[number - 1]
+    names = state.definition.labels.as_meant(audit.meanings).names
     found, exported = _with_names(audit.report(), audit, state), None
     if audit is state.history.certifying_audit:
         exported = state.history.ledger.task.totals(audit.frozen.labeling().labels).tolist()
+    found["classes"] = [result for result in found["classes"] if names[result["label"]]]
     for result in found["classes"]:
         label = result["label"]
         result |= {"label": names[label], "exported": exported and exported[label]}
@@ -109,8 +111,8 @@ def _search(audit: Audit, state: PoolState) -> dict[str, Any] | None:
 
 
 def _with_names(found: dict[str, Any], audit: Audit, state: PoolState) -> dict[str, Any]:
-    certificate = state.claims.certificate(audit.certificate(), state.definition.labels)
-    return found | {"certificate": certificate}
+    labels = state.definition.labels.as_meant(audit.meanings)
+    return found | {"certificate": state.claims.certificate(audit.certificate(), labels)}
 
 
 def find_audit(context: Context, audit_id: int) -> AuditId:
