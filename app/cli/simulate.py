@@ -72,9 +72,9 @@ def simulate(
 ) -> None:
     """Run the real loop on a labeled file, with simulated annotators who go by one column."""
     from app.cli import curves, goal_tables
-    from app.services.pools.simulated_goals import outcome
-    from app.services.pools.simulated_project import SimulatedProject
     from app.services.pools.uploaded_file import Upload
+    from app.services.simulation.simulated_goals import outcome
+    from app.services.simulation.simulated_project import SimulatedProject
 
     options = validated(PoolOptions, {"seed": 0} | {k: v for k, v in given.items() if v})
     points = _checkpoints(checkpoints, options.budget)

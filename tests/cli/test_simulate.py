@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from app.cli import commands
 from app.errors import Invalid
-from app.services.pools import simulated_project
+from app.services.simulation import simulated_project
 from tests.support.client import records
 from tests.support.samples import LABELS, as_csv, blobs, tagged
 

@@ -5,8 +5,8 @@ import pytest
 from app.definition.options import PoolOptions
 from app.errors import Invalid
 from app.geometry.inputs import no_progress
-from app.services.pools.simulated_project import SimulatedProject
 from app.services.pools.uploaded_file import Upload
+from app.services.simulation.simulated_project import SimulatedProject
 from app.settings import Settings
 from tests.support.chat_server import completion, error, notes, right
 

@@ -24,9 +24,9 @@ from app.services.llm.simulated_llm import llm_opening
 from app.services.pools import geometry_building
 from app.services.pools.file_predictions import said_in_file, with_said
 from app.services.pools.model_checks import check_models
-from app.services.pools.simulated_truth import read_truth, with_first
 from app.services.pools.uploaded_file import Upload, parse
-from app.services.pools.vote_file import read_votes
+from app.services.simulation.simulated_truth import read_truth, with_first
+from app.services.simulation.vote_file import read_votes
 from app.settings import Settings
 
 
