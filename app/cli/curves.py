@@ -8,6 +8,7 @@ from typing import Any
 from rich.table import Table
 
 from app.errors import Invalid
+from app.rounding import percent_up
 
 FORMATS = (".png", ".svg", ".pdf", ".jpg")
 
@@ -105,10 +106,10 @@ def _fault(runs: list[dict[str, Any]]) -> str:
 
 
 def _certified(certificate: dict[str, Any] | None) -> str:
-    if certificate is None:
+    if certificate is None or certificate["stale"]:
         return "no"
     part = f" of {certificate['rows']:,}" if certificate["scope"] == "confident" else ""
-    return f"≤ {certificate['error_bound']:.2%}{part}"
+    return f"≤ {percent_up(certificate['error_bound'])}%{part}"
 
 
 def _shared_checkpoints(runs: list[dict[str, Any]]) -> list[int]:

@@ -1,11 +1,12 @@
 """Show how simulated runs did on a goal other than the error of all rows."""
 
 from collections.abc import Iterator
-from math import ceil, floor
 from typing import Any
 
 from rich.table import Table
 from rich.text import Text
+
+from app.rounding import percent_down, percent_up
 
 
 def tables(runs: list[dict[str, Any]]) -> Iterator[Table]:
@@ -36,12 +37,12 @@ def _of_label(run: dict[str, Any]) -> list[str]:
     certificate, cells = run["certificate"], [str(run["seed"]), f"{run['found']:,}"]
     for name in ("recall", "precision"):
         bound = certificate[f"{name}_bound"] if certificate and not certificate["stale"] else None
-        cells += [_true(run[name]), "no" if bound is None else f"≥ {_down(bound)}"]
+        cells += [_true(run[name]), "no" if bound is None else f"≥ {percent_down(bound)}%"]
     return cells
 
 
 def _of_share(seed: int, found: dict[str, Any]) -> list[str]:
-    interval = f"{_down(found['low'])} to {ceil(round(1e4 * found['high'], 6)) / 1e4:.2%}"
+    interval = f"{percent_down(found['low'])}% to {percent_up(found['high'])}%"
     kind = "certified" if found["certified"] else "estimate"
     shares = _true(found["true_share"]), _true(found["share"])
     return [str(seed), found["label"], *shares, interval, kind]
@@ -49,7 +50,3 @@ def _of_share(seed: int, found: dict[str, Any]) -> list[str]:
 
 def _true(share: float | None) -> str:
     return "none" if share is None else f"{share:.2%}"
-
-
-def _down(share: float) -> str:
-    return f"{floor(round(1e4 * share, 6)) / 1e4:.2%}"

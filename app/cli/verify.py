@@ -1,6 +1,5 @@
 """The `fewlabel verify` command."""
 
-from math import ceil, floor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +8,7 @@ import typer
 
 from app.cli.common import read_settings
 from app.definition.options import FileOptions, validated
+from app.rounding import percent_down, percent_up
 
 if TYPE_CHECKING:
     from app.services.results.evidence_zip import Terms
@@ -32,13 +32,13 @@ def verify(
         with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             check_export(found, Upload(export, export.name, None, Path(scratch)), options, limits)
     terms, certificate = found.terms, found.terms.certificate
-    bound = ceil(round(1e4 * certificate.error_bound, 8)) / 1e4
+    bound = percent_up(certificate.error_bound)
     loss = "differ from what the annotators would say"
     if certificate.annotators == "fallible":
         loss = "would be rejected by two of three answers"
     lines = [
         f"Verified: audit {certificate.audit} of {terms.pool!r}.",
-        f"With {100 * certificate.confidence:g}% confidence, at most {bound:.2%} of the labels "
+        f"With {100 * certificate.confidence:g}% confidence, at most {bound}% of the labels "
         f"{loss}: {certificate.wrong_at_most:,} of {certificate.rows:,} rows.",
         *_further_claims(terms),
         f"Draws: {certificate.audit_size:,}. Wrong among them: {certificate.audit_errors:,}. "
@@ -62,13 +62,9 @@ def _further_claims(terms: "Terms") -> list[str]:
         lines.append(f"At most {certificate.missed_at_most:,} rows wrongly lack {label!r}.")
         if (precision := certificate.precision_bound) is not None:
             lines.append(
-                f"Its recall is at least {_down(certificate.recall_bound or 0):.2%}, and its "
-                f"precision at least {_down(precision):.2%}."
+                f"Its recall is at least {percent_down(certificate.recall_bound or 0)}%, and its "
+                f"precision at least {percent_down(precision)}%."
             )
     if terms.shares is not None:
         lines.append("The intervals of the labels' shares in terms.json follow from the draws too.")
     return lines
-
-
-def _down(share: float) -> float:
-    return floor(round(1e4 * share, 8)) / 1e4

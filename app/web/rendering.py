@@ -1,6 +1,5 @@
 """Templates and redirects, under the server's path prefix."""
 
-from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ from fastapi.encoders import jsonable_encoder
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from app.rounding import percent_down, percent_up
 from app.web import assets
 
 
@@ -19,17 +19,12 @@ def percent(share: float) -> str:
 
 def bound(share: float, digits: int = 2) -> str:
     """An upper bound. It is rounded up, so that the page never claims more than was shown."""
-    return _rounded(share, digits, ROUND_CEILING)
+    return f"{percent_up(share, digits).normalize():f}%"
 
 
 def least(share: float, digits: int = 2) -> str:
     """A lower bound, which is rounded down."""
-    return _rounded(share, digits, ROUND_FLOOR)
-
-
-def _rounded(share: float, digits: int, way: str) -> str:
-    found = Decimal(f"{share * 100:.10f}").quantize(Decimal(10) ** -digits, way)
-    return f"{found.normalize():f}%"
+    return f"{percent_down(share, digits).normalize():f}%"
 
 
 _templates = Environment(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from app.cli import commands
+from app.cli import commands, curves
 from app.errors import Invalid
 from app.services.simulation import simulated_project
 from tests.support.client import records
@@ -53,6 +53,17 @@ def test_a_seed_gives_the_same_run_alone_or_in_a_series(file):
     series = simulate(file, f"{flags} --seed 4 --runs 2")
     assert series[1:] == simulate(file, f"{flags} --seed 5")
     assert series[0]["curve"] != series[1]["curve"]
+
+
+@pytest.mark.parametrize(
+    ("bound", "stale", "shown"),
+    [(1 / 30, False, "≤ 3.34%"), (0.07, False, "≤ 7.00%"), (0.07, True, "no")],
+)
+def test_the_table_claims_no_more_than_the_certificate(bound, stale, shown):
+    certificate = {"error_bound": bound, "stale": stale, "scope": "all"}
+    run = {"seed": 0, "curve": {}, "answers": 9, "error": 0, "certificate": certificate}
+    (table,) = curves.tables([run])
+    assert list(table.columns[-1].cells) == [shown]
 
 
 def test_a_target_ends_with_a_certificate(file):
