@@ -22,29 +22,30 @@ def tables(runs: list[dict[str, Any]]) -> Iterator[Table]:
 
 
 def _labels_found(runs: list[dict[str, Any]]) -> Table:
-    points, every = _shared_checkpoints(runs), len(runs[0]["labels"] + runs[0]["labels_missed"])
-    shown = Table(title=f"Labels found, of {every:,}")
-    for heading in ("Seed", *(f"At {n:,}" for n in points), "At the end"):
-        shown.add_column(heading, justify="right")
-    lines = [[*(run["labels_curve"][n] for n in points), len(run["labels"])] for run in runs]
-    for run, line in zip(runs, lines, strict=True):
-        shown.add_row(str(run["seed"]), *map(str, line))
-    if len(runs) > 1:
-        shown.add_section()
-        shown.add_row("Mean", *(f"{mean(counts):.1f}" for counts in zip(*lines, strict=True)))
-    return shown
+    title = f"Labels found, of {len(runs[0]['labels'] + runs[0]['labels_missed']):,}"
+    return _curve_table(
+        title, runs, "labels_curve", [len(run["labels"]) for run in runs], "d", ".1f"
+    )
 
 
 def _micro_f1(runs: list[dict[str, Any]]) -> Table:
-    points, shown = _shared_checkpoints(runs), Table(title="Micro F1 over all rows")
+    ends = [run["micro_f1"] for run in runs]
+    return _curve_table("Micro F1 over all rows", runs, "micro_f1_curve", ends, ".1%", ".1%")
+
+
+def _curve_table(
+    title: str, runs: list[dict[str, Any]], curve: str, ends: list[float], form: str, mean_form: str
+) -> Table:
+    points, shown = _shared_checkpoints(runs), Table(title=title)
     for heading in ("Seed", *(f"At {n:,}" for n in points), "At the end"):
         shown.add_column(heading, justify="right")
-    lines = [[*(run["micro_f1_curve"][n] for n in points), run["micro_f1"]] for run in runs]
+    lines = [[*(run[curve][n] for n in points), end] for run, end in zip(runs, ends, strict=True)]
     for run, line in zip(runs, lines, strict=True):
-        shown.add_row(str(run["seed"]), *(f"{f1:.1%}" for f1 in line))
+        shown.add_row(str(run["seed"]), *(format(value, form) for value in line))
     if len(runs) > 1:
         shown.add_section()
-        shown.add_row("Mean", *(f"{mean(f1s):.1%}" for f1s in zip(*lines, strict=True)))
+        means = map(mean, zip(*lines, strict=True))
+        shown.add_row("Mean", *(format(value, mean_form) for value in means))
     return shown
 
 
