@@ -11,7 +11,7 @@ from app.definition.options import FileOptions, validated
 from app.rounding import percent_down, percent_up
 
 if TYPE_CHECKING:
-    from app.services.results.evidence_zip import Terms
+    from app.services.results.evidence_zip import EvidenceTerms
 
 
 def verify(
@@ -53,7 +53,7 @@ def verify(
     typer.echo("\n".join(lines))
 
 
-def _further_claims(terms: "Terms") -> list[str]:
+def _further_claims(terms: "EvidenceTerms") -> list[str]:
     certificate, lines = terms.certificate, []
     if certificate.tier is not None:
         lines.append("That is about the rows whose label_certified is true, and no others.")

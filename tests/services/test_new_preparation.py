@@ -15,7 +15,7 @@ from tests.support.samples import LABELS, blobs
 from tests.support.service import Service
 
 FILE, TRUTH = blobs(60)
-MORE, MORE_TRUTH = blobs(600, seed=1)
+MORE = blobs(600, seed=1)[0]
 
 pytestmark = pytest.mark.usefixtures("no_worker_processes")
 

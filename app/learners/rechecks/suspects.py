@@ -24,9 +24,8 @@ MOST_AT_ONCE = 20
 # Slips flatten the calibration, which is fitted to the answers. The true labels follow the scores
 # at least this closely.
 LEAST_SLOPE = 4.5
-AGREEING_FILE = (
-    10  # An imported label that agrees with an answer divides the odds of a slip by this.
-)
+# An imported label that agrees with an answer divides the odds of a slip by this.
+AGREEING_FILE = 10
 
 
 class Suspects:

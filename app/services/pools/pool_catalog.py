@@ -76,9 +76,7 @@ class PoolView(BaseModel):
     exportable_rows: int  # fewer than `rows` while new rows are being prepared
     has_pictures: bool
     labels: list[Label]
-    merged_labels: dict[
-        int, int
-    ]  # from the id of a label that was merged to the id that it has now
+    merged_labels: dict[int, int]  # from the id of each merged label to the id that it has now
     strategy: str
     labeled: int
     answers: int  # what counts against the budget: `labeled`, and the rechecks

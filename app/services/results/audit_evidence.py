@@ -13,7 +13,7 @@ from app.runtime.change import Change
 from app.runtime.pool_state import PoolState
 from app.services.context import Context
 from app.services.results.audits import find_audit
-from app.services.results.evidence_zip import AuditEvidence, Terms, write_evidence
+from app.services.results.evidence_zip import AuditEvidence, EvidenceTerms, write_evidence
 from app.services.results.exports import stored_blocks, written_to_file
 from app.tables.column_names import export_names
 from app.tables.export_formats import file_rows
@@ -56,7 +56,7 @@ def _write(
     fingerprints = Fingerprints(len(table.file_columns))
     for block in blocks():
         fingerprints.add(file_rows(table, block)[0])
-    terms = Terms(
+    terms = EvidenceTerms(
         **dict(record.terms),
         pool=definition.options.name or "",
         started_at=started_at,

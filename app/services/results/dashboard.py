@@ -103,8 +103,8 @@ def _views(definition: PoolDefinition, model: "Model | SetModel | None") -> list
 
 def overview(context: Context, pool_id: int) -> Overview:
     pool = context.pools[pool_id]
-    snapshot = current_labels.recent(pool)
-    labeling, labels = snapshot.counted, snapshot.definition.labels
+    now = current_labels.recent(pool)
+    labeling, labels = now.counted, now.definition.labels
     by_source = [labeling.labels[labeling.sources == source] for source in Source]
     counts = np.transpose([[np.sum(of == UNKNOWN), *labeling.task.totals(of)] for of in by_source])
     classes = [
@@ -116,9 +116,9 @@ def overview(context: Context, pool_id: int) -> Overview:
         for number, line in enumerate(counts.tolist(), start=UNKNOWN)
         if number != UNKNOWN or any(line)
     ]
-    models, imported = _other_models(pool, snapshot), given_labels.counts(pool, snapshot)
+    models, imported = _other_models(pool, now), given_labels.counts(pool, now)
     found = None
-    if (sought := snapshot.definition.sought) is not None:
+    if (sought := now.definition.sought) is not None:
         asked = pool.read(lambda state: np.fromiter(state.history.ledger.draws, np.int64))
         found = search_progress.curve(labeling, sought, asked)
 
@@ -160,12 +160,12 @@ def _other_models(pool: PoolOwner, now: LabeledPool) -> list[OtherModel]:
 def tree(context: Context, pool_id: int) -> ClusterTree:
     pool, nodes = context.pools[pool_id], None
     while nodes is None:
-        snapshot = current_labels.recent(pool)
-        nodes = pool.read_with_loop(partial(_outline, snapshot))
-    labels = snapshot.definition.labels
+        now = current_labels.recent(pool)
+        nodes = pool.read_with_loop(partial(_outline, now))
+    labels = now.definition.labels
 
     def cluster(node: dict[str, Any]) -> Cluster:
-        confidence = snapshot.counted.confidence[snapshot.geometry.tree.rows_under(node["node"])]
+        confidence = now.counted.confidence[now.geometry.tree.rows_under(node["node"])]
         expected = None if node["label"] is None else 1 - float(confidence.mean(dtype=np.float64))
         return Cluster(**node, label_id=labels.id_at(node["label"]), expected_error=expected)
 
@@ -174,30 +174,30 @@ def tree(context: Context, pool_id: int) -> ClusterTree:
 
 def flat(context: Context, pool_id: int) -> Map:
     pool = context.pools[pool_id]
-    snapshot = current_labels.recent(pool)
-    rows, places = pool.maps.run(_places, pool, snapshot)
+    now = current_labels.recent(pool)
+    rows, places = pool.maps.run(_places, pool, now)
     x, y = places.astype(np.float64).round(3).T.tolist()
-    shown = np.where(np.isin(rows, snapshot.withheld), UNKNOWN, snapshot.labeling.labels[rows])
-    task = snapshot.labeling.task
+    shown = np.where(np.isin(rows, now.withheld), UNKNOWN, now.labeling.labels[rows])
+    task = now.labeling.task
     totals = task.totals(shown)
     numbers = (max(task.labels_of(it), key=totals.item, default=None) for it in shown.tolist())
-    ids = [snapshot.definition.labels.id_at(number) for number in numbers]
+    ids = [now.definition.labels.id_at(number) for number in numbers]
     return Map(rows=rows.tolist(), x=x, y=y, label_ids=ids)
 
 
-def _outline(snapshot: LabeledPool, state: PoolState, loop: Loop) -> list[dict[str, Any]] | None:
+def _outline(now: LabeledPool, state: PoolState, loop: Loop) -> list[dict[str, Any]] | None:
     """The tree's largest nodes, or None if the labeling is of an earlier learner."""
-    if state.learner is not snapshot.learner:
+    if state.learner is not now.learner:
         return None
     pruning = [cluster["node"] for cluster in loop.strategy.describe().get("clusters", [])]
-    return outline(loop.geometry.tree, state.history.ledger, snapshot.counted, pruning)
+    return outline(loop.geometry.tree, state.history.ledger, now.counted, pruning)
 
 
-def _places(pool: PoolOwner, snapshot: LabeledPool) -> tuple[Ints, Floats]:
+def _places(pool: PoolOwner, now: LabeledPool) -> tuple[Ints, Floats]:
     from app.geometry.flat_map import flat_map
 
-    seed = snapshot.definition.options.seed or 0
-    return pool.kept(snapshot.learner, "map", lambda: flat_map(snapshot.geometry, MAP_ROWS, seed))
+    seed = now.definition.options.seed or 0
+    return pool.kept(now.learner, "map", lambda: flat_map(now.geometry, MAP_ROWS, seed))
 
 
 def _named(cluster: dict[str, Any], labels: LabelSet) -> dict[str, Any]:

@@ -39,7 +39,7 @@ BASES = [basis.name.lower() for basis in Basis]
 OUTCOMES = {"agreed": (True, False), "wrong": (False, False), "corrected": (False, True)}
 
 
-class Terms(AuditTerms):
+class EvidenceTerms(AuditTerms):
     format: Literal[1] = 1
     pool: str
     started_at: datetime
@@ -52,7 +52,7 @@ class Terms(AuditTerms):
 
 @dataclass(frozen=True)
 class AuditEvidence:
-    terms: Terms
+    terms: EvidenceTerms
     record: AuditRecord
     fingerprints: list[str]
 
@@ -104,7 +104,7 @@ def read_evidence(path: Path, limits: Limits) -> tuple[AuditEvidence, str, list[
     files = _unpacked(path, limits)
     digest = sha256(files[TERMS]).hexdigest()
     try:
-        terms = Terms.model_validate_json(files.pop(TERMS))
+        terms = EvidenceTerms.model_validate_json(files.pop(TERMS))
     except ValidationError as error:
         raise Unverified(f"{TERMS} is not as it should be. {in_words(error.errors())}") from error
     changed = [n for n, held in files.items() if sha256(held).hexdigest() != terms.sha256.get(n)]
@@ -176,7 +176,9 @@ class _Answers:
         return task, answers.tolist()
 
 
-def _frozen(terms: Terms, lines: _Lines, task: Task) -> tuple[Task, Ints, Ints, Ints | None]:
+def _frozen(
+    terms: EvidenceTerms, lines: _Lines, task: Task
+) -> tuple[Task, Ints, Ints, Ints | None]:
     def labels_in(cell: str) -> list[int] | None:
         labels = list(map(int, cell.split() if task.is_multi else [cell]))
         return None if labels == [UNKNOWN] else labels
@@ -190,7 +192,7 @@ def _frozen(terms: Terms, lines: _Lines, task: Task) -> tuple[Task, Ints, Ints, 
     return task, relabeled(places, numbers), weights, tiers[0] if tiers else None
 
 
-def _parsed(terms: Terms, lines: _Lines) -> AuditEvidence:
+def _parsed(terms: EvidenceTerms, lines: _Lines) -> AuditEvidence:
     is_multi = terms.label_separator is not None
     places = {name if is_multi else guarded(name): at for at, name in enumerate(terms.labels)}
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, StringConstraints
 
-from app.arrays import UNKNOWN, Bools, Ints
+from app.arrays import UNKNOWN, Bools, Floats, Ints
 from app.definition.fields import Strict, Whole
 from app.definition.pool_definition import PoolDefinition
 from app.errors import Conflict, Invalid
@@ -71,21 +71,19 @@ class Rows(Page[RowView]):
 
 def search(context: Context, pool_id: int, wanted: RowSearch) -> Rows:
     pool = context.pools[pool_id]
-    snapshot = current_labels.recent(pool)
-    definition, labeling = snapshot.definition, snapshot.labeling
-    matches, withheld = _matching(context, pool, snapshot, wanted), set(snapshot.withheld)
-    from_file, doubts = given_labels.imported(pool, snapshot), None
+    now = current_labels.recent(pool)
+    definition, labeling = now.definition, now.labeling
+    matches, withheld = _matching(context, pool, now, wanted), set(now.withheld)
+    from_file, doubts = given_labels.imported(pool, now), None
     if wanted.order == "doubt" and wanted.like is None:
-        doubts, machine = given_labels.doubts(pool, snapshot)
+        doubts, machine = given_labels.doubts(pool, now)
         matches &= (labeling.sources >= Source.IMPORTED) & ~np.isnan(doubts)
-        matches[given_labels.kept_secret(pool, snapshot)] = False
-    rows, selection = np.flatnonzero(matches), _remember(pool, snapshot, matches)
+        matches[given_labels.kept_secret(pool, now)] = False
+    rows: Ints = np.flatnonzero(matches)
+    selection = _remember(pool, now, matches)
     if wanted.like is not None:
         check_row(definition, wanted.like)
-        points = snapshot.geometry.points
-        distances = np.einsum("ij,ij->i", points, points) - 2 * (points @ points[wanted.like])
-        distances[wanted.like] = -np.inf
-        rows = rows[np.argsort(distances[rows], kind="stable")]
+        rows = _nearest_first(now.geometry.points, wanted.like, rows)
     elif wanted.order == "confidence":
         rows = rows[np.argsort(labeling.confidence[rows], kind="stable")]
     elif doubts is not None:
@@ -133,19 +131,25 @@ def selected(context: Context, pool: PoolOwner, wanted: RowFilter, selection: st
     packed = pool.read(lambda state: state.selections.get(selection or ""))
     if packed is not None:
         return np.flatnonzero(np.unpackbits(packed))
-    snapshot = current_labels.recent(pool)
-    matches = _matching(context, pool, snapshot, wanted)
-    if selection not in (None, _name_of(snapshot, np.packbits(matches))):
+    now = current_labels.recent(pool)
+    matches = _matching(context, pool, now, wanted)
+    if selection not in (None, _name_of(now, np.packbits(matches))):
         raise Conflict(
             "These are no longer the rows that match, and nothing was changed. Search again."
         )
     return np.flatnonzero(matches)
 
 
-def _remember(pool: PoolOwner, snapshot: LabeledPool, matches: Bools) -> str:
+def _nearest_first(points: Floats, like: int, rows: Ints) -> Ints:
+    distances = np.einsum("ij,ij->i", points, points) - 2 * (points @ points[like])
+    distances[like] = -np.inf
+    return rows[np.argsort(distances[rows], kind="stable")]
+
+
+def _remember(pool: PoolOwner, now: LabeledPool, matches: Bools) -> str:
     """Keep the rows that a search found, so that a bulk label can go to exactly those."""
     packed = np.packbits(matches)
-    name = _name_of(snapshot, packed)
+    name = _name_of(now, packed)
 
     def keep(change: Change) -> None:
         selections = change.state.selections
@@ -154,38 +158,36 @@ def _remember(pool: PoolOwner, snapshot: LabeledPool, matches: Bools) -> str:
         if len(selections) > KEPT_SELECTIONS:
             del selections[next(iter(selections))]
 
-    pool.deliver(snapshot.learner, keep)
+    pool.deliver(now.learner, keep)
     return name
 
 
-def _name_of(snapshot: LabeledPool, packed: Ints) -> str:
-    content = f"{snapshot.definition.undone_appends} ".encode() + packed.tobytes()
+def _name_of(now: LabeledPool, packed: Ints) -> str:
+    content = f"{now.definition.undone_appends} ".encode() + packed.tobytes()
     return blake2b(content, digest_size=12).hexdigest()
 
 
-def _matching(context: Context, pool: PoolOwner, snapshot: LabeledPool, wanted: RowFilter) -> Bools:
-    labeling, tree = snapshot.labeling, snapshot.geometry.tree
+def _matching(context: Context, pool: PoolOwner, now: LabeledPool, wanted: RowFilter) -> Bools:
+    labeling, tree = now.labeling, now.geometry.tree
     confidence = labeling.confidence
     keep = (confidence >= wanted.min_confidence) & (confidence <= wanted.max_confidence)
     if wanted.row is not None:
         keep &= np.arange(tree.rows) == wanted.row
     if wanted.label_id is not None:
-        keep &= labeling.task.has(
-            labeling.labels, snapshot.definition.labels.number(wanted.label_id)
-        )
-        keep[snapshot.withheld] = False
+        keep &= labeling.task.has(labeling.labels, now.definition.labels.number(wanted.label_id))
+        keep[now.withheld] = False
     if wanted.source is not None:
         keep &= labeling.sources == SOURCE_NAMES.index(wanted.source)
     if wanted.changed:
-        keep &= given_labels.changed(given_labels.imported(pool, snapshot), labeling)
+        keep &= given_labels.changed(given_labels.imported(pool, now), labeling)
     if wanted.cluster is not None:
         if wanted.cluster > tree.root:
             raise Invalid(f"There is no cluster {wanted.cluster}. Read the pool's tree again.")
         keep &= np.isin(np.arange(tree.rows), tree.rows_under(wanted.cluster), kind="table")
     if wanted.q:
         # The last search is kept, since its further pages follow.
-        scan = partial(_containing, context, pool.id, snapshot.definition, wanted.q)
-        keep &= pool.kept(snapshot.learner, "search", scan, version=wanted.q)
+        scan = partial(_containing, context, pool.id, now.definition, wanted.q)
+        keep &= pool.kept(now.learner, "search", scan, version=wanted.q)
     return keep
 
 
