@@ -2,9 +2,7 @@
 
 import dataclasses
 import json
-import math
 import os
-import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,18 +10,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal
 
-from fewlabel import frames, results, sources
+from fewlabel import frames, results, sources, waiting
 from fewlabel.certificate import Certificate
 from fewlabel.error import Error
 from fewlabel.label_values import LabelValues, key_of, listed, name_of
 from fewlabel.query import Query, choice_of, fields_of
+from fewlabel.waiting import View
 
 if TYPE_CHECKING:
     import pandas
 
     from fewlabel.connection import Connection
-
-View = dict[str, Any]
 
 _EXPORTS = (".csv", ".jsonl", ".xlsx", ".parquet", ".ris", ".zip")
 _PREDICTIONS = (".csv", ".jsonl", ".xlsx")
@@ -106,7 +103,7 @@ class Pool:
         """Wait until labeling is done, until the pool is prepared, or until no audit runs."""
         ends: dict[str, Callable[[View], object]] = {
             "done": lambda view: view["done"],
-            "ready": _is_ready,
+            "ready": waiting.is_ready,
             "audited": self._is_audited,
         }
         if until not in ends:
@@ -171,7 +168,7 @@ class Pool:
         data, target = sources.settled(data), None if output is None else Path(output).expanduser()
         suffix = ".jsonl" if target is None else _suffix(target, _PREDICTIONS)
         params = {"format": suffix[1:], "details": details, "verbatim": verbatim}
-        view = self._await(_is_ready)
+        view = self._await(waiting.is_ready)
         with sources.form_of(data, options) as form, _scratch_file() as file:
             headers = self._connection.download(
                 f"{self._path}/predictions", target or file, params, form.files, form.fields
@@ -274,25 +271,25 @@ class Pool:
         self._connection.call("DELETE", self._path)
 
     def _next_queries(self, timeout: float | None) -> list[View]:
-        pauses = _pauses(timeout)
+        pause = waiting.pauses(timeout)
         with self._connection.progress() as progress:
             while True:
                 # A repeat returns the query that the caller holds already.
                 reply = self._connection.call("POST", f"{self._path}/queries", repeatable=True)
                 if reply["queries"] or reply["done"]:
                     return list(reply["queries"])
-                if (view := _unless_failed(self.info))["status"] == "ready":
+                if (view := waiting.unless_failed(self.info))["status"] == "ready":
                     progress.show(_WAITING.get(reply["waiting"], "Waiting"))
                 else:
-                    progress.show(*_standing(view))
-                pauses(f"a query ({reply['waiting']})", reply["retry_after"] or 1)
+                    progress.show(*waiting.progress_of(view))
+                pause(f"a query ({reply['waiting']})", reply["retry_after"] or 1)
 
     def _await(self, is_over: Callable[[View], object], timeout: float | None = None) -> View:
-        pauses = _pauses(timeout)
+        pause = waiting.pauses(timeout)
         with self._connection.progress() as progress:
             while not is_over(view := self.info):
-                progress.show(*_standing(_unless_failed(view)))
-                pauses(f"the pool ({_standing(view)[0]})", 1)
+                progress.show(*waiting.progress_of(waiting.unless_failed(view)))
+                pause(f"the pool ({waiting.progress_of(view)[0]})", 1)
         return view
 
     def _is_audited(self, view: View) -> bool:
@@ -311,7 +308,7 @@ class Pool:
         return next(int(it["id"]) for it in audits if it["number"] == certificate["audit"])
 
     def _await_preparation(self) -> None:
-        view = self._await(_is_ready)
+        view = self._await(waiting.is_ready)
         self._connection.progress().say(f"Warning: {warning}" for warning in view["warnings"])
 
     def _export(self, suffix: str, target: Path, options: Mapping[str, Any]) -> None:
@@ -377,39 +374,6 @@ def miscounted(form: sources.Form, found: int) -> Error:
         f"{form.rows:,} rows were sent, but the server read {found:,}, so their labels would not "
         "line up. Nothing was kept. Flatten nested rows, or send them as a frame."
     )
-
-
-def _is_ready(view: View) -> bool:
-    return bool(view["status"] == "ready")
-
-
-def _unless_failed(view: View) -> View:
-    if view["status"] == "failed":
-        cause = view["error"] or "An admin can see why."
-        raise Error(f"Pool {view['id']} could not be prepared. {cause}")
-    return view
-
-
-def _standing(view: View) -> tuple[str, float | None]:
-    if view["status"] == "preparing":
-        return view["progress"]["stage"], view["progress"]["fraction"]
-    text, budget = f"{view['answers']:,} answers", view["options"].get("budget")
-    if estimate := view["estimate"]:
-        text += f", an estimated {estimate['error']:.1%} wrong"
-    return text, view["answers"] / budget if budget else None
-
-
-def _pauses(timeout: float | None) -> Callable[[str, float], None]:
-    """A function that sleeps, longer as the wait goes on, and raises once the time is up."""
-    start = time.monotonic()
-
-    def pause(what: str, longest: float) -> None:
-        waited = time.monotonic() - start
-        if (left := math.inf if timeout is None else timeout - waited) <= 0:
-            raise TimeoutError(f"Waited {timeout:g} s for {what}.")
-        time.sleep(min(0.05 + waited / 4, longest, left))
-
-    return pause
 
 
 def _suffix(path: Path, known: tuple[str, ...]) -> str:
