@@ -9,7 +9,7 @@ import { lockStrategy } from "../lib/finding.js";
 import { leaveFor, onSubmit, refusal, setValues } from "../lib/forms.js";
 import { refreshPool } from "../lib/labels.js";
 import { isMulti, pool, poolPath, root } from "../lib/page.js";
-import { offerMethods } from "../lib/serving.js";
+import { offerMethods } from "../lib/methods.js";
 import { showSought } from "./goal-fields.js";
 import { showModels } from "./other-models.js";
 

@@ -1,7 +1,7 @@
 // The choice that a row has several labels, and the fields that come with it.
 
 import { byId } from "../lib/dom.js";
-import { offerMethods } from "../lib/serving.js";
+import { offerMethods } from "../lib/methods.js";
 
 /** How the server's note on cells that look like lists names what joins them. */
 const A_SEPARATOR = /with (?:"(.+?)"|(a space)) as label_separator/;
