@@ -1,128 +1,75 @@
 """Kill the server at random moments, and check that nothing acknowledged is lost.
 
-python -m benchmarks.crashes [KILLS]
+python -m benchmarks.crashes [KILLS] [--seed SEED] [--phase PHASE]...
+
+The annotators and the LLM are simulated, and the text models are tiny ones with random weights.
 """
 
+import argparse
 import itertools
-import random
+import os
 import shutil
-import sys
 import tempfile
-import threading
 import time
-from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 
-import httpx2
-
-from tests.support.client import ok
-from tests.support.samples import LABELS, blobs
+from benchmarks.crash_harness import Harness
+from benchmarks.crash_phases import PHASES, WORDS
+from tests.support.chat_server import ChatServer
+from tests.support.samples import LABELS
 from tests.support.server import Server
-
-FILE, TRUTH = blobs(3_000)
-STRATEGIES = ("dh", "auto", "dhm")
+from tests.support.text_models import tiny_model
 
 
-class Harness:
-    def __init__(self, server, seed):
-        self.server, self.admin, self.random = server, server.admin, random.Random(seed)
-        # For each pool whose upload was acknowledged, the acknowledged label of each row.
-        self.answers = {}
-        self.counts = Counter()
-
-    def migration(self):
-        """Kill a first start just after it creates the database."""
-        data = self.server.folder / "data"
-        self.server.kill()
-        shutil.rmtree(data)
-        self.answers.clear()
-        self.server.launch()
-        while not (data / "fewlabel.db-wal").exists():
-            assert self.server.process.poll() is None, self.server.output.read_text()
-            time.sleep(0.001)
-        time.sleep(self.random.uniform(0, 0.05))
-        self.server.kill()
-
-    def upload(self):
-        start = time.monotonic()
-        self._upload()
-        self._kill_during(self._upload, time.monotonic() - start)
-
-    def preparation(self):
-        self._upload()
-        self._kill_during(lambda: None, 1)
-
-    def labeling(self):
-        pool = self._ready()
-        self._label(pool, 3)
-        self._kill_during(lambda: self._label(pool), 1)
-
-    def audit(self):
-        pool = self._ready()
-        self._label(pool, 3)
-
-        def work():
-            ok(self.admin.post(f"/pools/{pool}/audits", size=30))
-            self._label(pool)
-
-        self._kill_during(work, 0.7)
-        self.server.start()
-        self._label(pool, 31)
-        audits = ok(self.admin.get(f"/pools/{pool}/audits"))["items"]
-        assert all(audit["status"] == "complete" for audit in audits), audits
-
-    def check(self):
-        listed = {pool["id"] for pool in ok(self.admin.get("/pools"))["items"]}
-        assert listed >= self.answers.keys(), "an acknowledged upload is gone"
-        for pool in listed:
-            assert self.admin.prepared(pool)["status"] == "ready"
-            export = self.admin.export(pool)
-            assert len(export) == len(TRUTH)
-            for row, label in self.answers.setdefault(pool, {}).items():
-                assert (export[row]["final_label"], export[row]["label_source"]) == (label, "human")
-            result = self.admin.ask(pool)
-            assert result["queries"] or result["done"], f"pool {pool} is stuck: {result}"
-
-    def _upload(self):
-        strategy = self.random.choice(STRATEGIES)
-        pool = ok(self.admin.upload(FILE, labels=LABELS, strategy=strategy))["id"]
-        self.answers[pool] = {}
-        return pool
-
-    def _ready(self):
-        return self.admin.prepared(self._upload())["id"]
-
-    def _label(self, pool, count=None):
-        for _ in itertools.islice(itertools.count(), count):
-            for query in self.admin.take(pool):
-                ok(self.admin.answer(query, label := TRUTH[query["row"]]))
-                self.answers[pool][query["row"]] = label
-                self.counts["answers"] += 1
-
-    def _kill_during(self, work, seconds):
-        killer = threading.Timer(self.random.uniform(0, seconds), self.server.kill)
-        killer.start()
-        with suppress(httpx2.TransportError):
-            work()
-        killer.join()
-
-
-def crash_repeatedly(folder, kills, seed):
-    """Return the numbers of kills and answers. Raise an error if anything is lost or stuck."""
-    with Server(folder) as server:
-        harness = Harness(server, seed)
-        phases = itertools.cycle(("migration", "labeling", "upload", "audit", "preparation"))
-        for phase in itertools.islice(phases, kills):
-            getattr(harness, phase)()
-            harness.counts[f"kills during {phase}"] += 1
-            if server.process.poll() is not None:
-                server.start()
-            harness.check()
+def crash_repeatedly(folder, kills, seed, phases=tuple(PHASES)):
+    """Return counts of kills and answers. Raise an error if anything is lost or stuck."""
+    settings = {
+        "extra_views": "auto",
+        "text_model": tiny_model(folder / "first", WORDS),
+        "second_text_model": tiny_model(folder / "second", LABELS + WORDS, seed=1),
+    }
+    with (
+        ChatServer().listen(0.1) as chat,
+        Server(folder, llm_url=chat.url, **settings) as server,
+    ):
+        harness = Harness(server, chat)
+        for number, phase in zip(range(kills), itertools.cycle(phases)):
+            start, earlier = time.monotonic(), {*harness.rows}
+            harness.random.seed(seed + number)
+            try:
+                is_inside = PHASES[phase](harness)
+                harness.check()
+                # Each pool lives through one more kill than its own.
+                for pool in earlier & harness.rows.keys():
+                    harness.delete(pool)
+            except BaseException as error:
+                error.add_note(f"Failed in --phase {phase} --seed {seed + number}. See {folder}.")
+                raise
+            harness.counts[f"kills for {phase}"] += 1
+            harness.counts[f"kills inside {phase}"] += is_inside
+            where, seconds = "inside" if is_inside else "outside", time.monotonic() - start
+            print(f"{number + 1} of {kills}: {where} {phase}, {seconds:.1f} s", flush=True)
     return harness.counts
 
 
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("kills", type=int, nargs="?", default=100)
+    parser.add_argument("--seed", type=int, default=1, help="Each further kill takes the next.")
+    parser.add_argument(
+        "--phase", action="append", choices=PHASES, help="By default all take turns."
+    )
+    given = parser.parse_args()
+    folder, phases = Path(tempfile.mkdtemp(prefix="crashes-")), given.phase or PHASES
+    os.environ["TMPDIR"] = str(folder)  # A killed Python leaves the folder of its sockets there.
+    counts = crash_repeatedly(folder, given.kills, given.seed, phases)
+    shutil.rmtree(folder, ignore_errors=True)  # After a failure it stays.
+    print("\n| Phase | Kills | Inside its work |\n| --- | --- | --- |")
+    for phase in dict.fromkeys(phases):
+        kills, inside = (counts.pop(f"kills {word} {phase}", 0) for word in ("for", "inside"))
+        print(f"| {phase} | {kills} | {inside} |")
+    print("\nNothing lost, nothing stuck:", ", ".join(f"{n:,} {it}" for it, n in counts.items()))
+
+
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        counts = crash_repeatedly(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 100, seed=1)
-    print("Nothing lost, nothing stuck:", ", ".join(f"{n:,} {what}" for what, n in counts.items()))
+    main()
