@@ -52,9 +52,7 @@ def upload(harness):
         with harness.under_way("upload"):
             return _upload(harness)
 
-    ok(harness.admin.upload(FILE, path="/previews"))  # Now the workers' helper has started.
-    seconds = harness.once("upload", lambda: _timed(lambda: harness.delete(work())))
-    harness.kill_during(work, seconds)
+    harness.kill_during(work, _rehearsed(harness, work))
     harness.restart()
     if (pool := _unacknowledged(harness)) is not None:
         assert harness.rows[pool] == len(TRUTH), f"the pool has {harness.rows[pool]} rows"
@@ -239,7 +237,7 @@ def encoding(harness):
         return {"views": names, "arrays": stored, "export": admin.export(pool)}
 
     def undisturbed():
-        seconds = _timed(partial(joined, pool := begin()))
+        seconds, _ = _timed(partial(joined, pool := begin()))
         found = outcome(pool)
         harness.delete(pool)
         assert "second model" in found["views"], f"only these views were made: {found['views']}"
@@ -276,10 +274,10 @@ def archive_import(harness):
         archive, expected = archive_of(admin, pool), state(pool)
         assert expected[1] is not None, "the audit gave no certificate"
         harness.delete(pool)
-        return archive, expected, _timed(lambda: harness.delete(work(archive)))
+        return archive, expected
 
-    archive, expected, seconds = harness.once("import", certified)
-    ok(admin.upload(FILE, path="/previews"))  # Now the workers' helper has started.
+    archive, expected = harness.once("import", certified)
+    seconds = _rehearsed(harness, partial(work, archive))
     before, after = {*harness.rows}, lambda: True
     if harness.random.random() < 0.5:
         hidden = partial(harness.stored, "SELECT id FROM pools WHERE status = 'hidden'")
@@ -336,10 +334,17 @@ def _kill_computing(harness, wait, seconds):
         harness.kill_during(wait, seconds)
 
 
+def _rehearsed(harness, request):
+    """How long a request that makes a pool takes now."""
+    ok(harness.admin.upload(FILE, path="/previews"))  # This waits for the workers' helper to start.
+    seconds, pool = _timed(request)
+    harness.delete(pool)
+    return seconds
+
+
 def _timed(work):
-    start = time.monotonic()
-    work()
-    return time.monotonic() - start
+    start, result = time.monotonic(), work()
+    return time.monotonic() - start, result
 
 
 PHASES = {

@@ -6,6 +6,7 @@ The annotators and the LLM are simulated, and the text models are tiny ones with
 """
 
 import argparse
+import compileall
 import itertools
 import os
 import shutil
@@ -15,6 +16,7 @@ from pathlib import Path
 
 from benchmarks.crash_harness import Harness
 from benchmarks.crash_phases import PHASES, WORDS
+from benchmarks.crash_starter import Starter
 from tests.support.chat_server import ChatServer
 from tests.support.samples import LABELS
 from tests.support.server import Server
@@ -28,10 +30,9 @@ def crash_repeatedly(folder, kills, seed, phases=tuple(PHASES)):
         "text_model": tiny_model(folder / "first", WORDS),
         "second_text_model": tiny_model(folder / "second", LABELS + WORDS, seed=1),
     }
-    with (
-        ChatServer().listen(0.1) as chat,
-        Server(folder, llm_url=chat.url, **settings) as server,
-    ):
+    chat = ChatServer()
+    server = Server(folder, llm_url=chat.url, **settings)
+    with chat.listen(0.1), Starter(server), server:
         harness = Harness(server, chat)
         for number, phase in zip(range(kills), itertools.cycle(phases)):
             start, earlier = time.monotonic(), {*harness.rows}
@@ -62,6 +63,7 @@ def main():
     given = parser.parse_args()
     folder, phases = Path(tempfile.mkdtemp(prefix="crashes-")), given.phase or PHASES
     os.environ["TMPDIR"] = str(folder)  # A killed Python leaves the folder of its sockets there.
+    compileall.compile_dir(Path(__file__).parents[1] / "app", quiet=1)  # or else each start might
     counts = crash_repeatedly(folder, given.kills, given.seed, phases)
     shutil.rmtree(folder, ignore_errors=True)  # After a failure it stays.
     print("\n| Phase | Kills | Inside its work |\n| --- | --- | --- |")

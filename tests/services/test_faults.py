@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from sqlalchemy import event
 
+from benchmarks.crash_phases import PHASES
 from benchmarks.crashes import crash_repeatedly
 from tests.support.client import ADMIN_TOKEN, ok, records, refused, until
 from tests.support.samples import LABELS, as_csv, as_npy, blobs
@@ -58,7 +59,8 @@ def test_after_kill_9_the_answers_the_pruning_and_the_export_are_what_they_were(
 
 @pytest.mark.thorough
 def test_kills_at_random_moments_lose_no_answer_and_leave_no_pool_stuck(tmp_path):
-    assert crash_repeatedly(tmp_path, kills=3, seed=0)["answers"] > 0
+    counts = crash_repeatedly(tmp_path, kills=len(PHASES), seed=0)
+    assert counts["answers"] > 0 and all(counts[f"kills for {phase}"] == 1 for phase in PHASES)
 
 
 def test_a_second_server_refuses_the_same_database(server):
