@@ -27,7 +27,8 @@ from app.errors import Problem
 from app.limits import Limits
 from app.tables.export_formats import Finals, export_csv, export_jsonl
 from app.tables.feature_values import feature_values
-from app.tables.layout import ColumnChoices, plan_layout
+from app.tables.layout import ColumnChoices
+from app.tables.layout_planning import plan_layout
 from app.tables.reading import read_table
 from app.tables.table import Block, Picture, ReadOptions
 

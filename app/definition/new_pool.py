@@ -16,13 +16,9 @@ from app.learners.events import Event, Named, Predicted
 from app.learners.tasks import DEFAULT_TASK, MULTI_LABEL
 from app.limits import Limits
 from app.tables.known_labels import Spelled
-from app.tables.layout import (
-    find_known,
-    find_models,
-    obvious_label_column,
-    plan_layout,
-)
+from app.tables.layout_planning import plan_layout
 from app.tables.model_columns import places_of
+from app.tables.named_columns import find_known, find_models, obvious_label_column
 from app.tables.table import Table
 
 

@@ -9,9 +9,7 @@ from app.errors import Invalid
 from app.learners.propagators import propagator_named
 from app.learners.strategies import strategy_named
 from app.tables.label_lists import names_in
-from app.tables.layout import (
-    Layout,
-)
+from app.tables.layout import Layout
 from app.tables.wording import quoted
 
 

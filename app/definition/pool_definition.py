@@ -19,10 +19,8 @@ from app.learners.strategies import strategy_named
 from app.learners.tasks import DEFAULT_TASK, MULTI_LABEL, task_named
 from app.learners.tasks.task import Task
 from app.tables.known_labels import label_key
-from app.tables.layout import (
-    Layout,
-    plan_layout,
-)
+from app.tables.layout import Layout
+from app.tables.layout_planning import plan_layout
 from app.tables.table import Block, Table
 from app.tables.wording import listed, quoted
 

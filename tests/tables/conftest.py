@@ -11,7 +11,9 @@ from app.limits import Limits
 from app.tables.export_formats import Finals, export_csv, export_jsonl
 from app.tables.feature_values import feature_values
 from app.tables.known_labels import column_labels
-from app.tables.layout import ColumnChoices, find_label_column, plan_layout
+from app.tables.layout import ColumnChoices
+from app.tables.layout_planning import plan_layout
+from app.tables.named_columns import find_label_column
 from app.tables.reading import joined, read_table
 from app.tables.table import Block, Picture, ReadOptions, Table
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from app.tables.feature_values import feature_values, values_for_prediction
-from app.tables.layout import ColumnChoices, Layout, plan_layout
+from app.tables.layout import ColumnChoices, Layout
+from app.tables.layout_planning import plan_layout
 from app.tables.table import Table
 from tests.tables.sample_files import SENTENCES, jsonl, saved, tsv, workbook
 

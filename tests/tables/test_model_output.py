@@ -9,7 +9,8 @@ from app.errors import Invalid
 from app.limits import Limits
 from app.tables.confidences import column_confidences
 from app.tables.label_columns import likely_label_column
-from app.tables.layout import ColumnChoices, plan_layout
+from app.tables.layout import ColumnChoices
+from app.tables.layout_planning import plan_layout
 from app.tables.model_columns import obvious_models
 from app.tables.predicted_labels import predicted_labels
 from app.tables.probabilities import read_probabilities

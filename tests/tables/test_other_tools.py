@@ -4,7 +4,7 @@ import pytest
 
 from app.errors import Invalid
 from app.tables.feature_values import values_for_prediction
-from app.tables.layout import obvious_label_column
+from app.tables.named_columns import obvious_label_column
 from tests.tables.sample_files import (
     SENTENCES,
     annotation,

@@ -19,8 +19,9 @@ from app.services.pools.pool_catalog import ColumnView, columns_of
 from app.services.pools.uploaded_file import Upload, parse
 from app.tables.detail_columns import exported_details
 from app.tables.label_columns import likely_label_column
-from app.tables.layout import obvious_label_column, plan_layout
+from app.tables.layout_planning import plan_layout
 from app.tables.model_columns import obvious_models, places_of
+from app.tables.named_columns import obvious_label_column
 
 
 class SuggestedModel(BaseModel):

@@ -14,7 +14,7 @@ from app.limits import Limits
 from app.services.pools.uploaded_file import Parsed
 from app.tables.known_labels import Spelled, label_key, lists_cure
 from app.tables.label_lists import likely_separator
-from app.tables.layout import find_known
+from app.tables.named_columns import find_known
 from app.tables.table import Table
 from app.tables.wording import counted, quoted
 
