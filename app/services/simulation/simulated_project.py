@@ -73,7 +73,10 @@ class SimulatedProject:
         )
         if options.open_labels:
             labels, truth = with_first(definition.labels, labels, truth)
-        votes = read_votes(vote_file, parsed, labels, settings.limits) if vote_file else None
+        votes = None
+        if vote_file:
+            votes, vote_notes = read_votes(vote_file, parsed, labels, settings.limits)
+            truth_notes += vote_notes
         said = said_in_file(
             parsed,
             definition.layout,
