@@ -32,6 +32,7 @@ from app.services.archives.archive_format import (
     Manifest,
     Record,
 )
+from app.tables.repacked_zips import files_beside
 from app.tables.wording import quoted
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -104,11 +105,9 @@ class ArchiveReader:
     def __init__(self, zipped: ZipFile) -> None:
         self._zip = zipped
         names = Counter(zipped.namelist())
-        # The files are in a folder if someone has unpacked them and zipped them again.
-        manifests = [name for name in names if name.rpartition("/")[2] == MANIFEST]
-        if not manifests:
+        self._entries = files_beside(zipped, MANIFEST, "archive")
+        if not self._entries:
             raise damaged(f"it has no {MANIFEST}") if POOL in names else Invalid(_NO_ARCHIVE)
-        self._folder = min(manifests, key=len).removesuffix(MANIFEST)
         if twice := [name for name, count in names.items() if count > 1]:
             raise damaged(f"it has {quoted(twice[0])} twice")
         manifest = self._manifest()
@@ -135,7 +134,7 @@ class ArchiveReader:
     @contextmanager
     def open(self, name: str) -> Iterator[io.BufferedReader]:
         try:
-            with self._zip.open(self._folder + name) as file:
+            with self._zip.open(self._entries[name]) as file:
                 yield io.BufferedReader(cast("io.RawIOBase", file), PIECE)
         except _ZIP_DAMAGE as error:
             raise damaged(f"{quoted(name)} cannot be unpacked, or fails its checksum") from error
@@ -183,10 +182,8 @@ class ArchiveReader:
         return b"".join(self.pieces(name))
 
     def _size(self, name: str) -> int:
-        try:
-            entry = self._zip.getinfo(self._folder + name)
-        except KeyError:
-            raise damaged(f"{quoted(name)} is missing") from None
+        if (entry := self._entries.get(name)) is None:
+            raise damaged(f"{quoted(name)} is missing")
         if entry.header_offset < 0:
             raise damaged("its beginning is cut off")
         # Python unpacks the other methods with no bound on what a single read yields.

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import version
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
@@ -35,6 +35,7 @@ from app.services.model_files.model_format import (
 )
 from app.services.model_files.trained_model import TrainedModel
 from app.settings import Settings
+from app.tables.repacked_zips import files_beside
 from app.tables.wording import quoted
 
 FEATURES, VIEWS, CLASSIFIER = "features/", "views/", "classifier/"
@@ -139,20 +140,17 @@ class _Files:
     """They are in a folder of the zip if someone has unpacked them and zipped them again."""
 
     def __init__(self, zipped: ZipFile) -> None:
-        manifests = [name for name in zipped.namelist() if PurePosixPath(name).name == MANIFEST]
-        if not manifests:
+        self._zip, self._entries = zipped, files_beside(zipped, MANIFEST, "model")
+        if not self._entries:
             raise (
                 _damaged(f"it has no {MANIFEST}")
                 if CARD in zipped.namelist()
                 else Invalid(_NO_MODEL)
             )
-        self._zip, self._folder = zipped, min(manifests, key=len).removesuffix(MANIFEST)
 
     def entry(self, name: str) -> ZipInfo:
-        try:
-            entry = self._zip.getinfo(self._folder + name)
-        except KeyError:
-            raise _damaged(f"{quoted(name)} is missing") from None
+        if (entry := self._entries.get(name)) is None:
+            raise _damaged(f"{quoted(name)} is missing")
         # Only with these two methods does Python keep each read within a bound.
         if entry.flag_bits & _ENCRYPTED or entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
             raise Invalid(

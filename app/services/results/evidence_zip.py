@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, partial
 from hashlib import sha256
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Literal
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
@@ -119,7 +119,7 @@ def _unpacked(path: Path, limits: Limits) -> dict[str, bytes]:
     """The files may be in a folder, as they are if someone has unpacked and zipped them again."""
     try:
         with ZipFile(path) as archive:
-            entries = {Path(entry.filename).name: entry for entry in archive.infolist()}
+            entries = {PureWindowsPath(it.filename).name: it for it in archive.infolist()}
             if missing := [name for name in (TERMS, *HEADERS) if name not in entries]:
                 raise Unverified(f"{path.name} has no {missing[0]}. Give an audit's evidence.zip.")
             limits.check_unpacked(sum(e.file_size for e in entries.values()), path.stat().st_size)

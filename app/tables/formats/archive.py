@@ -23,6 +23,7 @@ def read_archive(source: Source) -> Iterator[Record]:
         with zipfile.ZipFile(source.path) as archive:
             _check_entries(source, archive.infolist())
             names = set(archive.namelist())
+            in_any_folder = {name.replace("\\", "/").rpartition("/")[2] for name in names}
             if {"[Content_Types].xml", "xl/workbook.xml"} <= names:
                 yield from read_workbook(source, "xlsx", survey_of(source, archive))
             elif "mimetype" in names and archive.read("mimetype").startswith(_ODS):
@@ -32,10 +33,15 @@ def read_archive(source: Source) -> Iterator[Record]:
                 raise Invalid(
                     "The file is an office document other than XLSX or ODS. Save it as XLSX or CSV."
                 )
-            elif {"manifest.json", "pool.json", "log.records"} <= names:
+            elif {"manifest.json", "pool.json", "log.records"} <= in_any_folder:
                 raise Invalid(
                     "The file is the archive of a whole pool. Choose Import an archive on the "
                     "Pools page, or send it to POST /archives."
+                )
+            elif {"model.json", "card.txt"} <= in_any_folder:
+                raise Invalid(
+                    "The file is a pool's model, and has no rows. To label a file with it, run "
+                    "fewlabel predict."
                 )
             else:
                 yield from read_images(source, archive)
