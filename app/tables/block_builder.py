@@ -1,11 +1,11 @@
 """Turns a reader's records into blocks and profiles, within the limits."""
 
-import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 from app.errors import Invalid
+from app.tables.cell_looks import filled
 from app.tables.column_names import Finder, column_names
 from app.tables.formats.typed_cells import typed_cells
 from app.tables.nested_fields import (
@@ -19,6 +19,7 @@ from app.tables.nested_fields import (
 from app.tables.profiles import Profiler
 from app.tables.source import Record, Source
 from app.tables.table import ABSENT, BLOCK_BYTES, BLOCK_ROWS, LITERAL, Block, NestedField, Table
+from app.tables.totals import LAST_ROWS, adds_up, is_named_total
 from app.tables.wording import listed, quoted
 
 # Columns are profiled in batches, so that a value that repeats is looked at once.
@@ -27,7 +28,6 @@ _BATCH_ROWS = 2**13
 # Each column costs time in each batch, so a wide table's batches are allowed more memory.
 _WIDE_BATCH_BYTES = 2**25
 EMPTY_CELL_BYTES = 3
-_TOTAL = re.compile(r"\s*(?:(?:grand )?totals?|sum|summe|gesamt|totale|合计|合計):?\s*", re.I)
 
 
 def placed(places: Sequence[int], cells: list[str], letters: str) -> tuple[list[str], str]:
@@ -125,9 +125,10 @@ class Intake:
         rows: list[list[str]] = []
         types: list[str] = []
         size, longest = 0, source.limits.max_cell_characters
-        last: Record | None = None
-        for last in records:
-            number, cells, letters = last
+        last: deque[Record] = deque(maxlen=LAST_ROWS)
+        for record in records:
+            last.append(record)
+            number, cells, letters = record
             if len(arrangement.places) < len(source.headers):
                 arrangement.update()
             length = len(text := "".join(cells))
@@ -151,12 +152,22 @@ class Intake:
                 rows, types, size = [], [], 0
         if rows:
             self._store(rows, types, size)
+        self._warn_of_totals(last)
         self._profile()
-        if last and len(last[1]) > 1 and _TOTAL.fullmatch(next(filter(None, last[1]), "")):
-            source.warnings.append(
-                f"{source.place(last[0])} looks like a row of totals, and was kept as a row. "
-                "If it is not data, remove it."
-            )
+
+    def _warn_of_totals(self, last: Sequence[Record]) -> None:
+        """Sums are checked only in a table that is still in memory as a whole."""
+        whole = self._batch if len(self._batch) == self.rows else []
+        for at, (number, cells, _) in enumerate(last, self.rows - len(last)):
+            # A row that is not the very last has to be followed by sparser ones only.
+            is_end = all(len(filled(it)) <= len(filled(cells)) for n, it, _ in last if n > number)
+            if is_end and (is_named_total(cells) or (whole and adds_up(whole[at], whole[:at]))):
+                self.source.warnings.append(
+                    f"{self.source.place(number)} looks like a row of totals "
+                    f"({listed(filled(cells), 3)}), and was kept as a row. "
+                    "If it is not data, remove it."
+                )
+                return
 
     def _with_fields(self, number: int, cells: list[str], letters: str) -> tuple[list[str], str]:
         """The row with a copy of each nested field in that field's own column."""

@@ -98,6 +98,12 @@ def export_names(names: Sequence[str], added: Sequence[str] = EXPORT_COLUMNS) ->
     return result
 
 
+def retitled_export_columns(names: Sequence[str]) -> set[int]:
+    """Where an export's columns are, as in "Final Label". One such name alone may be by chance."""
+    found = {at for at, name in enumerate(names) if "_".join(words_of(name)) in EXPORT_COLUMNS}
+    return found if len(found) > 1 else set()
+
+
 class Finder:
     """Finds a name's position by its exact spelling, or else whatever its case and padding."""
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from app.errors import Invalid
 from app.tables import kinds
-from app.tables.column_names import EXPORT_COLUMNS, name_key, names_a_text
+from app.tables.column_names import EXPORT_COLUMNS, name_key, names_a_text, retitled_export_columns
 from app.tables.detail_columns import exported_details
 from app.tables.label_columns import columns_of_labels, columns_of_old_labels, columns_of_sets
 from app.tables.model_columns import ModelColumns, places_of
@@ -167,6 +167,7 @@ def _verdicts(
     has_truth = bool(wishes.of_labels or own)
     old = columns_of_old_labels(table, labels, has_truth) | set(export.answers)
     details = exported_details(table.columns)
+    retitled = retitled_export_columns(table.columns)
     verdicts: dict[int, str | None] = {}
     for at, (name, profile) in enumerate(zip(table.columns, table.profiles, strict=True)):
         if at in predicted:
@@ -179,7 +180,7 @@ def _verdicts(
             verdicts[at] = EXPORTED
         elif at in own:
             verdicts[at] = OWN_LABELS
-        elif name_key(name) in EXPORT_COLUMNS:
+        elif name_key(name) in EXPORT_COLUMNS or at in retitled:
             verdicts[at] = EXPORTED
         elif at in export.records and at not in export.answers:
             verdicts[at] = RECORDS

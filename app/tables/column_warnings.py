@@ -1,17 +1,20 @@
 """What a pool says about cells that it may not have read as they were meant."""
 
 import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from app.tables import kinds
 from app.tables.conventions import parts_of
-from app.tables.known_labels import LabelFinder, lists_cure, separator_in_words
+from app.tables.known_labels import LabelFinder, label_key, lists_cure, separator_in_words
 from app.tables.label_lists import chance_in, likely_separator
 from app.tables.other_tools import export_of, is_doccano, is_prodigy
 from app.tables.table import Table
 from app.tables.wording import counted, listed, quoted
 
 _MOST_DOUBTS = 5
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _WITH_UNIT = re.compile(
     r"\s*[-+]?[0-9][0-9.,]*\s?([^\W\d_]{1,5}|°[CF]|[^\W\d_]{1,3}/[^\W\d_]{1,3})\s*"
 )
@@ -42,6 +45,21 @@ def label_warnings(
     if cure := lists_cure(labels):
         warnings.append(f"{where} each cell was read as one label, but {cure}")
     return warnings
+
+
+def twin_warnings(labels: Sequence[str]) -> list[str]:
+    """Labels that differ only by a closing period, the width of letters or what cannot be seen."""
+    spellings = defaultdict(list)
+    for label in labels:
+        plain = _TERMINAL_CODE.sub("", unicodedata.normalize("NFKC", label))
+        plain = "".join(filter(str.isprintable, plain)).strip(" .,;。\"'")
+        spellings[label_key(plain) or label].append(label)
+    twins = [names for names in spellings.values() if len(names) > 1]
+    return [
+        f"The labels {listed(names)} differ only in punctuation, width or unseen characters, and "
+        "were kept apart. If they are one label, merge them."
+        for names in twins[:_MOST_DOUBTS]
+    ]
 
 
 def _set_warnings(table: Table, column: int, labels: Sequence[str], where: str) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from app.errors import Invalid
 from app.tables import column_roles as roles
 from app.tables import kinds
-from app.tables.column_warnings import label_warnings, tick_warnings, value_warnings
+from app.tables.column_warnings import label_warnings, tick_warnings, twin_warnings, value_warnings
 from app.tables.conventions import parts_of
 from app.tables.layout import Column, ColumnChoices, Layout
 from app.tables.model_columns import places_of
@@ -62,6 +62,8 @@ def plan_layout(
         layout = _planned(table, choices, wishes, earlier)
     layout.parts = parts_of(table)
     layout.warnings = _warnings(layout, table, choices, labels, separator)
+    if layout.label_column is not None and not earlier:  # Later, merged names are among `labels`.
+        layout.warnings += twin_warnings(labels)
     if layout.tick_columns:
         # Later, `labels` has former names too, which need no column.
         layout.warnings += tick_warnings(table, layout.tick_columns, [] if earlier else labels)

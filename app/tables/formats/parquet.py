@@ -1,6 +1,7 @@
 """Parquet, read in batches."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
@@ -40,6 +41,7 @@ def _records(source: Source, file: Any) -> Iterator[Record]:
     parquet = pq.ParquetFile(file, metadata=metadata, read_dictionary=strings, buffer_size=2**20)
     source.headers = list(parquet.schema_arrow.names)
     source.class_names = hugging_face.class_names(parquet.schema_arrow)
+    _warn_of_counted_index(source, parquet.schema_arrow)
     images = hugging_face.ImageColumns(
         source, pq.ParquetFile(file, metadata=metadata, buffer_size=2**20)
     )
@@ -60,6 +62,17 @@ def _records(source: Source, file: Any) -> Iterator[Record]:
                     if (row := images.take(values, number)) is not None:
                         yield number, *_cells(source, row, number)
     images.report()
+
+
+def _warn_of_counted_index(source: Source, schema: Any) -> None:
+    """Of an index of evenly spaced numbers, pandas saves only the name, the ends and the step."""
+    with suppress(ValueError, TypeError, KeyError, RecursionError):  # Its notes may be anything.
+        for index in schema.pandas_metadata["index_columns"]:
+            if isinstance(index, dict) and (name := index["name"]) and name not in schema.names:
+                source.warnings.append(
+                    f"The index {quoted(str(name))} is not among the file's columns, so the export "
+                    "will lack it. To keep it, save the frame with to_parquet(index=True)."
+                )
 
 
 def _check_size(source: Source, parquet: Any) -> None:

@@ -10,7 +10,9 @@ from app.tables.formats.json_records import object_records
 from app.tables.formats.text import lines
 from app.tables.source import Record, Source
 
-_START = re.compile(r"(?:.*\n){0,12}?TY  - .*\n+[A-Z][A-Z0-9]  -")
+_START = re.compile(r"(?:.*\n){0,12}?TY  [-–—] .*\n+[A-Z][A-Z0-9]  [-–—]")
+# A web page has no-break spaces after a tag, and a word processor makes its hyphen a dash.
+_RESTYLED_TAG = re.compile(r"^([A-Z][A-Z0-9])[ \xa0]{2}[-–—](?:[ \xa0]|(?=\s)|$)")
 # Databases differ in the tags that they use for the same thing.
 _NAMES = rispy.TAG_KEY_MAPPING | {"T1": "title", "N2": "abstract", "A1": "authors"}
 
@@ -53,7 +55,7 @@ def _entries(source: Source) -> Iterator[tuple[int, list[str]]]:
     start = size = 0
     for number, line in enumerate(lines(source), 1):
         line = line.lstrip("\ufeff")  # Exports that were pasted together each bring this mark.
-        line = line[:6].replace("\xa0", " ") + line[6:]  # A web page has no-break spaces there.
+        line = _RESTYLED_TAG.sub(r"\1  - ", line)
         if line.startswith("TY  -"):
             if entry:
                 break
