@@ -66,11 +66,13 @@ class Harness:
         self.cut_off = self._killed_at = None
 
         def kill():
-            while not after() and not has_ended.wait(0.001):
-                pass
-            time.sleep(delay)
-            self._killed_at = time.monotonic()
-            self.server.kill()
+            try:
+                while not after() and not has_ended.wait(0.001):
+                    pass
+                time.sleep(delay)
+            finally:
+                self._killed_at = time.monotonic()
+                self.server.kill()
 
         killer = threading.Thread(target=kill)
         killer.start()

@@ -63,7 +63,8 @@ def main():
     given = parser.parse_args()
     folder, phases = Path(tempfile.mkdtemp(prefix="crashes-")), given.phase or PHASES
     os.environ["TMPDIR"] = str(folder)  # A killed Python leaves the folder of its sockets there.
-    compileall.compile_dir(Path(__file__).parents[1] / "app", quiet=1)  # or else each start might
+    # Where Python is told to keep no bytecode, each start would compile all of it again.
+    compileall.compile_dir(Path(__file__).parents[1] / "app", quiet=1)
     counts = crash_repeatedly(folder, given.kills, given.seed, phases)
     shutil.rmtree(folder, ignore_errors=True)  # After a failure it stays.
     print("\n| Phase | Kills | Inside its work |\n| --- | --- | --- |")
