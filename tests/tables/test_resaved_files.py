@@ -10,7 +10,7 @@ from app.definition.options import FileOptions
 from app.errors import Invalid
 from app.limits import Limits
 from app.services.pools.uploaded_file import Upload, parse
-from app.services.pools.vote_file import read_votes
+from app.services.simulation.vote_file import read_votes
 from app.tables.repacked_zips import files_beside
 from tests.support.archives import zip_of
 from tests.tables.sample_files import ris
