@@ -105,7 +105,7 @@ class _Team:
         self.turns = itertools.cycle(self.people)
         self.said = defaultdict(list)  # each row's acknowledged answers, with who gave them
         self.unsent = None  # an answer that has had no reply
-        self.rechecks = 0
+        self.rechecks, self.seconds = 0, 0.0  # The second is what the last answer took.
 
     def work(self, has_ended):
         deadline = time.monotonic() + 120
@@ -122,7 +122,7 @@ class _Team:
     def send(self):
         person, query, label = self.unsent
         with self.harness.under_way(query["id"]):
-            ok(person.answer(query, label))
+            self.seconds, _ = _timed(lambda: ok(person.answer(query, label)))
         self.said[query["row"]].append((person.user["name"], label))
         self.unsent = None
         self.harness.counts["answers"] += 1
@@ -142,15 +142,18 @@ def rechecks(harness):
         report = f"/audits/{ok(admin.post(f'/pools/{pool}/audits', size=AUDIT_SIZE))['id']}"
     else:
         pool = harness.ready(FILE, labels=LABELS, annotators="fallible", strategy="auto")
-    team, nth = _Team(harness, pool), harness.random.randint(1, 3)
+    team = _Team(harness, pool)
+    team.work(lambda: len(team.said) >= 3)
+    nth = team.rechecks + harness.random.randint(1, 3)
 
     def is_over():
         return in_audit and ok(admin.get(report))["status"] != "running"
 
-    harness.kill_during(partial(team.work, is_over), 0.005, lambda: team.rechecks >= nth)
+    harness.kill_during(partial(team.work, is_over), team.seconds, lambda: team.rechecks >= nth)
     kind = harness.remains("SELECT kind FROM queries WHERE id = ?", harness.cut_off)
     harness.restart()
-    _check_answer_log(admin, team)
+    is_stored = _check_answer_log(admin, team)
+    harness.counts["answers stored but cut off before their reply"] += is_stored
     if team.unsent:  # The labeling page sends it again too.
         team.send()
     team.slip_chance, split = 0, team.split_rows()
@@ -175,6 +178,7 @@ def rechecks(harness):
 
 
 def _check_answer_log(admin, team):
+    """Returns whether the log has the answer that got no reply."""
     logged = [(int(it["row"]), it["user"], it["label"]) for it in answer_log(admin, team.pool)]
     expected = [(row, *answer) for row, answers in team.said.items() for answer in answers]
     allowed = [expected]
@@ -182,6 +186,7 @@ def _check_answer_log(admin, team):
         person, query, label = team.unsent
         allowed.append([*expected, (query["row"], person.user["name"], label)])
     assert sorted(logged) in map(sorted, allowed), f"the log has {logged}, and not {expected}"
+    return len(logged) > len(expected)
 
 
 def llm(harness):
