@@ -4,6 +4,7 @@ import math
 import mmap
 import os
 import tempfile
+from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -16,8 +17,10 @@ MAPPED_BYTES = 2**25
 _ZEROS_PER_WRITE = 2**20
 
 
-def large_array(shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
-    """Return an array of zeros. A large one is mapped from a file in `tempfile`'s folder.
+def large_array(
+    shape: int | tuple[int, ...], dtype: DTypeLike, folder: Path | None = None
+) -> Array:
+    """Return an array of zeros. A large one is mapped from a file in `folder` or `tempfile`'s.
 
     The file has no name, so its room is freed with the last view of the array, or with the process.
     If the disk has no room for it, this raises the OSError of a full disk.
@@ -26,7 +29,7 @@ def large_array(shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
     size = math.prod(map(int, lengths)) * np.dtype(dtype).itemsize
     if size == 0 or size < MAPPED_BYTES:
         return np.zeros(shape, dtype)
-    with tempfile.TemporaryFile() as file:
+    with tempfile.TemporaryFile(dir=folder) as file:
         _reserve(file, size)
         return np.frombuffer(mmap.mmap(file.fileno(), size), dtype).reshape(shape)
 

@@ -13,7 +13,7 @@ class Limits(BaseModel):
     max_upload_bytes: PositiveInt = 4 * GIB
     max_unpacked_bytes: PositiveInt = 16 * GIB
     max_unpack_ratio: PositiveInt = 200
-    max_rows: PositiveInt = 5_000_000
+    max_rows: PositiveInt = 10_000_000
     max_columns: PositiveInt = 20_000
     max_cell_characters: PositiveInt = 1_000_000
     max_row_characters: PositiveInt = 32_000_000

@@ -84,6 +84,11 @@ class Settings(BaseSettings, Limits):
         return self.database_url or self.data_dir.resolve() / "fewlabel.db"
 
     @property
+    def scratch(self) -> Path:
+        """The folder for temporary files. It is emptied at each start."""
+        return self.data_dir / "fewlabel-scratch"
+
+    @property
     def offered(self) -> Offered:
         return Offered(**self.model_dump(include=set(vars(Offered()))))
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from app.arrays import Array, Floats, Sparse
+from app.geometry.runner import Runner
 from app.geometry.tree import Tree
 
 SPARSE_PARTS = ("data", "indices", "indptr", "shape")
@@ -67,6 +68,7 @@ class Geometry:
     words: Sparse | None = None
     # Further views of the pool's texts and pictures, by name. Only the stack reads them.
     views: Mapping[str, Space] = field(default_factory=dict)
+    runner: Runner = field(default_factory=Runner)
 
     @property
     def rows(self) -> int:

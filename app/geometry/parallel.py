@@ -19,10 +19,15 @@ WAIT_FOR_WORKER_SECONDS = 120
 BLOCKS_AHEAD_PER_THREAD = 3
 
 
+class ClusterUnusable(Unavailable):
+    pass
+
+
 @dataclass(frozen=True)
 class Workers:
     progress: Progress = no_progress
     client: Any = None  # A distributed.Client, or None to work in this process.
+    patience: float = 0  # For so many seconds it waits while the cluster has no worker.
 
     def map(
         self, stage: str, work: Callable[[Block], Result], blocks: Iterable[Block], count: int
@@ -44,43 +49,52 @@ class Workers:
                 # dies. `partial` keeps Dask from searching the block for keys of other tasks.
                 pending.append(self.client.submit(partial(work, block), pure=False))
                 if len(pending) > BLOCKS_AHEAD_PER_THREAD * sum(self.client.nthreads().values()):
-                    yield self._result(pending.popleft())
+                    yield result_of(pending.popleft(), self.patience)
             while pending:
-                yield self._result(pending.popleft())
+                yield result_of(pending.popleft(), self.patience)
         except (CancelledError, KilledWorker, OSError) as error:
             raise _unusable(error) from error
-
-    def _result(self, future: Any) -> Any:
-        while True:
-            try:
-                return future.result(timeout=1)
-            except TimeoutError:
-                if future.status == "error":
-                    raise
-            self.client.wait_for_workers(1, timeout=WAIT_FOR_WORKER_SECONDS)
 
 
 HERE = Workers()
 
 
 @contextmanager
-def workers_at(scheduler: str | None, progress: Progress) -> Iterator[Workers]:
+def workers_at(
+    scheduler: str | None, progress: Progress, patience: float | None = None
+) -> Iterator[Workers]:
     if not scheduler:
         yield Workers(progress)
         return
+    with connect(scheduler) as client:
+        yield Workers(progress, client, patience or WAIT_FOR_WORKER_SECONDS)
+
+
+def connect(scheduler: str) -> Any:
+    """Return a `distributed.Client`."""
     try:
         import dask
         from distributed import Client
 
-        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+        dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"})
+        return Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (ImportError, OSError, ValueError) as error:
         raise _unusable(error) from error
-    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):
-        yield Workers(progress, client)
 
 
-def _unusable(error: BaseException) -> Unavailable:
-    return Unavailable(
+def result_of(future: Any, patience: float) -> Any:
+    """Wait for a task's result, but for only `patience` seconds while there is no worker."""
+    while True:
+        try:
+            return future.result(timeout=1)
+        except TimeoutError:
+            if future.status == "error":
+                raise
+        future.client.wait_for_workers(1, timeout=patience)
+
+
+def _unusable(error: BaseException) -> ClusterUnusable:
+    return ClusterUnusable(
         f"The Dask cluster cannot be used: {str(error).rstrip('.')}. It needs a scheduler and a "
         "worker, each with fewlabel and its `dask` extra. Or unset FEWLABEL_DASK_SCHEDULER."
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from app.arrays import UNKNOWN, Bools, Floats, Ints, Sparse
 from app.geometry.geometry import Geometry, Space
 from app.geometry.matrices import spans, unit_rows
 from app.geometry.neighbor_graph import OWN_SHARE
+from app.geometry.parallel import HERE, Workers
 from app.learners.familiarity import SAME_ROW, Reach
 from app.learners.hints import Predictions
 from app.learners.label_probabilities import as_sure
@@ -90,6 +92,7 @@ class Classifier:
         views: Mapping[str, Floats],
         predictions: Mapping[str, Predictions],
         detailed: bool = False,
+        workers: Workers = HERE,
     ) -> Iterator[Labeled]:
         """Label new rows, a chunk at a time.
 
@@ -97,24 +100,26 @@ class Classifier:
         models say of them.
         """
         stack = self.stack if self.asks_stack(detailed) else None
-        own = Placing(self.pool, points)
-        extra = {name: Placing(view, views[name]) for name, view in self.views.items() if stack}
-        for span in spans(len(points), CHUNK_ROWS):
-            guesses, chances = None, None
-            if stack is not None:
-                nearest = own.neighbors[span, 0]
-                words = None if self.words is None else self.words[nearest]
-                new = NewRows(*own.space(span), words, {n: v.space(span) for n, v in extra.items()})
-                said = {source: each.of_rows(span) for source, each in predictions.items()}
-                model, rows = stack.for_new_rows(said), np.arange(len(nearest))
-                if isinstance(model, SetModel):
-                    yield self._sets(own, span, model, model.chances(new, rows), detailed)
-                    continue
-                guesses = None if self.by_vote else model.guesses(new, rows)
-                if detailed:
-                    chances = np.zeros((len(rows), self.classes))
-                    chances[:, model.classes] = model.probabilities(new, rows)
-            yield self._tempered(own, span, guesses or self._vote(own, span), chances)
+        own, chunks = Placing(self.pool, points, workers), list(spans(len(points), CHUNK_ROWS))
+        if stack is None:
+            yield from (self._tempered(own, span, self._vote(own, span), None) for span in chunks)
+            return
+        extra = {name: Placing(view, views[name], workers) for name, view in self.views.items()}
+
+        def chunk(span: slice) -> tuple[Model | SetModel, NewRows]:
+            words = None if self.words is None else self.words[own.neighbors[span, 0]]
+            new = NewRows(*own.space(span), words, {n: v.space(span) for n, v in extra.items()})
+            said = {source: each.of_rows(span) for source, each in predictions.items()}
+            return stack.for_new_rows(said), new
+
+        ask = partial(_ask, self.classes, not self.by_vote, detailed)
+        replies = workers.map("Labeling the rows", ask, map(chunk, chunks), len(chunks))
+        for span, (guesses, chances) in zip(chunks, replies, strict=True):
+            if isinstance(stack, SetModel):
+                assert chances is not None
+                yield self._sets(own, span, stack, chances, detailed)
+            else:
+                yield self._tempered(own, span, guesses or self._vote(own, span), chances)
 
     def _vote(self, own: "Placing", span: slice) -> Guesses:
         """The vote of each row's nearest pool rows, weighted by nearness.
@@ -167,12 +172,12 @@ class Classifier:
 class Placing:
     """Places new rows among their nearest rows in one view of the pool."""
 
-    def __init__(self, pool: Space, new: Floats) -> None:
+    def __init__(self, pool: Space, new: Floats, workers: Workers) -> None:
         if new.shape[1] != pool.points.shape[1]:
             raise ValueError("the rows' points are not as wide as the pool's")
         self._pool, self._new = pool, _within_bounds(new, pool.points)
         rows, rng = np.arange(len(pool.points)), np.random.default_rng(SEED)
-        self.neighbors, self.weights = votes(pool.points, rows, self._new, rng)
+        self.neighbors, self.weights = votes(pool.points, rows, self._new, rng, workers)
 
     def distances(self, span: slice) -> Floats:
         """From each neighbor. Those of the search are too coarse to tell a copy."""
@@ -187,6 +192,20 @@ class Placing:
         pool, points = self._pool, self._new[span]
         smoothed = mean(pool.smoothed) + OWN_SHARE * (points - mean(pool.points))
         return Space(points, smoothed, unit_rows(mean(pool.embedding)))
+
+
+def _ask(
+    classes: int, for_labels: bool, for_chances: bool, chunk: tuple[Model | SetModel, NewRows]
+) -> tuple[Guesses | None, Floats | None]:
+    """What a stack says of new rows. Sets follow from their chances, so only those are given."""
+    model, new = chunk
+    rows, chances = np.arange(len(new.points)), None
+    if isinstance(model, SetModel):
+        return None, model.chances(new, rows)
+    if for_chances:
+        chances = np.zeros((len(rows), classes))
+        chances[:, model.classes] = model.probabilities(new, rows)
+    return model.guesses(new, rows) if for_labels else None, chances
 
 
 def _known(labeling: Labeling) -> Guesses:

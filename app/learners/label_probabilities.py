@@ -1,5 +1,6 @@
 """Each row's probability of each label, in agreement with the labeling that is exported."""
 
+import functools
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +10,7 @@ from app.geometry.geometry import Geometry
 from app.learners.knowledge import Source
 from app.learners.labeling import Labeling
 from app.learners.partial_labels import PartialLabels
+from app.learners.scoring import score_rows
 
 if TYPE_CHECKING:
     from app.learners.models.model import Model
@@ -24,7 +26,7 @@ def of_pool_rows(
     """The machine's label and the probabilities. The stack judges a row without its own label."""
     if model is None:
         return agreeing(None, labeling, classes, rows)
-    found = model.calibration.probabilities(model.left_out_scores(geometry, rows))
+    found = model.calibration.probabilities(score_rows(geometry, model.left_out_scores, rows))
     return agreeing(_by_label(model, found, classes), labeling, classes, rows)
 
 
@@ -63,7 +65,7 @@ def sets_of_pool_rows(
     sets = labeling.task.members(labels)
     if model is None:
         return sets, np.full(sets.shape, np.nan)
-    chances = model.chances(geometry, rows, left_out=True)
+    chances = score_rows(geometry, functools.partial(model.chances, left_out=True), rows)
     is_own = (labeling.sources[rows] <= Source.INFERRED) & (labels != UNKNOWN)
     if partial is not None:
         is_own &= ~np.isin(rows, partial.rows)

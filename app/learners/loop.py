@@ -150,7 +150,7 @@ class Loop:
         held = self._busy | self._failed
         if "refit" not in held and self.strategy.wants_refit():
             # A review waits for the next look, so that it can often share this refit's model.
-            return [self._job("refit", self.strategy.refit())]
+            return [self._job("refit", self._refit())]
         has_target = self.history.goal is not None or self.history.config.find is not None
         wanted = self._estimates or has_target or self.history.ledger.fallible
         if wanted and "review" not in held and timing.review_is_due(self.history, self._idle):
@@ -266,6 +266,9 @@ class Loop:
         row = self.history.ledger.tie_to_break()
         return None if row is None else Rechecked(row, "tie")
 
+    def _refit(self) -> Refit:
+        return partial(self.geometry.runner.run, self.strategy.refit())
+
     def _job(self, kind: Literal["refit", "review", "order"], run: Callable[[], Any]) -> Job:
         self._busy.add(kind)
         return Job(kind, self.history.position, run, self._idle)
@@ -321,8 +324,9 @@ class Loop:
             saved = saved_refit(last)
         for event in events:
             if (position := self.history.position) in begun:
-                strategy = self.strategy
-                refits[position] = strategy.refit() if saved is None else strategy.from_saved(saved)
+                refits[position] = (
+                    self._refit() if saved is None else self.strategy.from_saved(saved)
+                )
             if isinstance(event, Refitted) and event.seen in refits:
                 self.strategy.adopt(refits.pop(event.seen)())
             self.apply(event)

@@ -4,6 +4,7 @@ import numpy as np
 
 from app.arrays import UNKNOWN, Bools, Ints
 from app.learners.estimate.evidence import stack_of
+from app.learners.scoring import guess_rows
 from app.learners.snapshot import Snapshot
 from app.learners.strategies.frontier import Frontier
 
@@ -37,7 +38,7 @@ def _unsure(pool: Snapshot, rows: Ints, count: int, rng: np.random.Generator) ->
     if count == 0 or (model := stack_of(pool)) is None:
         return rows[:0]
     rows = rng.permutation(rows)[:SAMPLE_ROWS]
-    confidence = model.guesses(pool.geometry, rows).confidence
+    confidence = guess_rows(pool.geometry, model.guesses, rows).confidence
     rows = rows[np.argsort(confidence, kind="stable")[: CANDIDATES_EACH * count]]
     rows = rows[np.argsort(pool.geometry.tree.start[rows])]
     return rows[np.arange(count) * len(rows) // count]

@@ -5,7 +5,6 @@ comes back through `deliver`.
 """
 
 import logging
-import secrets
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, wait
@@ -13,7 +12,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from app.arrays import Array
 from app.definition.pool_definition import PoolDefinition
 from app.definition.prepared import PreparationRecord
 from app.errors import Conflict, Problem, StorageFull, Unavailable
@@ -22,11 +20,10 @@ from app.learners.events import Event
 from app.learners.loop import Job, Loop
 from app.runtime.change import Change
 from app.runtime.command_queue import Command, CommandQueue, Result
+from app.runtime.loading import Loader
 from app.runtime.pool_state import Learner, PoolState
 from app.runtime.turns import Turns
-from app.store import array_files, saved_refits
-from app.store.database import Database
-from app.store.stored_events import read_log
+from app.store import saved_refits
 
 logger = logging.getLogger(__name__)
 
@@ -53,8 +50,8 @@ class Committed:
 
 
 class PoolOwner:
-    def __init__(self, pool_id: int, database: Database, threads: Threads) -> None:
-        self.id = pool_id
+    def __init__(self, pool_id: int, loader: Loader, threads: Threads) -> None:
+        self.id, self.loader = pool_id, loader
         self.committed: Committed | None = None  # None while the pool is not in memory
         self.used_at = 0.0
         # Edits of the definition, and other slow work that needs the stored arrays to stay.
@@ -63,8 +60,8 @@ class PoolOwner:
         self.definitions = Turns()
         # Readers take turns at the labeling and the map, so ten of them cause one computation.
         self.labelings, self.maps = Turns(), Turns()
-        self._database, self._threads = database, threads
-        self._queue = CommandQueue(pool_id, database, threads.commands, self._follow)
+        self._database, self._threads = loader.database, threads
+        self._queue = CommandQueue(pool_id, loader.database, threads.commands, self._follow)
         self._building: Future[None] = Future()
         self._building.set_result(None)
         self._no_room: str | None = None  # why the last change failed, if the disk was full
@@ -202,7 +199,7 @@ class PoolOwner:
             return True
 
         try:
-            loop = read_loop(self._database, self.id, geometry, events)
+            loop = self.loader.loop(self.id, geometry, events)
         except Exception as error:
             if not self.deliver(learner, give_up):
                 return  # An edit overtook the build, and may have erased what it was reading.
@@ -211,25 +208,6 @@ class PoolOwner:
             logger.exception("The learner of pool %d could not be built", self.id)
             raise Unavailable("The pool could not be loaded. See the log.") from error
         self.deliver(learner, install)
-
-
-def read_geometry(database: Database, pool_id: int, prepared: PreparationRecord) -> Geometry:
-    arrays: dict[str, Array] = {}
-    for folder in prepared.geometry_folders:
-        arrays |= array_files.read_folder(database, pool_id, folder)
-    return Geometry.from_arrays(arrays)
-
-
-def read_loop(
-    database: Database, pool_id: int, geometry: Geometry | PreparationRecord, events: int
-) -> Loop:
-    """The loop after a pool's first `events`, on a geometry or on the one of a preparation."""
-    if isinstance(geometry, PreparationRecord):
-        geometry = read_geometry(database, pool_id, geometry)
-    with database.session() as session:
-        log = read_log(session, pool_id, events)
-    saved_refit = partial(saved_refits.load, database, pool_id)
-    return Loop(geometry, log, partial(secrets.randbits, 53), saved_refit=saved_refit)
 
 
 def _check_ready(state: PoolState) -> None:

@@ -8,6 +8,8 @@ from functools import cache
 from importlib import import_module
 
 from app.learners import registry
+from app.runtime.cluster import Cluster
+from app.runtime.loading import Loader
 from app.runtime.owner import PoolOwner, Threads
 from app.runtime.turns import Turns
 from app.settings import Settings
@@ -27,6 +29,8 @@ class PoolCache:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
         self._settings = settings
+        cluster = Cluster(settings.dask_scheduler) if settings.dask_scheduler else None
+        self._loader = Loader(database, settings.scratch, cluster)
         self._owners: dict[int, PoolOwner] = {}
         self._threads = Threads(
             commands=ThreadPoolExecutor(256, "commands"),
@@ -40,7 +44,7 @@ class PoolCache:
         if pool_id not in self._owners:
             with self._database.session() as session:
                 pool_records.get(session, pool_id)
-            self._owners.setdefault(pool_id, PoolOwner(pool_id, self._database, self._threads))
+            self._owners.setdefault(pool_id, PoolOwner(pool_id, self._loader, self._threads))
         return self._owners[pool_id]
 
     def loaded(self) -> list[PoolOwner]:
@@ -54,6 +58,8 @@ class PoolCache:
         self._threads.commands.shutdown()
         for pool in self.loaded():
             pool.committed = None  # The results of the work that is still running are dropped.
+        if self._loader.cluster is not None:
+            self._loader.cluster.close()
         self._threads.loading.shutdown()
         self._threads.jobs.shutdown(cancel_futures=True)
 

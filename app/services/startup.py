@@ -34,7 +34,7 @@ def serving(settings: Settings, replaced: Callable[[], None] = lambda: None) -> 
         stack.enter_context(database.owned())
         migrate(database)
         database.stay_owner(replaced)
-        scratch = settings.data_dir / "fewlabel-scratch"
+        scratch = settings.scratch
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir(mode=0o700, exist_ok=True)
         pools = stack.enter_context(closing(PoolCache(database, settings)))

@@ -10,6 +10,7 @@ from app.arrays import UNKNOWN, Bools, Floats
 from app.learners.labeling import Guesses, Labeling
 from app.learners.propagators import propagator_named
 from app.learners.registry import load
+from app.learners.scoring import guess_rows
 from app.learners.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -52,8 +53,8 @@ class Evidence:
         elif pool.propagator == "stack":
             model, guesses = _by_the_stack(pool, "stack_guesses")
         else:
-            propagator = propagator_named(pool.propagator)
-            guesses = propagator.propagate(pool.geometry, pool.examples, pool.seed)
+            propagate, geometry = propagator_named(pool.propagator).propagate, pool.geometry
+            guesses = geometry.runner.run(partial(propagate, geometry, pool.examples, pool.seed))
         fixed = pool.inferred() if pool.inferred else np.full(pool.geometry.rows, UNKNOWN)
         labels = np.where(fixed == UNKNOWN, guesses.labels, fixed).astype(np.int32)
         return cls(pool, Guesses(labels, guesses.confidence), fixed != UNKNOWN, model)
@@ -115,7 +116,8 @@ def stack_of(pool: Snapshot) -> "Model | SetModel | None":
     if pool.find is not None:
         search = load("app.learners.models.search_fitting:search_model_for")
         fit = partial(search, label=pool.find, asked=pool.draws)
-    model: Model | None = fit(pool.geometry, pool.examples, pool.seed, pool.model, pool.hints)
+    work = partial(fit, pool.geometry, pool.examples, pool.seed, pool.model, pool.hints)
+    model: Model | None = pool.geometry.runner.run(work)
     return model
 
 
@@ -137,5 +139,5 @@ def _by_the_stack(
     model = model or cast("Model | None", stack_of(pool))
     if model is not None and pool.find is not None and guesser == "stack_guesses":
         # With few labels the stack goes by the graph, which takes no label to be rare.
-        return model, model.guesses(pool.geometry, np.arange(pool.geometry.rows))
+        return model, guess_rows(pool.geometry, model.guesses, np.arange(pool.geometry.rows))
     return model, guess(pool.geometry, pool.examples, pool.seed, model)

@@ -4,12 +4,14 @@ Most propagators' confidences are scores and not probabilities, so the stack jud
 whichever propagator made them.
 """
 
+from functools import partial
 from typing import cast
 
 import numpy as np
 from scipy.special import expit, logit
 
 from app.arrays import UNKNOWN, Floats, Ints
+from app.geometry.geometry import Geometry
 from app.geometry.matrices import spans
 from app.learners.estimate.evidence import Evidence
 from app.learners.models.fitting import model_for
@@ -50,11 +52,8 @@ def judge(evidence: Evidence) -> Floats:
 
 def _risks(evidence: Evidence, known: Ints, judged: Ints, rng: np.random.Generator) -> Floats:
     model = cast(Model | None, evidence.model) or _model(evidence, known, rng)
-    best, same = np.empty(len(judged)), np.empty(len(judged))
-    for span in spans(len(judged), CHUNK_ROWS):
-        chances = model.probabilities(evidence.pool.geometry, judged[span])
-        is_guess = model.classes == evidence.guesses.labels[judged[span], None]
-        best[span], same[span] = chances.max(axis=1), (chances * is_guess).sum(axis=1)
+    geometry, guessed = evidence.pool.geometry, evidence.guesses.labels[judged]
+    best, same = geometry.runner.run(partial(_chances, model, geometry, judged, guessed))
     doubt = 1 - best
     tempered = _tempered(doubt, doubt.mean())
     # If the guess is not the stack's best label, its chance is its share of the stack's doubt.
@@ -63,13 +62,24 @@ def _risks(evidence: Evidence, known: Ints, judged: Ints, rng: np.random.Generat
     )
 
 
+def _chances(model: Model, pool: Geometry, rows: Ints, guessed: Ints) -> tuple[Floats, Floats]:
+    """The probability of each row's best label, and that of the one that was `guessed`."""
+    best, same = np.empty(len(rows)), np.empty(len(rows))
+    for span in spans(len(rows), CHUNK_ROWS):
+        chances = model.probabilities(pool, rows[span])
+        is_guess = model.classes == guessed[span, None]
+        best[span], same[span] = chances.max(axis=1), (chances * is_guess).sum(axis=1)
+    return best, same
+
+
 def _model(evidence: Evidence, known: Ints, rng: np.random.Generator) -> Model:
     """Return the pool's stack, or a quicker one from a sample if there are very many labels."""
     pool, rows = evidence.pool, np.flatnonzero(known != UNKNOWN)
     kept = rows[stratified(np.unique(known[rows], return_inverse=True)[1], TRAINING_ROWS, rng)]
     some = np.full_like(known, UNKNOWN)
     some[kept] = known[kept]
-    model = model_for(pool.geometry, some, pool.seed, cast(Model | None, pool.model))
+    fit = partial(model_for, pool.geometry, some, pool.seed, cast(Model | None, pool.model))
+    model = pool.geometry.runner.run(fit)
     assert model is not None, "the sample keeps every class"
     return model
 

@@ -1,5 +1,6 @@
 """Estimate which of the rows that nobody has labeled have the label that a pool looks for."""
 
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
@@ -8,6 +9,7 @@ from app.arrays import UNKNOWN, Floats, Ints
 from app.geometry.matrices import sample_rows
 from app.learners.estimate.evidence import Evidence, Risk, stack_of
 from app.learners.models.set_model import SetModel
+from app.learners.scoring import score_rows
 
 if TYPE_CHECKING:
     from app.learners.models.search_model import SearchModel
@@ -70,10 +72,10 @@ def _scored(evidence: Evidence, model: "SearchModel | SetModel", rows: Ints) -> 
     if evidence.is_sketch:
         rows = rows[sample_rows(len(rows), SKETCH_ROWS, pool.seed)]
     if isinstance(model, SetModel):
-        return model.chances_of(pool.geometry, rows, pool.find or 0)
+        return score_rows(pool.geometry, partial(model.chances_of, label=pool.find or 0), rows)
     if evidence.model is model and len(model.classes) == 2 and not evidence.is_sketch:
         return np.where(labels[rows] == pool.find, confidence[rows], 1 - confidence[rows])
-    return model.chances(pool.geometry, rows)
+    return score_rows(pool.geometry, model.chances, rows)
 
 
 def _moved(chances: Floats, shift: float, hidden: float) -> Floats:

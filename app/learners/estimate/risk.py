@@ -1,5 +1,7 @@
 """Estimate each row's chance of a wrong label, and a range for the error of the whole pool."""
 
+from functools import partial
+
 import numpy as np
 from scipy.special import betaincinv, expit, logit
 
@@ -47,17 +49,19 @@ def assess(evidence: Evidence) -> Risk:
 
 def _doubts(evidence: Evidence, rows: Ints, usual: float) -> Floats:
     """Return the chance that each of these imported labels is wrong."""
-    pool, answers = evidence.pool, evidence.pool.answered
+    pool, answers, run = evidence.pool, evidence.pool.answered, evidence.pool.geometry.runner.run
     if (model := evidence.model or stack_of(pool)) is None:
         return np.full(len(rows), usual)
     if isinstance(model, SetModel):
         some = rows[sample_rows(len(rows), SKETCH_ROWS, pool.seed)] if evidence.is_sketch else rows
-        doubts = set_doubts(model, pool.geometry, pool.task, pool.given, answers, some)
+        doubts = run(
+            partial(set_doubts, model, pool.geometry, pool.task, pool.given, answers, some)
+        )
         return np.resize(doubts, len(rows))
     some = np.flatnonzero(pool.given != UNKNOWN)
     if evidence.is_sketch:
         some = some[sample_rows(len(some), SKETCH_ROWS, pool.seed)]
-    judged, offset = judge_given(model, pool.geometry, pool.given, answers, some)
+    judged, offset = run(partial(judge_given, model, pool.geometry, pool.given, answers, some))
     chances = judged.chances(offset, answers[judged.rows])
     return np.resize(chances[np.isin(judged.rows, rows)], len(rows))
 

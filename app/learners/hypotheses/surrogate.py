@@ -4,6 +4,7 @@ Minimizing the count of errors itself is NP-hard. DHM's theorem does not cover t
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -107,7 +108,7 @@ class Surrogate(VersionSpace):
                 max(weights.shape),
             )
 
-        return guess
+        return partial(self.geometry.runner.run, guess)
 
     def chances(self, row: int) -> dict[int, float]:
         if self._fitted + self._unfitted == 0:
@@ -124,6 +125,7 @@ class Surrogate(VersionSpace):
     def _examples(self) -> Callable[[], tuple[Floats, Ints, Floats]]:
         """Return a function that gives the current features, labels and weights, in any thread."""
         known, importance = self.ledger.known.copy(), self.importance.copy()
+        points = self.geometry.points
 
         def gather() -> tuple[Floats, Ints, Floats]:
             rows: Ints = np.flatnonzero(known != UNKNOWN)
@@ -131,6 +133,6 @@ class Surrogate(VersionSpace):
             if len(rows):
                 rows, labels = labeled_sample(rows, labels, np.random.default_rng(0))
             weights = np.array([importance.get(row, 1.0) for row in rows.tolist()])
-            return features_of(self.geometry.points[rows]), labels, weights
+            return features_of(points[rows]), labels, weights
 
         return gather

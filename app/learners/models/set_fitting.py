@@ -1,6 +1,7 @@
 """Fit the stack to rows that have several labels. A label that is unsaid for a row is left out."""
 
 from dataclasses import replace
+from functools import partial
 from hashlib import blake2b
 from typing import NamedTuple, Self
 
@@ -24,6 +25,7 @@ from app.learners.models.views import unsupervised_views
 from app.learners.partial_labels import PartialLabels
 from app.learners.propagators.samples import other_rows
 from app.learners.propagators.stack import SKETCH_ROWS
+from app.learners.scoring import guess_rows
 from app.learners.snapshot import Snapshot
 from app.learners.tasks.multi_label import MultiLabel
 from app.learners.tasks.ticks import Ticks, unpacked
@@ -55,7 +57,8 @@ def set_model_of(pool: Snapshot) -> SetModel | None:
     assert isinstance(task, MultiLabel)
     examples = Examples.of(task, pool.examples, pool.partial)
     answered = np.fromiter(pool.answers, np.int64)
-    return fit_sets(pool.geometry, examples, answered, task.classes, pool.seed, latest, pool.hints)
+    given = examples, answered, task.classes, pool.seed, latest, pool.hints
+    return pool.geometry.runner.run(partial(fit_sets, pool.geometry, *given))
 
 
 def set_guesses(pool: Snapshot, model: SetModel | None, is_sketch: bool) -> Guesses:
@@ -66,7 +69,8 @@ def set_guesses(pool: Snapshot, model: SetModel | None, is_sketch: bool) -> Gues
     rows: Ints = np.arange(count)
     if is_sketch:
         rows = other_rows(count, np.flatnonzero(pool.examples != UNKNOWN), SKETCH_ROWS, rng)
-    some = under_ticks(model.guesses(pool.geometry, rows, partial=pool.partial), pool.task, None)
+    guess = partial(model.guesses, partial=pool.partial)
+    some = under_ticks(guess_rows(pool.geometry, guess, rows), pool.task, None)
     return Guesses(np.resize(some.labels, count), np.resize(some.confidence, count), some.task)
 
 

@@ -1,5 +1,7 @@
 """The propagator that labels rows with the stack, whose members are weighed by the labels."""
 
+from functools import partial
+
 import numpy as np
 
 from app.arrays import UNKNOWN, Ints
@@ -12,6 +14,7 @@ from app.learners.propagators.paths import nearest_by_path, normalized_cut
 from app.learners.propagators.poisson import Poisson
 from app.learners.propagators.propagator import Propagator, guesses_without_rivals
 from app.learners.propagators.samples import other_rows
+from app.learners.scoring import guess_rows
 
 # With at most this many labels for each class and in all, the members cannot be weighed well. The
 # labels are then spread along the graph instead.
@@ -39,16 +42,18 @@ def stack_guesses(geometry: Geometry, known: Ints, seed: int, model: Model | Non
     everyone = np.arange(geometry.rows)
     if _has_few_labels(known, model):
         # Poisson learning's own confidences are not calibrated.
-        confidence = model.guesses(geometry, everyone).confidence
-        return Guesses(_from_few_labels(geometry, known, seed), confidence)
-    return _by_better_paths(geometry, known, model) or model.guesses(geometry, everyone)
+        confidence = guess_rows(geometry, model.guesses, everyone).confidence
+        labels = geometry.runner.run(partial(_from_few_labels, geometry, known, seed))
+        return Guesses(labels, confidence)
+    by_paths = _by_better_paths(geometry, known, model)
+    return by_paths or guess_rows(geometry, model.guesses, everyone)
 
 
 def labeling_model(
     geometry: Geometry, known: Ints, seed: int, latest: Model | None, hints: Hints
 ) -> Model | None:
     """The model whose guesses the stack gives for these labels, if it gives a model's."""
-    model = model_for(geometry, known, seed, latest, hints)
+    model = geometry.runner.run(partial(model_for, geometry, known, seed, latest, hints))
     if model is None or _has_few_labels(known, model) or _by_better_paths(geometry, known, model):
         return None
     return model
@@ -81,7 +86,7 @@ def _by_better_paths(geometry: Geometry, known: Ints, model: Model) -> Guesses |
     # The paths must lead on the left-out labels by more than one standard error.
     if wins - losses <= np.sqrt(wins + losses):
         return None
-    guesses = model.guesses(geometry, np.arange(geometry.rows))
+    guesses = guess_rows(geometry, model.guesses, np.arange(geometry.rows))
     labels, rival = _filled(known, _filled(by_path, guesses.labels)), _filled(known, guesses.labels)
     changed = labels != rival
     if differ.mean() > MOST_BIAS * changed[unlabeled].mean():
@@ -105,5 +110,5 @@ def sampled_guesses(geometry: Geometry, known: Ints, seed: int, model: Model | N
     if model is None:
         return guesses_without_rivals(known)
     labeled, rng = np.flatnonzero(known != UNKNOWN), np.random.default_rng(seed)
-    some = model.guesses(geometry, other_rows(geometry.rows, labeled, SKETCH_ROWS, rng))
+    some = guess_rows(geometry, model.guesses, other_rows(geometry.rows, labeled, SKETCH_ROWS, rng))
     return Guesses(np.resize(some.labels, geometry.rows), np.resize(some.confidence, geometry.rows))

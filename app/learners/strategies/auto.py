@@ -138,7 +138,8 @@ class Auto(Strategy):
         if self.ledger.checkable.any():
             checked = self.ledger.imported.copy(), self.ledger.answered()
         held = held[known[held] == UNKNOWN]
-        return partial(self._fit, begun, self.model(), available, held, checked, rng)
+        fixed = self.geometry, self.seed, self._size
+        return partial(_fit, *fixed, begun, self.model(), available, held, checked, rng)
 
     def adopt(self, result: Fitted) -> None:
         """Switch to a new shortlist, and tell it what was asked and answered while it was made."""
@@ -146,7 +147,7 @@ class Auto(Strategy):
         self._fitted = int(np.count_nonzero(result.known != UNKNOWN))
         changed = np.flatnonzero(result.known != ledger.known)
         self._news = len(changed) + self._skips - result.skips
-        if result.hints is not ledger.hints:
+        if result.hints.digest != ledger.hints.digest:
             self._news = DUE
         if result.model is None or result.candidates is None:
             self._shortlist = None
@@ -257,27 +258,27 @@ class Auto(Strategy):
         self._seen = set(np.flatnonzero(counts).tolist())
         self._news = DUE if self._seen or self._fitted or self.ledger.hints else 0
 
-    def _fit(
-        self,
-        begun: Fitted,
-        last: Model | None,
-        available: Bools,
-        held: Ints,
-        checked: tuple[Ints, Ints] | None,
-        rng: np.random.Generator,
-    ) -> Fitted:
-        """This runs in another thread, so it reads nothing of the strategy that can change.
 
-        `checked` has each row's imported label and its answer, if there are labels left to check.
-        """
-        pool, candidates = self.geometry, sample(available, SAMPLE_ROWS, rng)
-        if not len(candidates) and checked is None:
-            return begun
-        if (model := model_for(pool, begun.known, self.seed, last, begun.hints)) is None:
-            return begun
-        drawn = None
-        if len(candidates):
-            scale = np.count_nonzero(available) / len(candidates)
-            drawn = Candidates.draw(model, pool, candidates, scale, self._size, held, rng)
-        checks = checked and Checks.of(model, pool, *checked, rng)
-        return replace(begun, model=model, candidates=drawn, checks=checks)
+def _fit(
+    pool: Geometry,
+    seed: int,
+    size: int,
+    begun: Fitted,
+    last: Model | None,
+    available: Bools,
+    held: Ints,
+    checked: tuple[Ints, Ints] | None,
+    rng: np.random.Generator,
+) -> Fitted:
+    """`checked` has each row's imported label and its answer, if there are labels left to check."""
+    candidates = sample(available, SAMPLE_ROWS, rng)
+    if not len(candidates) and checked is None:
+        return begun
+    if (model := model_for(pool, begun.known, seed, last, begun.hints)) is None:
+        return begun
+    drawn = None
+    if len(candidates):
+        scale = np.count_nonzero(available) / len(candidates)
+        drawn = Candidates.draw(model, pool, candidates, scale, size, held, rng)
+    checks = checked and Checks.of(model, pool, *checked, rng)
+    return replace(begun, model=model, candidates=drawn, checks=checks)

@@ -138,7 +138,7 @@ class AutoSets(Strategy):
             self._news,
         )
         rng = np.random.default_rng([self.seed, len(ledger.draws), ledger.labeled])
-        return partial(self._fit, begun, self._last.model, rng)
+        return partial(self._fit, self.geometry, self.seed, begun, self._last.model, rng)
 
     def adopt(self, result: Queued) -> None:
         self._last = result
@@ -172,16 +172,23 @@ class AutoSets(Strategy):
             return ledger.available
         return np.asarray(ledger.available & (ledger.aside.answers == UNKNOWN))
 
-    def _fit(self, begun: Begun, last: SetModel | None, rng: np.random.Generator) -> Queued:
-        """This runs in another thread, so it reads nothing of the strategy that can change."""
-        pool, task = self.geometry, begun.task
+    @classmethod
+    def _fit(
+        cls,
+        pool: Geometry,
+        seed: int,
+        begun: Begun,
+        last: SetModel | None,
+        rng: np.random.Generator,
+    ) -> Queued:
+        task = begun.task
         examples = Examples.of(task, begun.known, begun.partial)
         answered = np.flatnonzero(begun.answered != UNKNOWN)
-        model = fit_sets(pool, examples, answered, task.classes, self.seed, last, begun.hints)
+        model = fit_sets(pool, examples, answered, task.classes, seed, last, begun.hints)
         if model is None:
             return Queued(begun.news)
-        rows = self._ranked(model, begun, rng)
-        chances = self._chances(model, begun, rows)
+        rows = cls._ranked(model, pool, begun, rng)
+        chances = _chances(model, pool, begun, rows)
         doubts = 1 - model.rule.choose(chances)[1]
         given = sample(begun.checkable, JUDGED_ROWS, rng)
         wrong = set_doubts(model, pool, task, begun.imported, begun.answered, given)
@@ -194,25 +201,20 @@ class AutoSets(Strategy):
             dict(zip(given[worst].tolist(), wrong[worst].tolist(), strict=True)),
         )
 
-    def _ranked(self, model: SetModel, begun: Begun, rng: np.random.Generator) -> Ints:
+    @staticmethod
+    def _ranked(model: SetModel, pool: Geometry, begun: Begun, rng: np.random.Generator) -> Ints:
         """The rows whose answers would take most doubt off the others."""
         rows = sample(begun.available, auto.SAMPLE_ROWS, rng)
-        chances = self._chances(model, begun, rows)
+        chances = _chances(model, pool, begun, rows)
         doubts = (chances * (1 - chances)).sum(axis=1)
         fair = min(FAIR_ROWS, len(rows))  # The sample's order is random.
         some = np.union1d(np.arange(fair), np.argsort(-doubts, kind="stable")[:DOUBTFUL_ROWS])
-        covariance = model.covariance(self.geometry, np.concatenate([begun.held, rows[some]]))
+        covariance = model.covariance(pool, np.concatenate([begun.held, rows[some]]))
         stands_for = (some < fair) * len(rows) / max(fair, 1)
         count = min(
             LEAST_QUEUED + len(begun.held) + round(2 * GROWTH * len(model.rows)), QUEUED_ROWS
         )
         return rows[some[most_telling(covariance, model.ridge, doubts[some], stands_for, count)]]
-
-    def _chances(self, model: SetModel, begun: Begun, rows: Ints) -> Floats:
-        chances = np.empty((len(rows), begun.task.classes), np.float32)
-        for span in spans(len(rows), CHUNK_ROWS):
-            chances[span] = model.chances(self.geometry, rows[span])
-        return chances if begun.partial is None else with_ticks(chances, rows, begun.partial)
 
 
 class FindInSets(AutoSets):
@@ -223,15 +225,23 @@ class FindInSets(AutoSets):
     def _first_clusters(self) -> int:
         return 0 if self.ledger.hints or self.ledger.has_labels else auto.FIRST_CLUSTERS
 
-    def _ranked(self, model: SetModel, begun: Begun, rng: np.random.Generator) -> Ints:
+    @staticmethod
+    def _ranked(model: SetModel, pool: Geometry, begun: Begun, rng: np.random.Generator) -> Ints:
         rows = sample(begun.available, SEARCHED_ROWS, rng)
-        chances = self._chances(model, begun, rows)[:, begun.find or 0]
+        chances = _chances(model, pool, begun, rows)[:, begun.find or 0]
         # A row on which people have ticked the label is found already.
         return rows[np.argsort(-np.where(chances == 1, 0, chances), kind="stable")[:QUEUED_ROWS]]
 
 
 class RandomSets(Random):
     propagator = "stack"
+
+
+def _chances(model: SetModel, pool: Geometry, begun: Begun, rows: Ints) -> Floats:
+    chances = np.empty((len(rows), begun.task.classes), np.float32)
+    for span in spans(len(rows), CHUNK_ROWS):
+        chances[span] = model.chances(pool, rows[span])
+    return chances if begun.partial is None else with_ticks(chances, rows, begun.partial)
 
 
 def _best(chances: Floats) -> list[list[int]]:

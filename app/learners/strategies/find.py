@@ -118,7 +118,7 @@ class Find(Strategy):
         held = np.array(sorted(ledger.open)[:HELD_ROWS], np.int64)
         held = held[ledger.known[held] == UNKNOWN]
         now = ledger.find, ledger.available.copy(), list(ledger.draws), held
-        return partial(self._fit, begun, self._last.model, *now)
+        return partial(_fit, self.geometry, self.seed, begun, self._last.model, *now)
 
     def adopt(self, result: Searched) -> None:
         """Switch to a new ranking, and tell it what was answered while it was made."""
@@ -128,7 +128,8 @@ class Find(Strategy):
         self._ranking = None
         if model is not None and result.listed is not None:
             self._ranking = Ranking(model, self.geometry, result.listed)
-        self._news = self._skips - result.skips if result.hints is ledger.hints else DUE
+        has_same_hints = result.hints.digest == ledger.hints.digest
+        self._news = self._skips - result.skips if has_same_hints else DUE
         for row in np.flatnonzero(result.known != ledger.known).tolist():
             if row not in ledger.answers and ledger.known[row] != UNKNOWN:
                 self._news = DUE  # It cannot follow bulk or imported labels.
@@ -188,23 +189,22 @@ class Find(Strategy):
         # The rows like this one may not be listed, unless the model knew it for a hit.
         return 1 if ranking and self._has_hit and ranking.chance(row) > 0.5 else DUE
 
-    def _fit(
-        self,
-        begun: Searched,
-        last: Model | None,
-        label: int | None,
-        available: Bools,
-        asked: list[int],
-        held: Ints,
-    ) -> Searched:
-        """This runs in another thread, so it reads nothing of the strategy that can change."""
-        pool, known = self.geometry, begun.known
-        if label is None:
-            label = int(np.bincount(known[known != UNKNOWN], minlength=2).argmin())
-        model = search_model_for(
-            pool, known, self.seed, last, begun.hints, label=label, asked=asked
-        )
-        if model is None or not available.any():
-            return replace(begun, model=model)
-        rng = np.random.default_rng([self.seed, len(asked), len(model.rows)])
-        return replace(begun, model=model, listed=Listed.of(model, pool, available, held, rng))
+
+def _fit(
+    pool: Geometry,
+    seed: int,
+    begun: Searched,
+    last: Model | None,
+    label: int | None,
+    available: Bools,
+    asked: list[int],
+    held: Ints,
+) -> Searched:
+    known = begun.known
+    if label is None:
+        label = int(np.bincount(known[known != UNKNOWN], minlength=2).argmin())
+    model = search_model_for(pool, known, seed, last, begun.hints, label=label, asked=asked)
+    if model is None or not available.any():
+        return replace(begun, model=model)
+    rng = np.random.default_rng([seed, len(asked), len(model.rows)])
+    return replace(begun, model=model, listed=Listed.of(model, pool, available, held, rng))

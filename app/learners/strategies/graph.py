@@ -14,6 +14,7 @@ from scipy.linalg import inv
 from scipy.sparse import csr_array
 
 from app.arrays import UNKNOWN, Bools, Floats, Ints, Sparse
+from app.geometry.geometry import Geometry
 from app.learners.events import Asked
 from app.learners.propagators.contraction import membership
 from app.learners.strategies.queued import Queued
@@ -32,8 +33,14 @@ class Graph(Queued):
     propagator = "harmonic"
     refit_share = 0.05
 
+    @classmethod
     def ranked(
-        self, known: Ints, available: Bools, pending: Ints, rng: np.random.Generator
+        cls,
+        geometry: Geometry,
+        known: Ints,
+        available: Bools,
+        pending: Ints,
+        rng: np.random.Generator,
     ) -> list[Asked]:
         candidates = sample(available, CANDIDATES, rng)
         labeled = np.flatnonzero(known != UNKNOWN)
@@ -41,20 +48,21 @@ class Graph(Queued):
             return []
         pending = pending[known[pending] == UNKNOWN][:QUEUED]
         free = np.concatenate([candidates, pending])
-        sizes, green, field = gaussian_field(self.geometry.graph, free, labeled, known[labeled])
+        sizes, green, field = gaussian_field(geometry.graph, free, labeled, known[labeled])
         for node in range(len(candidates), len(free)):
             condition(green, node)
         rest = np.s_[: len(candidates)]
         doubt = np.maximum(1 - np.sum(field[rest] ** 2, axis=1), 0)
         order = most_informative(green[rest, rest].copy(), sizes[rest], doubt)
-        return [self._query(int(free[node]), field[node]) for node in islice(order, QUEUED)]
+        return [cls._query(int(free[node]), field[node]) for node in islice(order, QUEUED)]
 
-    def _query(self, row: int, chances: Floats) -> Asked:
+    @classmethod
+    def _query(cls, row: int, chances: Floats) -> Asked:
         label = int(chances.argmax())
         if chances[label] <= 0:
-            return Asked(row, self.name)
+            return Asked(row, cls.name)
         confidence = float(chances[label] / np.abs(chances).sum())
-        return Asked(row, self.name, prediction=label, confidence=confidence)
+        return Asked(row, cls.name, prediction=label, confidence=confidence)
 
 
 def gaussian_field(

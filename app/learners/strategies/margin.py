@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from app.arrays import UNKNOWN, Bools, Ints
+from app.geometry.geometry import Geometry
 from app.learners.events import Asked
 from app.learners.propagators.logistic import fit_logistic
 from app.learners.propagators.samples import labeled_sample
@@ -24,22 +25,28 @@ class Margin(Queued):
     name = "margin"
     propagator = "logistic"
 
+    @classmethod
     def ranked(
-        self, known: Ints, available: Bools, pending: Ints, rng: np.random.Generator
+        cls,
+        geometry: Geometry,
+        known: Ints,
+        available: Bools,
+        pending: Ints,
+        rng: np.random.Generator,
     ) -> list[Asked]:
         rows: Ints = np.flatnonzero(known != UNKNOWN)
         seen, labels = np.unique(known[rows], return_inverse=True)
         if len(rows) < RANDOM_START or len(seen) < 2:
             return []
         rows, fitted = labeled_sample(rows, labels, rng)
-        model = fit_logistic(self.geometry.points[rows], fitted)
+        model = fit_logistic(geometry.points[rows], fitted)
         candidates = sample(available, min(CANDIDATES, CHUNK_CELLS // len(seen)), rng)
-        scores = model.scores(self.geometry.points[candidates])
+        scores = model.scores(geometry.points[candidates])
         chances = softmax(scores, axis=1)
         second, first = np.partition(chances, -2, axis=1)[:, -2:].T
         closest = np.argsort(first - second, kind="stable")[: min(KEPT, 20 + len(rows))]
         return [
-            Asked(row, self.name, prediction=label, confidence=chance)
+            Asked(row, cls.name, prediction=label, confidence=chance)
             for row, label, chance in zip(
                 candidates[closest].tolist(),
                 seen[scores[closest].argmax(axis=1)].tolist(),

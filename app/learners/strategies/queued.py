@@ -1,6 +1,7 @@
 """The base of strategies that rank rows at each refit, and ask at random when those run out."""
 
 from abc import abstractmethod
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -27,14 +28,17 @@ class Queued(Strategy):
         self._changes = int(np.count_nonzero(ledger.known != UNKNOWN))
         self._changes_fitted = 0
 
+    @classmethod
     @abstractmethod
     def ranked(
-        self, known: Ints, available: Bools, pending: Ints, rng: np.random.Generator
+        cls,
+        geometry: Geometry,
+        known: Ints,
+        available: Bools,
+        pending: Ints,
+        rng: np.random.Generator,
     ) -> list[Asked]:
-        """Rank the next queries, best first. The `pending` rows are waiting for their answers.
-
-        It runs in another thread, so it may read the geometry but not the ledger.
-        """
+        """Rank the next queries, best first. The `pending` rows are waiting for their answers."""
 
     def propose(self, rng: np.random.Generator) -> Asked | Pause:
         if self._queue:
@@ -57,7 +61,8 @@ class Queued(Strategy):
         known, available = self.ledger.known.copy(), self.ledger.available.copy()
         pending = np.array(sorted(self.ledger.open), np.int32)
         rng, changes = np.random.default_rng([self.seed, len(self.ledger.draws), 1]), self._changes
-        return lambda: (self.ranked(known, available, pending, rng), changes)
+        rank = partial(self.ranked, self.geometry, known, available, pending, rng)
+        return lambda: (rank(), changes)
 
     def adopt(self, result: tuple[list[Asked], int]) -> None:
         ranked, self._changes_fitted = result

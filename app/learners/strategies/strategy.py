@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from app.learners.models.model import Model
     from app.learners.models.set_model import SetModel
 
-# A refit is slow work that has its own copy of what it needs, so it can run in any thread. Its
-# result goes to `Strategy.adopt`. By then, the strategy may have observed more events.
+# A refit is slow work that has its own copy of what it needs, and no reference to the strategy, so
+# it can run in any thread or on another machine. Its result goes to `Strategy.adopt`. By then, the
+# strategy may have observed more events.
 Refit: TypeAlias = Callable[[], Any]
 
 

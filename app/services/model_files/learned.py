@@ -12,7 +12,8 @@ from app.learners.estimate.evidence import stack_of
 from app.learners.labeling import Labeling
 from app.learners.registry import load
 from app.learners.snapshot import Snapshot
-from app.runtime.owner import PoolOwner, read_geometry
+from app.runtime.loading import Loader
+from app.runtime.owner import PoolOwner
 from app.services.model_files.expected_file import definition_for, expected_by, labels_of
 from app.services.results import current_labels
 from app.settings import Settings
@@ -105,7 +106,7 @@ def trained(learned: Learned, settings: Settings) -> "TrainedModel":
                 points = array_files.read_array(session, *place, "points")
             classifier = Classifier.voting(points, learned.labeling, len(whole.labels))
         else:
-            geometry = read_geometry(database, learned.pool_id, prepared)
+            geometry = Loader(database, settings.scratch).geometry(learned.pool_id, prepared)
             stack = load(f"{_arrays_module(learned.labeling)}:from_arrays")(learned.stack)
             classifier = Classifier.with_stack(
                 geometry, learned.labeling, len(whole.labels), stack, learned.by_vote

@@ -13,6 +13,7 @@ from app.geometry.extra_views import ViewMaker
 from app.geometry.featurizer import Featurizer
 from app.geometry.inputs import Inputs, Progress
 from app.geometry.neighbors import EXACT_ROWS
+from app.geometry.parallel import HERE, Workers
 from app.learners.classifier import Classifier, Labeled
 from app.learners.hints import Predictions
 from app.learners.knowledge import Source
@@ -46,7 +47,12 @@ class TrainedModel:
         return parsed
 
     def label(
-        self, parsed: Parsed, limits: Limits, detailed: bool, progress: Progress
+        self,
+        parsed: Parsed,
+        limits: Limits,
+        detailed: bool,
+        progress: Progress,
+        workers: Workers = HERE,
     ) -> tuple[Labeling, DetailFile | None]:
         """Only a batch of the rows is in memory at a time. Doubts join the file's warnings."""
         table, classes = parsed.table, self.classifier.classes
@@ -61,7 +67,7 @@ class TrainedModel:
         def details() -> Iterator[Ints]:
             nonlocal unfamiliar
             done = 0
-            for chunk in self._chunks(parsed, said, detailed):
+            for chunk in self._chunks(parsed, said, detailed, workers):
                 rows = np.arange(done, done := done + len(chunk.familiarity))
                 labeling.labels[rows] = chunk.guesses.labels
                 labeling.confidence[rows] = chunk.guesses.confidence
@@ -87,18 +93,18 @@ class TrainedModel:
         return labeling, file if detailed else None
 
     def _chunks(
-        self, parsed: Parsed, said: Mapping[str, Predictions], detailed: bool
+        self, parsed: Parsed, said: Mapping[str, Predictions], detailed: bool, workers: Workers
     ) -> Iterator[Labeled]:
         images, done = parsed.images(), 0
         for blocks in self._batches(parsed.blocks()):
             rows = slice(done, done := done + sum(block.count for block in blocks))
             inputs = self._inputs(parsed, blocks, rows, images)
-            points = self.featurizer.transform(inputs)
+            points = self.featurizer.transform(inputs, workers)
             views = self.featurizer.views_within(points)
             if self.view_maker is not None and self.classifier.asks_stack(detailed):
-                views |= self.view_maker.transform(inputs, points)
+                views |= self.view_maker.transform(inputs, points, workers)
             own = {source: each.of_rows(rows) for source, each in said.items()}
-            yield from self.classifier.label(points, views, own, detailed)
+            yield from self.classifier.label(points, views, own, detailed, workers)
 
     def _batches(self, blocks: Iterable[Block]) -> Iterator[list[Block]]:
         """The search in a large pool has a cost for each batch, so its batches grow with it."""

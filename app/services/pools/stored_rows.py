@@ -5,8 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from app.arrays import Floats
 from app.definition.pool_definition import PoolDefinition
 from app.definition.prepared import VECTORS
+from app.large_arrays import large_array
 from app.services.pools.geometry_building import Contents
 from app.services.pools.uploaded_file import Parsed
 from app.store import array_files, large_writes, row_blocks
@@ -62,8 +64,15 @@ def contents(database: Database, pool_id: int, definition: PoolDefinition) -> Co
     if definition.vector_dimensions is not None:
         parts = array_files.read_folder(database, pool_id, VECTORS)
         starts = sorted(start for start in map(int, parts) if start < definition.table.rows)
-        vectors = np.concatenate([parts.pop(str(start)) for start in starts])
+        vectors = _joined([parts[str(start)] for start in starts])
     return Contents(partial(blocks, database, pool_id, definition), images, vectors)
+
+
+def _joined(parts: list[Floats]) -> Floats:
+    if len(parts) == 1:
+        return parts[0]
+    shape = sum(map(len, parts)), parts[0].shape[1]
+    return np.concatenate(parts, out=large_array(shape, np.result_type(*parts)))
 
 
 def _unpacked(record: RowBlock) -> Block:

@@ -20,7 +20,7 @@ from app.learners.loop import Loop
 from app.learners.partial_labels import PartialLabels
 from app.learners.snapshot import Snapshot
 from app.runtime.change import Change
-from app.runtime.owner import NotReady, PoolOwner, read_loop
+from app.runtime.owner import NotReady, PoolOwner
 from app.runtime.pool_state import Learner, PoolState
 from app.store.database import Database
 from app.store.stored_events import read_log
@@ -178,7 +178,7 @@ def _of_old_rows(database: Database, pool: PoolOwner, latest: bool) -> Exportabl
     covered = None if covered is None else covered[: old.rows]
     if certified is not None:
         return Exportable(definition, certified.first(old.rows), covered)
-    loop = read_loop(database, pool.id, prepared, old.events)
+    loop = pool.loader.loop(pool.id, prepared, old.events)
     if not latest and (audit := loop.history.certifying_audit) is not None:
         guesses = replace(audit.frozen.guesses, task=loop.history.ledger.task)
         inferred = audit.start.inferred

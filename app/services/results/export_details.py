@@ -1,7 +1,7 @@
 """The machine's label and the probabilities of a pool's rows, for an export with details."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from app.learners.models.set_model import SetModel
 
 CHUNK_ROWS = 1_024
+AHEAD_CELLS = 2**19  # About so many probabilities are worked out at once.
 
 
 def with_details(pool: PoolOwner, latest: bool) -> tuple[Exportable, Details]:
@@ -42,7 +43,18 @@ def with_details(pool: PoolOwner, latest: bool) -> tuple[Exportable, Details]:
         found = current_labels.exact(pool, latest)
         snapshot = pool.read_with_loop(partial(_snapshot, found))
     model = pool.labelings.run(stack_of, snapshot)
-    return found.exportable, partial(_of_rows, found, model, snapshot.partial)
+    rows, classes = len(found.labeling.labels), len(found.definition.labels)
+    size = CHUNK_ROWS * max(AHEAD_CELLS // classes // CHUNK_ROWS, 1)
+
+    @lru_cache(maxsize=1)
+    def stretch(first: int) -> Ints:
+        return _of_rows(found, model, snapshot.partial, np.arange(first, min(first + size, rows)))
+
+    def details(span: slice) -> Ints:
+        firsts = range(span.start - span.start % size, span.stop, size)
+        return np.concatenate([stretch(n)[max(span.start - n, 0) : span.stop - n] for n in firsts])
+
+    return found.exportable, details
 
 
 def in_chunks(details: Details, rows: int) -> Iterator[Ints]:
@@ -56,17 +68,12 @@ def _snapshot(found: LabeledPool, state: PoolState, loop: Loop) -> Snapshot | No
 
 
 def _of_rows(
-    found: LabeledPool, model: "Model | SetModel | None", ticks: PartialLabels | None, span: slice
+    found: LabeledPool, model: "Model | SetModel | None", ticks: PartialLabels | None, rows: Ints
 ) -> Ints:
     from app.learners.label_probabilities import of_pool_rows, sets_of_pool_rows
     from app.learners.models.set_model import SetModel
 
     geometry, labeling, classes = found.geometry, found.labeling, len(found.definition.labels)
-
-    def cells(rows: Ints) -> Ints:
-        if isinstance(model, SetModel) or (model is None and labeling.task.is_multi):
-            return packed_sets(*sets_of_pool_rows(geometry, model, labeling, ticks, rows))
-        return packed(*of_pool_rows(geometry, model, labeling, classes, rows))
-
-    rows = np.arange(span.start, span.stop)
-    return np.concatenate([cells(rows[part]) for part in spans(len(rows), CHUNK_ROWS)])
+    if isinstance(model, SetModel) or (model is None and labeling.task.is_multi):
+        return packed_sets(*sets_of_pool_rows(geometry, model, labeling, ticks, rows))
+    return packed(*of_pool_rows(geometry, model, labeling, classes, rows))

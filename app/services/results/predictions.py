@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from app.definition.options import FileOptions
-from app.geometry.inputs import Progress
+from app.geometry.inputs import Progress, no_progress
+from app.geometry.parallel import ClusterUnusable, workers_at
+from app.runtime.cluster import WAIT_FOR_WORKER_SECONDS
 from app.services.context import Context
 from app.services.model_files.learned import Learned, learned_by, trained
 from app.services.pools.uploaded_file import Parsed, Upload
@@ -50,5 +52,15 @@ def _predict(
 ) -> tuple[Parsed, Finals]:
     model = trained(learned, settings)
     parsed = model.read(upload, options, settings.limits)
-    labeling, details = model.label(parsed, settings.limits, detailed, progress)
-    return parsed, finals_of(model.definition, labeling, details=details)
+
+    def on(scheduler: str | None) -> tuple[Parsed, Finals]:
+        with workers_at(scheduler, no_progress, WAIT_FOR_WORKER_SECONDS) as workers:
+            labeling, details = model.label(parsed, settings.limits, detailed, progress, workers)
+        return parsed, finals_of(model.definition, labeling, details=details)
+
+    warnings = list(parsed.table.warnings)
+    try:
+        return on(settings.dask_scheduler)
+    except ClusterUnusable:
+        parsed.table.warnings[:] = warnings
+        return on(None)

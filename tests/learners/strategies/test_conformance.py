@@ -9,11 +9,12 @@ from pydantic import ValidationError
 
 from app.arrays import UNKNOWN
 from app.geometry.prepare import geometry_of
-from app.learners.events import Answered, Asked, BulkLabeled, Imported, Reopened, Skipped
+from app.learners.events import Answered, Asked, BulkLabeled, Imported, Refitted, Reopened, Skipped
 from app.learners.knowledge import Source
 from app.learners.strategies import STRATEGIES, strategy_named
 from app.learners.strategies.strategy import Pause
 from tests.learners.strategies.pools import Pool
+from tests.support.far_runner import far
 
 CASES = [
     *((name, {}) for name in STRATEGIES),
@@ -112,6 +113,14 @@ def test_undoing_every_answer_leaves_no_label(start):
 
 def test_the_same_seed_asks_the_same_rows(start):
     assert start(seed=5).run(25) == start(seed=5).run(25)
+
+
+def test_it_goes_the_same_way_if_its_slow_work_runs_on_other_machines(start):
+    here = start()
+    there = Pool(far(here.geometry), here.truth, start.name, start.options)
+    assert there.run(14) == here.run(14)
+    assert there.geometry.runner.sent >= sum(isinstance(event, Refitted) for event in there.log)
+    assert np.array_equal(there.export().confidence, here.export().confidence)
 
 
 def busy_project(start, seed):

@@ -1,0 +1,92 @@
+"""The copies of pools' arrays that a Dask worker keeps, so that work need not carry them along.
+
+The server calls these functions on the workers. Each copy is in unnamed files, which end with the
+worker.
+"""
+
+import io
+import pickle
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from app.arrays import Array
+from app.geometry.runner import Runner
+from app.large_arrays import large_array
+
+# A server that was killed cannot drop its copies. They go when another arrives, if unused so long.
+IDLE_SECONDS = 3_600
+_RUNNER = "the runner"
+
+
+class Missing(NamedTuple):
+    """In place of a result: the worker at this address has no whole copy of the pool."""
+
+    worker: str
+
+
+@dataclass
+class _Copy:
+    arrays: dict[str, Array]
+    is_whole: bool = False
+    used_at: float = field(default_factory=time.monotonic)
+
+
+_copies: dict[str, _Copy] = {}
+
+
+def pack(value: object, arrays: Mapping[str, Array]) -> bytes:
+    """Pickle a value, with only the names in place of the arrays that both sides have."""
+    import cloudpickle
+
+    names = {id(array): name for name, array in arrays.items()}
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def persistent_id(self, part: object) -> str | None:
+            return _RUNNER if isinstance(part, Runner) else names.get(id(part))
+
+    Pickler(packed := io.BytesIO()).dump(value)
+    return packed.getvalue()
+
+
+def unpack(packed: bytes, arrays: Mapping[str, Array], runner: Runner) -> Any:
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, name: str) -> Array | Runner:
+            return runner if name == _RUNNER else arrays[name]
+
+    return Unpickler(io.BytesIO(packed)).load()
+
+
+def work_on(key: str, work: bytes) -> bytes | Missing:
+    from distributed import get_worker
+
+    if (copy := _copies.get(key)) is None or not copy.is_whole:
+        return Missing(get_worker().address)
+    copy.used_at = time.monotonic()
+    return pack(unpack(work, copy.arrays, Runner())(), copy.arrays)
+
+
+def begin(key: str, forms: Mapping[str, tuple[tuple[int, ...], np.dtype[Any]]]) -> bool:
+    """Make room for arrays of these shapes and types. Returns False if the copy is there."""
+    if key in _copies and _copies[key].is_whole:
+        return False
+    for other, copy in list(_copies.items()):
+        if time.monotonic() - copy.used_at > IDLE_SECONDS:
+            drop(other)
+    _copies[key] = _Copy({name: large_array(*form) for name, form in forms.items()})
+    return True
+
+
+def fill(key: str, name: str, span: slice, rows: Array) -> None:
+    _copies[key].arrays[name][span] = rows
+
+
+def finish(key: str) -> None:
+    _copies[key].is_whole = True
+
+
+def drop(key: str) -> None:
+    _copies.pop(key, None)
