@@ -65,9 +65,13 @@ class Classifier:
     by_vote: bool  # If so, the stack only shares out the probability that the vote leaves.
 
     @classmethod
-    def voting(cls, points: Floats, labeling: Labeling, classes: int) -> Self:
+    def voting(
+        cls, points: Floats, labeling: Labeling, classes: int, workers: Workers = HERE
+    ) -> Self:
         bare, known = Space(points, points[:, :0], points[:, :0]), _known(labeling)
-        return cls(classes, bare, None, {}, known, Reach.of(points, SEED), None, by_vote=True)
+        return cls(
+            classes, bare, None, {}, known, Reach.of(points, SEED, workers), None, by_vote=True
+        )
 
     @classmethod
     def with_stack(
@@ -77,10 +81,11 @@ class Classifier:
         classes: int,
         stack: Model | SetModel,
         by_vote: bool,
+        workers: Workers = HERE,
     ) -> Self:
         stack, words, views = portable(stack, geometry)
         pool = Space(geometry.points, geometry.smoothed, geometry.embedding)
-        reach = Reach.of(geometry.points, SEED)
+        reach = Reach.of(geometry.points, SEED, workers)
         return cls(classes, pool, words, views, _known(labeling), reach, stack, by_vote)
 
     def asks_stack(self, detailed: bool) -> bool:

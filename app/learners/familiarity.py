@@ -12,6 +12,7 @@ import numpy as np
 from app.arrays import Floats
 from app.geometry.matrices import sample_rows
 from app.geometry.neighbors import nearest
+from app.geometry.parallel import HERE, Workers
 from app.learners.propagators.nearest import VOTERS
 
 SAMPLE_ROWS = 2_000
@@ -29,12 +30,12 @@ class Reach:
     far: float
 
     @classmethod
-    def of(cls, points: Floats, seed: int) -> Self:
+    def of(cls, points: Floats, seed: int, workers: Workers = HERE) -> Self:
         sample = points[sample_rows(len(points), SAMPLE_ROWS, seed)]
-        distances = _from_others(sample, points, seed)
+        distances = _from_others(sample, points, seed, workers)
         if len(distances) < len(sample) / 2:  # Most rows have only copies for neighbors.
             distinct = np.unique(sample, axis=0)
-            distances = _from_others(distinct, distinct, seed)
+            distances = _from_others(distinct, distinct, seed, workers)
         if len(distances) == 0:
             return cls(LEAST_NEAR, LEAST_FAR)
         common, near, rare = np.quantile(distances, [0.95, 0.97, 0.99]).tolist()
@@ -50,9 +51,9 @@ class Reach:
         return np.asarray(np.interp(distance, [self.near, self.far], [1, 0]))
 
 
-def _from_others(rows: Floats, points: Floats, seed: int) -> Floats:
+def _from_others(rows: Floats, points: Floats, seed: int, workers: Workers) -> Floats:
     """Each row's mean distance from its nearest points, if they are not all copies of it."""
-    found = nearest(rows, points, min(VOTERS + 1, len(points)), seed % 2**31).rows
+    found = nearest(rows, points, min(VOTERS + 1, len(points)), seed % 2**31, workers).rows
     squared = np.square(points[found] - rows[:, None]).sum(axis=2)
     is_other = (found >= 0) & (squared >= SAME_ROW)
     counts = is_other.sum(axis=1)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from app.arrays import UNKNOWN
 from app.geometry.inputs import Inputs, Recipe
 from app.geometry.prepare import prepare
+from app.learners import scoring
 from app.learners.audit.shares import share_intervals
 from app.learners.audit.standing import Standing, said_of
 from app.learners.events import Configured, Imported, OpinionsChanged, Predicted
@@ -18,6 +19,7 @@ from app.learners.models.telling_rows import most_telling
 from app.learners.simulation import simulate, wrong_rows
 from app.learners.tasks.multi_label import MultiLabel
 from app.learners.tasks.ticks import ticked
+from tests.support.far_runner import far
 
 ROWS, CLASSES = 300, 3
 SETS = st.lists(st.sets(st.integers(0, 16)).map(sorted), max_size=6)
@@ -92,6 +94,14 @@ def test_find_asks_the_rows_with_the_label_first(pool):
     geometry, truth = pool
     run = simulate(geometry, [configured(strategy="find", find=2, budget=65)], truth)
     assert truth[list(run.loop.history.ledger.answers), 2].sum() == truth[:, 2].sum() > 20
+
+
+def test_sets_that_other_machines_guess_in_blocks_are_the_same(pool, monkeypatch):
+    geometry, truth = pool
+    here = simulate(geometry, [configured(budget=30)], truth).loop.labeling()
+    monkeypatch.setattr(scoring, "LEAST_BLOCK_ROWS", 16)
+    there = simulate(far(geometry), [configured(budget=30)], truth).loop.labeling()
+    assert np.array_equal(there.task.members(there.labels), here.task.members(here.labels))
 
 
 def test_imported_sets_that_are_wrong_are_asked_first(pool):

@@ -75,6 +75,6 @@ def test_the_cluster_does_the_work_and_no_loss_of_a_worker_changes_a_result(
 
         cluster.workers[1].kill()
         until(lambda: not cluster.client.nthreads())
-        ok(service.admin.delete(f"/pools/{pool}/audits/1"))
+        ok(service.admin.delete("/audits/1"))
         assert results(service.admin, pool) == expected
         assert "does the Dask cluster's work itself" in caplog.text

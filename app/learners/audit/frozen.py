@@ -1,6 +1,6 @@
 """The labeling that an audit is about, and the rows that the audit cannot vouch for."""
 
-from collections.abc import Collection, Set
+from collections.abc import Collection, Iterator, Set
 from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
@@ -8,6 +8,7 @@ from hashlib import sha256
 import numpy as np
 
 from app.arrays import UNKNOWN, Ints, relabeled
+from app.geometry.matrices import spans
 from app.learners.audit.standing import Basis
 from app.learners.events import (
     Answered,
@@ -25,6 +26,7 @@ from app.learners.tasks.task import Task
 # People may correct this many labels after the freeze at no cost, since their word counts as right.
 # Each further one counts as wrong, because the export is then moving away from what was audited.
 FREE_CORRECTIONS = 10
+PIECE_ROWS = 10_000
 
 
 class Frozen:
@@ -176,20 +178,25 @@ class Frozen:
         self._answered = {row for row in self._ledger.answers if self._uncovered[row]}
 
 
-def frozen_file(labels: Ints, task: Task, weights: Ints, tiers: Ints | None) -> bytes:
-    """The evidence's frozen.csv. It has no names in it, so renaming a label does not change it."""
+def frozen_file(labels: Ints, task: Task, weights: Ints, tiers: Ints | None) -> Iterator[bytes]:
+    """The evidence's frozen.csv, in pieces. It has no names, so renaming does not change it."""
     if task.is_multi:
         sets, places = np.unique(labels, return_inverse=True)
         cells = [" ".join(map(str, task.labels_of(each))) for each in sets.tolist()]
         labels = np.where(sets == UNKNOWN, str(UNKNOWN), np.array(cells, object))[places]
     columns = [labels, weights] if tiers is None else [labels, weights, tiers]
     line = ",".join(["{}"] * (len(columns) + 1)) + "\n"
-    lines = map(line.format, range(len(labels)), *(column.tolist() for column in columns))
-    return (line.format("row", "label_number", "weight", "tier") + "".join(lines)).encode()
+    yield line.format("row", "label_number", "weight", "tier").encode()
+    for span in spans(len(labels), PIECE_ROWS):
+        values = (column[span].tolist() for column in columns)
+        yield "".join(map(line.format, range(len(labels))[span], *values)).encode()
 
 
 def frozen_digest(labels: Ints, task: Task, weights: Ints, tiers: Ints | None, rules: int) -> str:
     """The hash in an audit's report. Under rules 1, it is that of the labels as 32-bit numbers."""
     if rules == 1:
         return sha256(labels.astype("<i4").tobytes()).hexdigest()
-    return sha256(frozen_file(labels, task, weights, tiers)).hexdigest()
+    digest = sha256()
+    for piece in frozen_file(labels, task, weights, tiers):
+        digest.update(piece)
+    return digest.hexdigest()

@@ -14,7 +14,7 @@ from app.learners.propagators.paths import nearest_by_path, normalized_cut
 from app.learners.propagators.poisson import Poisson
 from app.learners.propagators.propagator import Propagator, guesses_without_rivals
 from app.learners.propagators.samples import other_rows
-from app.learners.scoring import guess_rows
+from app.learners.scoring import guess_rows, score_rows
 
 # With at most this many labels for each class and in all, the members cannot be weighed well. The
 # labels are then spread along the graph instead.
@@ -79,7 +79,7 @@ def _by_better_paths(geometry: Geometry, known: Ints, model: Model) -> Guesses |
     if geometry.rows > GRAPH_ROWS or not len(judges) or not unlabeled.any():
         return None
     by_path = nearest_by_path(geometry.graph, known)
-    ours = model.classes[model.left_out_scores(geometry, judges).argmax(axis=1)]
+    ours = model.classes[score_rows(geometry, model.left_out_scores, judges).argmax(axis=1)]
     theirs = _filled(by_path[judges], ours)
     differ, given = ours != theirs, known[judges]
     wins, losses = (np.count_nonzero(differ & (said == given)) for said in (theirs, ours))

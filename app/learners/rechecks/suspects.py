@@ -1,6 +1,7 @@
 """Each answer's chance of being a slip, judged by what the other answers say of its row."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -10,6 +11,7 @@ from app.geometry.geometry import Geometry
 from app.learners.events import Rechecked
 from app.learners.history import History
 from app.learners.rechecks.slips import rejection_rate
+from app.learners.scoring import score_rows
 
 if TYPE_CHECKING:
     from app.learners.models.model import Model
@@ -65,12 +67,13 @@ class Suspects:
         rows, answers = np.array(list(self._lone.items())).T
         is_learned = np.isin(rows, model.rows)
         if self._task.is_multi:
-            odds = cast("SetModel", model).slip_odds(pool, rows, self._task.members(answers))
+            slip_odds = cast("SetModel", model).slip_odds
+            odds = pool.runner.run(partial(slip_odds, pool, rows, self._task.members(answers)))
         else:
             model = cast("Model", model)
             slope = max(model.calibration.slope, LEAST_SLOPE)
             calibration = replace(model.calibration, slope=slope)
-            chances = calibration.probabilities(model.left_out_scores(pool, rows))
+            chances = calibration.probabilities(score_rows(pool, model.left_out_scores, rows))
             is_answer = model.classes == answers[:, None]
             right = (chances * is_answer).sum(axis=1).clip(1e-4, 1 - 1e-4)
             odds = (1 - right) / (right * (self._classes - 1))

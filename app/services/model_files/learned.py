@@ -8,6 +8,7 @@ from app.arrays import Array
 from app.definition.pool_definition import PoolDefinition
 from app.definition.prepared import PreparationRecord
 from app.errors import Conflict
+from app.geometry.parallel import HERE, Workers
 from app.learners.estimate.evidence import stack_of
 from app.learners.labeling import Labeling
 from app.learners.registry import load
@@ -87,7 +88,7 @@ def _stack_without_words(now: Snapshot) -> "Model | SetModel | None":
     return stack_of(replace(now, geometry=replace(now.geometry, words=None), model=None))
 
 
-def trained(learned: Learned, settings: Settings) -> "TrainedModel":
+def trained(learned: Learned, settings: Settings, workers: Workers = HERE) -> "TrainedModel":
     """This is for a worker. The server starts without the numerical libraries."""
     from app.geometry.extra_views import ViewMaker
     from app.geometry.featurizer import Featurizer
@@ -104,12 +105,12 @@ def trained(learned: Learned, settings: Settings) -> "TrainedModel":
             with database.session() as session:
                 place = learned.pool_id, prepared.geometry_folder
                 points = array_files.read_array(session, *place, "points")
-            classifier = Classifier.voting(points, learned.labeling, len(whole.labels))
+            classifier = Classifier.voting(points, learned.labeling, len(whole.labels), workers)
         else:
             geometry = Loader(database, settings.scratch).geometry(learned.pool_id, prepared)
             stack = load(f"{_arrays_module(learned.labeling)}:from_arrays")(learned.stack)
             classifier = Classifier.with_stack(
-                geometry, learned.labeling, len(whole.labels), stack, learned.by_vote
+                geometry, learned.labeling, len(whole.labels), stack, learned.by_vote, workers
             )
         if classifier.views.keys() & set(prepared.views.names):
             maker = ViewMaker(read(prepared.view_folders(prepared.views.number)[1]))

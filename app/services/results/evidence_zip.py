@@ -82,8 +82,8 @@ def write_evidence(path: Path, evidence: AuditEvidence) -> str:
         ),
     }
     files = {name: csv_lines([HEADERS[name]]) + csv_lines(lines) for name, lines in tables.items()}
-    files["frozen.csv"] = frozen_file(
-        record.frozen, record.frozen_task, record.weights, record.tiers
+    files["frozen.csv"] = b"".join(
+        frozen_file(record.frozen, record.frozen_task, record.weights, record.tiers)
     )
     hashes = {name: sha256(content).hexdigest() for name, content in files.items()}
     files[TERMS] = terms.model_copy(update={"sha256": hashes}).model_dump_json(indent=2).encode()

@@ -50,17 +50,14 @@ def _predict(
     detailed: bool,
     progress: Progress,
 ) -> tuple[Parsed, Finals]:
-    model = trained(learned, settings)
-    parsed = model.read(upload, options, settings.limits)
-
     def on(scheduler: str | None) -> tuple[Parsed, Finals]:
         with workers_at(scheduler, no_progress, WAIT_FOR_WORKER_SECONDS) as workers:
+            model = trained(learned, settings, workers)
+            parsed = model.read(upload, options, settings.limits)
             labeling, details = model.label(parsed, settings.limits, detailed, progress, workers)
         return parsed, finals_of(model.definition, labeling, details=details)
 
-    warnings = list(parsed.table.warnings)
     try:
         return on(settings.dask_scheduler)
     except ClusterUnusable:
-        parsed.table.warnings[:] = warnings
         return on(None)
