@@ -2,9 +2,10 @@
 
     python -m benchmarks.scale [--rows 10000000] [--cap-gib 4]
 
-The rows are synthetic (seed 0), and the annotator is simulated. The cap is RLIMIT_DATA, on the
-server and on each of its workers: it limits the memory that a process holds, and not the files
-that it maps, whose pages the system can drop. The run needs 3 KB of disk for each row. Linux only.
+Each row is an id and a synthetic vector (seed 0), and the annotator is simulated. The cap is
+RLIMIT_DATA, on the server and on each of its workers. It limits the memory that a process holds,
+and not the files that it maps, whose pages the system can drop. The run needs 3 KB of disk for
+each row. Linux only.
 """
 
 import argparse
@@ -33,6 +34,10 @@ def write_pool(path, rows, width=64):
         points[span] = centers[groups[span]]
         points[span] += 1.6 * rng.standard_normal(points[span].shape, np.float32)
     return (groups % 10).astype("U1")
+
+
+def ids(rows):
+    return "\n".join(["id", *map(str, range(rows))]).encode()
 
 
 def held_megabytes(pid):
@@ -94,8 +99,8 @@ def main():
     ):
         truth = write_pool(path := Path(scratch) / "pool.npy", arguments.rows)
         options = {"labels": CLASSES, "seed": 0, "target_error": TARGET_ERROR}
-        with step(f"Uploading {arguments.rows:,} rows", server), path.open("rb") as file:
-            pool = ok(server.admin.upload(file, path.name, **options))["id"]
+        with step(f"Uploading {arguments.rows:,} rows", server), path.open("rb") as vectors:
+            pool = ok(server.admin.upload(ids(arguments.rows), vectors=vectors, **options))["id"]
         path.unlink()
         with step("Preparation", server):
             assert (found := server.admin.prepared(pool, 36_000))["status"] == "ready", found
