@@ -1,4 +1,4 @@
-# This runs fewlabel on PostgreSQL, with a Dask cluster that encodes rows and finds their neighbors.
+# This runs fewlabel on PostgreSQL, with a Dask cluster for the heavy work.
 #   POSTGRES_PASSWORD=letters-and-digits docker compose up --build
 # The link that creates the first admin is in the log of the `web` service.
 
@@ -40,7 +40,7 @@ services:
 
   worker:
     <<: *fewlabel
-    command: dask worker tcp://scheduler:8786 --nthreads 1 --no-dashboard
+    command: dask worker tcp://scheduler:8786 --nthreads 1 --memory-limit 0 --no-dashboard
     # The workers run the pretrained models, which the server's volume keeps in /data/models.
     volumes: ["data:/data"]
     healthcheck: { disable: true }

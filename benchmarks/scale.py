@@ -23,6 +23,7 @@ from tests.support.client import ADMIN_TOKEN, ok
 from tests.support.server import FEWLABEL, Server
 
 TARGET_ERROR = 0.01
+PERIOD = 0.25  # The seconds from one answer to the next, as from a team of a dozen people.
 
 
 def write_pool(path, rows, width=64):
@@ -78,7 +79,7 @@ def certify(server, pool, truth):
     with step("Loading, until the first query", server):
         server.admin.take(pool)
     with step("Labeling and the audit", server):
-        waits = Annotator(server, pool, truth).work().seconds
+        waits = Annotator(server, pool, truth).work(period=PERIOD).seconds
     print(f"{len(waits):,} answers: {spread(waits)}, the longest {max(waits):.1f} s")
     certificate = server.admin.pool(pool)["certificate"]
     with step("Export", server):

@@ -69,7 +69,8 @@ class ClaimViews:
             return None
         audit = self.history.audits[given.audit - 1]
         find = None if audit.start.find is None else audit.classes_now[audit.start.find]
-        view = CertificateView(**asdict(given) | {"find": _name(labels, find)})
+        named = _name(labels.as_meant(audit.meanings), find)
+        view = CertificateView(**asdict(given) | {"find": named})
         # Audits of one label and of the shares bound the pool's error only by the way.
         is_other = audit.targets.error is None and audit.start.claim in (FOUND, SHARES)
         if given.stale or is_other:

@@ -16,7 +16,7 @@ class DaskCluster(ExitStack):
 
     def __init__(self, folder, workers):
         super().__init__()
-        self._contact, self._count = folder / "scheduler.json", workers
+        self._contact, self._count, self.workers = folder / "scheduler.json", workers, []
 
     def __enter__(self):
         from distributed import Client  # The quick tests should not wait for this import.
@@ -31,15 +31,19 @@ class DaskCluster(ExitStack):
             )
             until(announced)
             self.address = json.loads(self._contact.read_text())["address"]
-            self.workers = [
-                self._start("worker", self.address, *WORKER) for _ in range(self._count)
-            ]
             self.client = self.enter_context(Client(self.address, set_as_default=False))
-            self.client.wait_for_workers(self._count, timeout=300)
+            self.replace_dead_workers()
         except BaseException:
             self.close()
             raise
         return self
+
+    def replace_dead_workers(self):
+        living = [worker for worker in self.workers if worker.poll() is None]
+        until(lambda: len(self.client.nthreads()) == len(living))
+        new = range(self._count - len(living))
+        self.workers = living + [self._start("worker", self.address, *WORKER) for _ in new]
+        self.client.wait_for_workers(self._count, timeout=300)
 
     def _start(self, *arguments):
         command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK]

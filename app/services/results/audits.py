@@ -111,7 +111,7 @@ def _search(audit: Audit, state: PoolState) -> dict[str, Any] | None:
 
 
 def _with_names(found: dict[str, Any], audit: Audit, state: PoolState) -> dict[str, Any]:
-    labels = state.definition.labels.as_meant(audit.meanings)
+    labels = state.definition.labels
     return found | {"certificate": state.claims.certificate(audit.certificate(), labels)}
 
 
