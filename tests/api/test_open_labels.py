@@ -168,6 +168,17 @@ def test_a_split_asks_the_answered_rows_again_between_the_parts(pool, admin, ser
     assert finals(admin, copy["id"]) == TRUTH
 
 
+def test_a_stale_certificate_keeps_the_name_of_the_label_that_it_was_about(admin):
+    content, truth = blobs(known=30)
+    pool = admin.create(content, label_column="known", find="red")
+    ok(admin.post(f"/pools/{pool}/audits", size=5))
+    admin.label(pool, truth, 5)
+    (red,) = (label["id"] for label in admin.pool(pool)["labels"] if label["name"] == "red")
+    ok(admin.patch(f"/pools/{pool}/labels/{red}", name="dog", new_meaning=True))
+    certificate = admin.pool(pool)["certificate"]
+    assert (certificate["stale"], certificate["find"]) == (True, "red")
+
+
 def test_a_split_ends_a_certificate_and_clears_imported_labels(admin):
     content, truth = blobs(known=30)
     pool = admin.create(content, label_column="known")

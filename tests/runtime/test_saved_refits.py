@@ -5,11 +5,12 @@ import pytest
 from sqlalchemy import select, update
 
 from app.learners.strategies import auto
+from app.learners.strategies.refit_start import SAVED_FROM
 from app.store.schema import ArrayChunk
 from tests.support.client import until
 from tests.support.samples import LABELS, blobs
 
-FILE, TRUTH = blobs(400, known=auto.SAVED_FROM)
+FILE, TRUTH = blobs(400, known=SAVED_FROM)
 SAVED = ArrayChunk.folder == "refit"
 
 

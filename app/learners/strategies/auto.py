@@ -22,7 +22,6 @@ from app.learners.events import (
     Predicted,
     Skipped,
 )
-from app.learners.hints import Hints
 from app.learners.knowledge import Source
 from app.learners.ledger import Ledger
 from app.learners.models.doubts import Judged
@@ -32,6 +31,7 @@ from app.learners.models.model_arrays import from_arrays, to_arrays
 from app.learners.models.shortlist import Candidates, Shortlist
 from app.learners.strategies.checks import LISTED_ROWS, Checks
 from app.learners.strategies.frontier import Frontier
+from app.learners.strategies.refit_start import DUE, RefitStart, held_rows
 from app.learners.strategies.sampling import draw, sample
 from app.learners.strategies.strategy import Pause, Refit, Strategy
 
@@ -53,24 +53,17 @@ GROWTH = 0.25
 LEAST_NEWS = 5
 # A change that the shortlist cannot follow brings the refit nearer by as many answers as this.
 MISSED_CHANGE = 25
-DUE = 10**6  # This much news calls for a refit at once.
 # Each refit scores a fresh sample of the pool, and shortlists some of it.
 SAMPLE_ROWS = 12_000
 SHORTLIST_ROWS = 800
 SHORTLIST_SCORES = 500_000
-HELD_ROWS = 300
 LIKELY = 3
-# From this many labels on, a refit takes long enough to be worth saving for a restart.
-SAVED_FROM = 200
 
 
 @dataclass(frozen=True)
-class Fitted:
-    """The result of a refit, with the labels, count of skips and hints that it began from."""
+class Fitted(RefitStart):
+    """The result of a refit."""
 
-    known: Ints
-    skips: int
-    hints: Hints
     model: Model | None = None  # It is None if there are fewer than two classes, or no rows to ask.
     candidates: Candidates | None = None  # It is None if all rows have a label.
     checks: Checks | None = None
@@ -129,25 +122,22 @@ class Auto(Strategy):
         return self._news >= min(LEAST_NEWS + GROWTH * self._fitted, listed / 2)
 
     def refit(self) -> Refit:
-        known, available = self.ledger.known.copy(), self.ledger.available.copy()
-        held = np.array(sorted(self.ledger.open)[:HELD_ROWS], np.int64)
-        labels = int(np.count_nonzero(known != UNKNOWN))
-        rng = np.random.default_rng([self.seed, len(self.ledger.draws), labels])
-        begun = Fitted(known, self._skips, self.ledger.hints)
+        begun = Fitted(self.ledger.known.copy(), self._skips, self.ledger.hints)
+        available, held = self.ledger.available.copy(), held_rows(self.ledger)
+        rng = np.random.default_rng([self.seed, len(self.ledger.draws), begun.labels])
         checked = None
         if self.ledger.checkable.any():
             checked = self.ledger.imported.copy(), self.ledger.answered()
-        held = held[known[held] == UNKNOWN]
         fixed = self.geometry, self.seed, self._size
         return partial(_fit, *fixed, begun, self.model(), available, held, checked, rng)
 
     def adopt(self, result: Fitted) -> None:
         """Switch to a new shortlist, and tell it what was asked and answered while it was made."""
         ledger, self._last = self.ledger, result
-        self._fitted = int(np.count_nonzero(result.known != UNKNOWN))
+        self._fitted = result.labels
         changed = np.flatnonzero(result.known != ledger.known)
         self._news = len(changed) + self._skips - result.skips
-        if result.hints.digest != ledger.hints.digest:
+        if not result.has_hints_of(ledger):
             self._news = DUE
         if result.model is None or result.candidates is None:
             self._shortlist = None
@@ -168,14 +158,9 @@ class Auto(Strategy):
             self._news = DUE  # It cannot follow bulk or imported labels.
 
     def to_save(self, result: Fitted) -> dict[str, Array] | None:
-        labeled = np.flatnonzero(result.known != UNKNOWN)
-        if result.model is None or len(labeled) < SAVED_FROM:
+        if result.model is None or not result.is_worth_saving:
             return None
-        begun = {
-            "labeled": labeled,
-            "labels": result.known[labeled],
-            "skips": np.array(result.skips),
-        }
+        begun = result.to_arrays()
         if result.candidates is not None:
             begun |= {f"listed.{name}": part for name, part in vars(result.candidates).items()}
         if result.checks is not None:
@@ -184,16 +169,14 @@ class Auto(Strategy):
         return begun | to_arrays(result.model)
 
     def from_saved(self, arrays: Mapping[str, Array]) -> Refit:
-        known, hints = np.full(self.geometry.rows, UNKNOWN, np.int32), self.ledger.hints
-        known[arrays["labeled"]] = arrays["labels"]
-        model = from_arrays(arrays, hints)
+        begun, model = Fitted.saved_in(arrays, self.ledger), from_arrays(arrays, self.ledger.hints)
         candidates = checks = None
         if "listed.rows" in arrays:
             candidates = Candidates(*(arrays[f"listed.{f.name}"] for f in fields(Candidates)))
         if "judged.rows" in arrays:
             judged = Judged(*(arrays[f"judged.{field.name}"] for field in fields(Judged)))
             checks = Checks(judged, float(arrays["first_offset"]))
-        return partial(Fitted, known, int(arrays["skips"]), hints, model, candidates, checks)
+        return partial(replace, begun, model=model, candidates=candidates, checks=checks)
 
     def model(self) -> Model | None:
         return self._last.model

@@ -31,6 +31,7 @@ from app.learners.strategies import auto
 from app.learners.strategies.checks import JUDGED_ROWS
 from app.learners.strategies.frontier import Frontier
 from app.learners.strategies.random import Random
+from app.learners.strategies.refit_start import DUE, HELD_ROWS
 from app.learners.strategies.sampling import draw, sample
 from app.learners.strategies.strategy import Pause, Refit, Strategy
 from app.learners.tasks.multi_label import MultiLabel
@@ -84,7 +85,7 @@ class AutoSets(Strategy):
         super().__init__(geometry, ledger, options, seed)
         self._frontier = Frontier(geometry, self._unseen(), auto.FIRST_CLUSTERS)
         self._last = Queued(0)
-        self._news = auto.DUE if ledger.has_labels or ledger.hints else 0  # counted in answers
+        self._news = DUE if ledger.has_labels or ledger.hints else 0  # counted in answers
 
     def propose(self, rng: np.random.Generator) -> Asked | Pause:
         ledger, coin = self.ledger, rng.random()
@@ -115,7 +116,7 @@ class AutoSets(Strategy):
                 self._news += 1
             case Imported() | BulkLabeled() | Predicted() | Named():
                 self._frontier.start_over(self._unseen())
-                self._news += auto.DUE
+                self._news += DUE
 
     def wants_refit(self) -> bool:
         enough = min(auto.LEAST_NEWS + GROWTH * self.ledger.labeled, QUEUED_ROWS / 2)
@@ -132,7 +133,7 @@ class AutoSets(Strategy):
             ledger.available.copy(),
             ledger.checkable.copy(),
             ledger.imported.copy(),
-            np.array(sorted(ledger.open)[: auto.HELD_ROWS], np.int64),
+            np.array(sorted(ledger.open)[:HELD_ROWS], np.int64),
             ledger.hints,
             ledger.find,
             self._news,

@@ -22,15 +22,14 @@ from app.learners.events import (
     Predicted,
     Skipped,
 )
-from app.learners.hints import Hints
 from app.learners.ledger import Ledger
 from app.learners.models.model import Model
 from app.learners.models.model_arrays import from_arrays, to_arrays
 from app.learners.models.ranking import LISTED_ROWS, READ_POOL, Listed, Ranking, leaves_sure_hits
 from app.learners.models.search_fitting import search_model_for
 from app.learners.models.search_model import SearchModel
-from app.learners.strategies.auto import DUE, HELD_ROWS, SAVED_FROM
 from app.learners.strategies.frontier import Frontier
+from app.learners.strategies.refit_start import DUE, RefitStart, held_rows
 from app.learners.strategies.sampling import draw
 from app.learners.strategies.strategy import Pause, Refit, Strategy
 
@@ -50,12 +49,9 @@ MISSED_CHANGE = 25  # A correction brings the refit nearer by as many answers as
 
 
 @dataclass(frozen=True)
-class Searched:
-    """The result of a refit, with the labels, count of skips and hints that it began from."""
+class Searched(RefitStart):
+    """The result of a refit."""
 
-    known: Ints
-    skips: int
-    hints: Hints
     model: SearchModel | None = None
     listed: Listed | None = None  # It is None if there is no model, or no row to ask.
 
@@ -115,21 +111,18 @@ class Find(Strategy):
     def refit(self) -> Refit:
         ledger = self.ledger
         begun = Searched(ledger.known.copy(), self._skips, ledger.hints)
-        held = np.array(sorted(ledger.open)[:HELD_ROWS], np.int64)
-        held = held[ledger.known[held] == UNKNOWN]
-        now = ledger.find, ledger.available.copy(), list(ledger.draws), held
+        now = ledger.find, ledger.available.copy(), list(ledger.draws), held_rows(ledger)
         return partial(_fit, self.geometry, self.seed, begun, self._last.model, *now)
 
     def adopt(self, result: Searched) -> None:
         """Switch to a new ranking, and tell it what was answered while it was made."""
         ledger, model, self._last = self.ledger, result.model, result
-        self._fitted = int(np.count_nonzero(result.known != UNKNOWN))
+        self._fitted = result.labels
         self._has_hit = model is not None and model.column in model.columns
         self._ranking = None
         if model is not None and result.listed is not None:
             self._ranking = Ranking(model, self.geometry, result.listed)
-        has_same_hints = result.hints.digest == ledger.hints.digest
-        self._news = self._skips - result.skips if has_same_hints else DUE
+        self._news = self._skips - result.skips if result.has_hints_of(ledger) else DUE
         for row in np.flatnonzero(result.known != ledger.known).tolist():
             if row not in ledger.answers and ledger.known[row] != UNKNOWN:
                 self._news = DUE  # It cannot follow bulk or imported labels.
@@ -137,24 +130,17 @@ class Find(Strategy):
             self._news += self._follow(row, corrected=result.known[row] != UNKNOWN)
 
     def to_save(self, result: Searched) -> dict[str, Array] | None:
-        labeled = np.flatnonzero(result.known != UNKNOWN)
-        if result.model is None or result.listed is None or len(labeled) < SAVED_FROM:
+        if result.model is None or result.listed is None or not result.is_worth_saving:
             return None
-        begun = {
-            "labeled": labeled,
-            "labels": result.known[labeled],
-            "skips": np.array(result.skips),
-        }
         listed = {f"listed.{name}": part for name, part in vars(result.listed).items()}
-        return begun | listed | to_arrays(result.model)
+        return result.to_arrays() | listed | to_arrays(result.model)
 
     def from_saved(self, arrays: Mapping[str, Array]) -> Refit:
-        known, hints = np.full(self.geometry.rows, UNKNOWN, np.int32), self.ledger.hints
-        known[arrays["labeled"]] = arrays["labels"]
-        model = from_arrays(arrays, hints)
+        begun = Searched.saved_in(arrays, self.ledger)
+        model = from_arrays(arrays, begun.hints)
         assert isinstance(model, SearchModel)
         listed = Listed(*(arrays[f"listed.{field.name}"] for field in fields(Listed)))
-        return partial(Searched, known, int(arrays["skips"]), hints, model, listed)
+        return partial(replace, begun, model=model, listed=listed)
 
     def model(self) -> Model | None:
         return None if self.ledger.find is None else self._last.model

@@ -14,7 +14,7 @@ from app.learners.events import Answered, Imported, Named, Predicted, Refitted
 from app.learners.loop import Loop
 from app.learners.models import ranking, search_fitting
 from app.learners.models.ranking import Listed, Ranking
-from app.learners.strategies import find
+from app.learners.strategies import find, refit_start
 from tests.learners.strategies.pools import Pool
 
 ROWS, GROUP = 600, 15
@@ -127,7 +127,7 @@ def test_with_more_labels_than_it_can_fit_it_keeps_every_hit(monkeypatch):
 
 
 def test_a_saved_refit_gives_the_same_next_row_and_labels(monkeypatch):
-    monkeypatch.setattr(find, "SAVED_FROM", 0)
+    monkeypatch.setattr(refit_start, "SAVED_FROM", 0)
     names = np.array([np.full(12, np.nan), blobs().points[0]], np.float32)
     pool = search(FIRST, examples(0), Named(names))
     (job,) = pool.loop.jobs()
