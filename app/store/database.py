@@ -6,15 +6,16 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVarTuple
 
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Connection, Executable, create_engine, event, make_url, text
+from sqlalchemy import URL, Connection, Executable, Select, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import Session as Session
 
 from app.errors import Conflict, Invalid
 from app.store.database_errors import explained
+from app.store.direct_sqlite import DirectSqlite
 from app.store.postgres_lock import TAKEN, PostgresLock
 
 # With these, libpq notices within half a minute that a connection has died without a word.
@@ -22,6 +23,7 @@ KEEP_ALIVE = {"keepalives_idle": "15", "keepalives_interval": "5", "tcp_user_tim
 
 # A statement that is built once, and its sets of values. It costs far less than an ORM object.
 Write: TypeAlias = tuple[Executable, list[dict[str, Any]]]
+Columns = TypeVarTuple("Columns")
 
 
 class Database:
@@ -35,12 +37,14 @@ class Database:
             except ArgumentError as error:
                 raise Invalid(f"FEWLABEL_DATABASE_URL is not a database URL: {error}") from error
         self.file: Path | None = None
+        self._direct: DirectSqlite | None = None
         if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
             self.file = Path(str(url.database))
             self.engine = create_engine(
                 url, pool_use_lifo=True, pool_size=16, max_overflow=-1, hide_parameters=True
             )
             event.listen(self.engine, "connect", _configure_sqlite)
+            self._direct = DirectSqlite(self.engine)
         elif url.get_backend_name() in ("postgresql", "postgres"):
             try:
                 self.engine = create_engine(
@@ -68,14 +72,29 @@ class Database:
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
-        """For the lookups of every request, which a session would make twice as slow."""
         with explained(), self.engine.connect() as connection:
             yield connection
 
+    def look_up(self, statement: Select[*Columns], **values: Any) -> tuple[*Columns] | None:
+        """The one row of a statement that is built once, as a tuple, or None.
+
+        This is for the lookups of every request. Its columns must be numbers, text or bytes.
+        """
+        if self._direct is None:
+            with self.connection() as connection:
+                return connection.execute(statement, values).first()
+        with explained():
+            found: tuple[*Columns] | None = self._direct.first(statement, values)
+        return found
+
     def commit(self, writes: Iterable[Write]) -> None:
-        with self._transaction() as connection:
-            for write in writes:
-                connection.execute(*write)
+        if self._direct is None:
+            with self._transaction() as connection:
+                for write in writes:
+                    connection.execute(*write)
+        else:
+            with explained(), self._writer:
+                self._direct.commit(writes)
 
     @contextmanager
     def write(self) -> Iterator[Session]:
@@ -130,7 +149,7 @@ class Database:
 
     @contextmanager
     def _transaction(self) -> Iterator[Connection]:
-        """Every write comes this way: first the writer's lock, and then a connection.
+        """Every write takes first the writer's lock, and then a connection.
 
         A server never waits for that connection. SQLite opens as many as are wanted, and on
         PostgreSQL it is the one that holds the claim, so a server without the claim cannot write.

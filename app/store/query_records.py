@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Row, bindparam, insert, select, update
+from sqlalchemy import bindparam, insert, select, update
 
 from app.store import user_records
 from app.store.database import Database, Session, Write
@@ -51,10 +51,9 @@ def saving(pool_id: int, new: Iterable[QueryRecord], changed: Iterable[QueryReco
     return [write for write in ((_ADD, added), (_UPDATE, updated)) if write[1]]
 
 
-def locate(database: Database, query_id: int) -> Row[int, int] | None:
+def locate(database: Database, query_id: int) -> tuple[int, int] | None:
     """The pool and the holder of a query."""
-    with database.connection() as connection:
-        return connection.execute(_POOL_OF, {"id": query_id}).first()
+    return database.look_up(_POOL_OF, id=query_id)
 
 
 def of_row(session: Session, pool_id: int, row: int) -> list[Query]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
-from sqlalchemy import Row, bindparam, select
+from sqlalchemy import bindparam, select
 
 from app.errors import NotFound
 from app.store.database import Database, Session
@@ -21,12 +21,17 @@ _BLOCK_OF_ROW = (
 _DELETED = "The pool was deleted meanwhile."
 
 
-def block_of(session: Session, pool_id: int, row: int) -> Row[int, str, int, bytes]:
+def block_of(source: Session | Database, pool_id: int, row: int) -> tuple[int, str, int, bytes]:
     """The first row, kind, size and data of the block that holds a row."""
-    block = session.connection().execute(_BLOCK_OF_ROW, {"pool_id": pool_id, "row": row}).first()
-    if block is None or row >= block.row + block.size:
+    values = {"pool_id": pool_id, "row": row}
+    if isinstance(source, Database):
+        block = source.look_up(_BLOCK_OF_ROW, **values)
+    else:
+        block = source.connection().execute(_BLOCK_OF_ROW, values).first()
+    first, kind, size, data = block or (0, "", 0, b"")
+    if row >= first + size:
         raise NotFound(_DELETED)
-    return block
+    return first, kind, size, data
 
 
 def scan(database: Database, model: type[Stored], pool_id: int, rows: int) -> Iterator[Stored]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import chain, count
 
-from sqlalchemy import Row, bindparam, delete, or_, select
+from sqlalchemy import bindparam, delete, or_, select
 
 from app.store.database import Database, Session
 from app.store.schema import Credential, Member, Pool, User
@@ -21,6 +21,7 @@ _VALID = (
 )
 _CREDENTIAL = select(Credential).where(*_VALID)
 _BEARER = select(User.id, User.name, User.role).join(Credential).where(*_VALID, ~User.disabled)
+_EXISTS = select(Credential.id).where(Credential.id == bindparam("id"))
 _ID = select(User.id).where(User.name_key == bindparam("key"))
 _MEMBER = select(Member.pool_id).where(
     Member.user_id == bindparam("user"), Member.pool_id == bindparam("pool")
@@ -31,11 +32,13 @@ def credential(session: Session, kind: str, digest: str) -> Credential | None:
     return session.scalar(_CREDENTIAL, {"kind": kind, "digest": digest, "now": time.time()})
 
 
-def bearer(database: Database, kind: str, digest: str) -> Row[int, str, str] | None:
+def bearer(database: Database, kind: str, digest: str) -> tuple[int, str, str] | None:
     """The id, name and role of the enabled user whose credential this is."""
-    values = {"kind": kind, "digest": digest, "now": time.time()}
-    with database.connection() as connection:
-        return connection.execute(_BEARER, values).first()
+    return database.look_up(_BEARER, kind=kind, digest=digest, now=time.time())
+
+
+def has_credential(database: Database, credential_id: int) -> bool:
+    return database.look_up(_EXISTS, id=credential_id) is not None
 
 
 def credentials_of(session: Session, user_id: int, kind: str) -> Sequence[Credential]:
@@ -58,8 +61,8 @@ def named(session: Session, name_key: str) -> User | None:
 
 
 def id_of(database: Database, name_key: str) -> int | None:
-    with database.connection() as connection:
-        return connection.scalar(_ID, {"key": name_key})
+    found = database.look_up(_ID, key=name_key)
+    return None if found is None else found[0]
 
 
 def page(session: Session, after: int, limit: int, without: str) -> Sequence[User]:
@@ -135,8 +138,7 @@ def has_admin_with_password(session: Session) -> bool:
 
 
 def is_member(database: Database, user_id: int, pool_id: int) -> bool:
-    with database.connection() as connection:
-        return connection.scalar(_MEMBER, {"user": user_id, "pool": pool_id}) is not None
+    return database.look_up(_MEMBER, user=user_id, pool=pool_id) is not None
 
 
 def shut_out(session: Session, pool_id: int, user_ids: Collection[int]) -> set[int]:

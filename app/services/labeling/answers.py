@@ -133,11 +133,11 @@ def _on_own_query(
     redefines: bool = False,
 ) -> Result:
     """Have the owner of the query's pool run the command, if the caller holds the query."""
-    place = query_records.locate(context.database, query_id)
-    if place is None or place.user_id != caller.id:
+    pool_id, holder = query_records.locate(context.database, query_id) or (0, None)
+    if holder != caller.id:
         raise NotFound(f"You hold no query {query_id}. Ask for your queries, and answer those.")
-    check_access(context, caller, place.pool_id)
-    pool = context.pools[place.pool_id]
+    check_access(context, caller, pool_id)
+    pool = context.pools[pool_id]
     call = partial(pool.call, lambda change: command(change, change.state.queries[query_id]))
     return pool.definitions.run(call) if redefines else call()
 

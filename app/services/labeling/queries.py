@@ -68,7 +68,8 @@ def take(
     """`taken` is the result of a first attempt, if another command has made one."""
     pool = context.pools[pool_id]
     command = partial(take_now, caller.id, count, context.settings.lease_seconds)
-    _wait_for_loop(pool)
+    if not (taken and taken.queries):
+        _wait_for_loop(pool)
     deadline = time.monotonic() + COMPUTING_PATIENCE
     taken = taken or pool.call(command)
     while not taken.queries and taken.pause is Pause.COMPUTING and time.monotonic() < deadline:
@@ -143,19 +144,16 @@ def _rows_left(history: History) -> int:
 
 def _views(context: Context, pool_id: int, taken: Taken) -> list[QueryView]:
     labels = taken.definition.labels.labels
-    with context.database.session() as session:
-        return [
-            QueryView(
-                **dict(content_of(context, session, pool_id, taken.definition, query.row)),
-                id=query.id,
-                expires_at=datetime.fromtimestamp(query.expires_at, UTC),
-                revision=query.revision,
-                note=query.note,
-                newest_label_id=taken.definition.labels.newest_id,
-                likely=[labels[position].id for position in positions],
-                among=taken.definition.labels.ids_at(among),
-            )
-            for query, positions, among in zip(
-                taken.queries, taken.likely, taken.among, strict=True
-            )
-        ]
+    return [
+        QueryView(
+            **dict(content_of(context, context.database, pool_id, taken.definition, query.row)),
+            id=query.id,
+            expires_at=datetime.fromtimestamp(query.expires_at, UTC),
+            revision=query.revision,
+            note=query.note,
+            newest_label_id=taken.definition.labels.newest_id,
+            likely=[labels[position].id for position in positions],
+            among=taken.definition.labels.ids_at(among),
+        )
+        for query, positions, among in zip(taken.queries, taken.likely, taken.among, strict=True)
+    ]

@@ -184,10 +184,13 @@ def _keep(session: Session, user_id: int | None, kind: str, digest: str) -> None
 def _holder(context: Context, kind: str, secret: str) -> Caller | None:
     """Whose login or link this is, unless the token that it came from is gone."""
     found = user_records.bearer(context.database, kind, _tied_digest(context, secret))
-    if found is not None and (origin := secret.partition(".")[2]).isdecimal():
-        with context.database.session() as session:
-            if session.get(Credential, int(origin)) is None:
-                return None
+    origin = secret.partition(".")[2]
+    if (
+        found
+        and origin.isdecimal()
+        and not user_records.has_credential(context.database, int(origin))
+    ):
+        return None
     return None if found is None else Caller(*found)
 
 
