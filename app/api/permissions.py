@@ -4,6 +4,8 @@ Whatever reads the database or calls a pool's owner is a plain function, which F
 thread. Only what never waits may be `async`, since that runs on the event loop.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request
@@ -21,8 +23,9 @@ COOKIE = "fewlabel_login"
 
 Id = Annotated[int, Path(ge=0, lt=2**31)]
 Paged = Annotated[Window, Query()]
-Login = Annotated[str | None, Depends(APIKeyCookie(name=COOKIE, auto_error=False))]
-_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+_login, _bearer = APIKeyCookie(name=COOKIE, auto_error=False), HTTPBearer(auto_error=False)
+Login = Annotated[str | None, Depends(_login)]
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 
 
 async def _context(request: Request) -> Context:
@@ -57,3 +60,9 @@ Admin = Annotated[Caller, Depends(_admin)]
 # An admin, or an annotator of the pool in the route's path.
 Member = Annotated[Caller, Depends(_member)]
 ADMINS_ONLY = [Depends(_admin)]
+
+
+async def check_of(permission: object, request: Request) -> Callable[[int], Caller]:
+    """What `Anyone` or `Member` does, to be called in a thread with the id in the route's path."""
+    sent = await _context(request), await _bearer(request), await _login(request)
+    return (lambda _: _caller(*sent)) if permission is Anyone else partial(_member, *sent)
