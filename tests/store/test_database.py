@@ -2,18 +2,20 @@
 
 import os
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import pytest
-from sqlalchemy import event, func, insert, select, text
+from sqlalchemy import event, func, insert, select, text, update
+from sqlalchemy.exc import IntegrityError
 
 from app.errors import Conflict, Unavailable
 from app.services.startup import backup
 from app.store import postgres_lock
 from app.store.database import Database
 from app.store.migrate import migrate
-from app.store.schema import User
+from app.store.schema import Pool, User
 from tests.support.client import ok, until
 from tests.support.databases import empty_database
 from tests.support.service import Service
@@ -44,6 +46,34 @@ def test_every_write_takes_the_writer_s_lock_before_a_connection(open_database):
         session.execute(*new_user("b"))
 
     assert holding == [True, True]
+
+
+def test_a_commit_stores_what_a_session_would_or_nothing(open_database):
+    migrate(database := open_database())
+    setup = {"name": "é'?", "share": 0.1, "labels": [None, True]}
+    pool = insert(Pool), [{"status": "ready", "setup": setup}]
+    before = time.time()
+
+    with pytest.raises(IntegrityError):
+        database.commit([pool, new_user("twice"), new_user("twice")])
+    database.commit([pool, new_user("once")])
+
+    with database.session() as session:
+        stored, user = session.scalars(select(Pool)).one(), session.scalars(select(User)).one()
+    assert (stored.setup, stored.prepared, stored.attempts, stored.error) == (setup, {}, 0, None)
+    assert before <= stored.created_at <= time.time()
+    assert (user.name, user.disabled) == ("once", False)
+
+
+def test_a_lookup_sees_at_once_what_another_process_commits(open_database):
+    migrate(database := open_database())
+    enabled = select(User.name).where(User.role == "admin", ~User.disabled).order_by(User.id)
+    database.commit([new_user("a"), new_user("b")])
+    assert database.look_up(enabled) == ("a",)
+
+    open_database().commit([(update(User), [{"disabled": True}])])
+
+    assert database.look_up(enabled) is None
 
 
 def test_more_writers_than_connections_all_get_through(open_database):
