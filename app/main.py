@@ -11,6 +11,7 @@ from app import api, web
 from app.api import monitoring
 from app.api.guards import Guards
 from app.api.problems import HANDLED, problem_response
+from app.api.short_path import ShortPath
 from app.services.context import Context
 
 # Requests that wait for one busy pool must leave threads for the others.
@@ -28,6 +29,7 @@ def create_app(context: Context) -> FastAPI:
         exception_handlers=dict.fromkeys(HANDLED, _respond),
     )
     app.state.context, app.state.metrics = context, monitoring.Metrics()
+    app.add_middleware(ShortPath)
     app.add_middleware(Guards, context.settings)
     app.add_middleware(monitoring.Monitor, app.state.metrics, context.settings.log_requests)
     app.include_router(api.router)

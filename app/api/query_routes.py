@@ -6,7 +6,7 @@ from pydantic import Field
 
 from app.api.choices import LabelChoice
 from app.api.permissions import Anyone, Id, Member, Paged, Service
-from app.api.routing import frequent, new_router
+from app.api.routing import new_router
 from app.definition.fields import Name, Prose, Strict, Whole
 from app.services.labeling import answers, queries, responses
 from app.services.labeling.answers import Outcome
@@ -44,7 +44,7 @@ class Answer(LabelChoice, Undo):
         return self.chosen(new_label=self.new_label is not None and not is_beside, skip=self.skip)
 
 
-@frequent(router, "POST", "/pools/{pool_id}/queries")
+@router.post("/pools/{pool_id}/queries")
 def take_queries(
     context: Service, caller: Member, pool_id: Id, wanted: Wanted | None = None
 ) -> Queries:
@@ -53,7 +53,7 @@ def take_queries(
     return queries.take(context, caller, pool_id, count)
 
 
-@frequent(router, "PUT", "/queries/{query_id}/answer")
+@router.put("/queries/{query_id}/answer")
 def answer_query(context: Service, caller: Anyone, query_id: Id, body: Answer) -> Outcome:
     """Answer or skip. Repeating it changes nothing; another label corrects it."""
     given, note, newest = body.given(), body.note or None, body.newest_label_id

@@ -1,6 +1,6 @@
 """All that the server holds in memory of one pool. Only the pool's owner may touch it."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from app.arrays import Array
@@ -98,14 +98,14 @@ class PoolState:
 
 
 def summarize(claims: ClaimViews, labels: LabelSet, notices: list[str]) -> dict[str, Any]:
-    """The part of the pool object that comes from the log."""
+    """The part of the pool object that comes from the log. Every commit takes it anew."""
     history = claims.history
     config, annotator_error = history.config, history.slips.error()
     return claims.summary(labels) | {
         "labeled": history.ledger.labeled,
         "answers": history.ledger.spent,
-        "annotator_error": annotator_error and asdict(annotator_error),
-        "estimate": history.estimate and asdict(history.estimate),
+        "annotator_error": annotator_error and vars(annotator_error),
+        "estimate": history.estimate and vars(history.estimate),
         "notices": notices,
         "hints_alone": history.hints_alone,
         "resolved": {"propagator": config.propagator, "strategy_options": config.strategy_options},

@@ -145,6 +145,8 @@ class Database:
             self._postgres_lock.keep(replaced)
 
     def close(self) -> None:
+        if self._direct is not None:
+            self._direct.close_readers()
         self.engine.dispose()
 
     @contextmanager

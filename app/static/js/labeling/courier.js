@@ -103,21 +103,30 @@ export class Courier {
 
   async #round() {
     if (this.trouble?.status === 401) await checkIdentity();
-    for (let change; (change = unsent(pool)[0]); ) await this.#send(change);
+    let brought = null;
+    for (let change; (change = unsent(pool)[0]); ) brought = await this.#send(change);
     this.#again = false;
-    if (this.#wantsRows) await this.#fillHand();
+    if (brought && this.#hasTrail) await this.#refreshIfDue(brought);
+    else if (this.#wantsRows) await this.#fillHand();
     // Only a reply from the server shows that the trouble is over.
     else if (this.trouble) await this.#refreshPool();
   }
 
+  /** The last change in the outbox also fills the hand, if it can. Resolves to that reply. */
   async #send(change) {
     this.reply = null;
-    const outcome = await deliver(change);
-    if (outcome) {
+    // With an empty hand the server may wait for a row, and the answer would look unsaved meanwhile.
+    const fills = unsent(pool).length === 1 && this.#hand.current && this.#isAttended && !this.#hasLeft && !this.trouble;
+    if (fills) markThisTab(this.#leaseSeconds);
+    const outcome = await deliver(change, fills ? HAND_SIZE : undefined);
+    if (outcome?.next) {
+      this.#adopt(outcome.next);
+    } else if (outcome) {
       const { answers, left } = this.counts;
       this.counts = { answers: outcome.answers, left: left - (outcome.answers - answers) };
     }
     this.#changed();
+    return outcome?.next;
   }
 
   async #fillHand() {
@@ -130,10 +139,18 @@ export class Courier {
     ]);
     if (past) this.#hand.adoptTrail(past.items.reverse());
     this.#hasTrail ||= Boolean(past);
+    this.#adopt(reply);
+    this.#changed();
+    await this.#refreshIfDue(reply);
+  }
+
+  #adopt(reply) {
     this.reply = reply;
     this.counts = { answers: reply.answers, left: reply.rows_left };
     this.#hand.adopt(reply.queries);
-    this.#changed();
+  }
+
+  async #refreshIfDue(reply) {
     const hasOtherLabels = (this.#labelsVersion ??= reply.labels_version) !== reply.labels_version;
     if (hasOtherLabels || !this.#hand.current || now() - this.#refreshedAt >= this.#renewEvery) await this.#refreshPool();
     this.#labelsVersion = reply.labels_version;

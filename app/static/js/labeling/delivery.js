@@ -27,13 +27,16 @@ export async function giveUp(change, error) {
   if (meant) report(meant, error.status === 404 ? "gone" : error.details.reason, error.message);
 }
 
-/** Resolves to the server's outcome, or to null if it refused. A failure on the way is thrown. */
-export async function deliver(change) {
+/**
+ * Resolves to the server's outcome, or to null if it refused. A failure on the way is thrown.
+ * With `next`, an answer also takes so many queries.
+ */
+export async function deliver(change, next) {
   const { query, revision, answer } = change;
   try {
     // Another browser of the same person may have given the row back while this one showed it.
     const outcome = await (answer
-      ? request("PUT", `/queries/${query}/answer`, { ...answer, revision, reclaim: true })
+      ? request("PUT", `/queries/${query}/answer`, { ...answer, revision, reclaim: true, next })
       : request("DELETE", `/queries/${query}/answer?revision=${revision}`));
     if (outbox.acknowledge(change) && outcome.overruled && outcome.label_ids !== null) report(change, "overruled");
     return outcome;
