@@ -36,7 +36,9 @@ def test_fast_keys_with_undos_arrive_in_order(page, colors, answers_of):
     expect(page.get_by_text("Saving…")).to_be_visible()
     assert answers_of(page, colors) == {}
 
-    held[0].continue_()
+    with page.expect_response(lambda reply: '"next":3' in (reply.request.post_data or "")) as last:
+        held[0].continue_()
+    assert len(last.value.json()["next"]["queries"]) == 3
     wait_until_saved(page)
     assert answers_of(page, colors) == {first: "blue", second: "red", third: None}
 
