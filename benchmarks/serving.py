@@ -1,6 +1,12 @@
 """Measure how long annotators wait on a real server, with durable commits and synthetic pools.
 
     python -m benchmarks.serving [--rows 10000 100000 1000000] [--strategies auto dh dhm]
+        [--parts one export team crowd ...] [--baseline ANOTHER_CHECKOUT]
+
+The table of one strategy beside an earlier version takes about five minutes:
+
+    python -m benchmarks.serving --rows 100000 --strategies auto --baseline ../earlier \\
+        --parts one export team next crowd
 
 The simulated annotators run on the same machine. Linux only, since it reads /proc for memory.
 """
@@ -25,6 +31,17 @@ from tests.support.samples import as_csv, as_npy
 from tests.support.server import Server
 
 CLASSES = list("0123456789")
+PARTS = {
+    "starts": "the first start, a restart, and storing an upload",
+    "one": "one person's waits",
+    "export": "the export, at 400 answers and at the last",
+    "restart": "a restart until the first query",
+    "team": "8 people without pauses",
+    "next": "answers that bring the next query, which a baseline is not asked for",
+    "crowd": "100 people beside another pool's preparation",
+    "idle": "the memory of idle pools",
+}
+EARLY_ANSWERS = 400
 
 
 def vectors(rows):
@@ -65,9 +82,8 @@ class Annotator:
                 (query,) = taken["queries"]
                 label = self._truth[query["row"]]
                 body = {"labels" if isinstance(label, list) else "label": label}
-                taken = self._call("PUT", f"/queries/{query['id']}/answer", body | self._next)[
-                    "next"
-                ]
+                outcome = self._call("PUT", f"/queries/{query['id']}/answer", body | self._next)
+                taken = outcome.get("next")
                 self.rows.append(query["row"])
                 self.seconds.append(time.perf_counter() - start)
                 time.sleep(max(0, period - self.seconds[-1]))
@@ -135,48 +151,73 @@ def uploading(server, file):
     ok(server.admin.delete(f"/pools/{made[0]}"))
 
 
-def export(server, pool):
+def measure_export(server, pool, where):
     headers = {"Authorization": f"Bearer {ADMIN_TOKEN}"}
-    with server.http.stream("GET", f"/api/v1/pools/{pool}/export.csv", headers=headers) as response:
-        for _ in response.raise_for_status().iter_raw():
-            pass
+    path, start = f"/api/v1/pools/{pool}/export.csv", time.perf_counter()
+    with (
+        growth(server, f"{where}, memory"),
+        server.http.stream("GET", path, headers=headers) as sent,
+    ):
+        times = [time.perf_counter() - start for _ in sent.raise_for_status().iter_raw()]
+        print(f"{where}: {times[-1]:.1f} s, the first bytes after {times[0]:.2f} s")
 
 
-def measure(server, pool, file, truth, where, arguments):
-    waits = Annotator(server, pool, truth).work(arguments.answers).seconds
-    print(f"{where}, answers 100 to 300: {spread(waits[100:300])}")
-    print(f"{where}, the last 200 of {len(waits):,} answers: {spread(waits[-200:])}")
-    with growth(server, f"{where}, memory in it"), timed(f"{where}, export with propagation"):
-        export(server, pool)
-    server.kill()
-    with timed(f"{where}, restart until the first query"):
-        server.start()
-        server.admin.take(pool)
-    print(f"{where}, memory: {memory(server)}")
-    if len(truth) == arguments.crowded:
+def measure(server, pool, file, truth, where, parts, answers):
+    """Every part but the first export comes after one person has given all the `answers`."""
+    person = Annotator(server, pool, truth)
+    for count in sorted({min(EARLY_ANSWERS, answers), answers}):
+        person.work(count)
+        if "export" in parts:
+            measure_export(server, pool, f"{where}, export at {len(person.rows):,} answers")
+    if "one" in parts:
+        waits = person.seconds
+        print(f"{where}, answers 100 to 300: {spread(waits[100:300])}")
+        print(f"{where}, the last 200 of {len(waits):,} answers: {spread(waits[-200:])}")
+    if "restart" in parts:
+        server.kill()
+        with timed(f"{where}, restart until the first query"):
+            server.start()
+            server.admin.take(pool)
+        print(f"{where}, memory: {memory(server)}")
+    if "team" in parts:
         print(f"{where}, 8 without pauses: {together(server, pool, truth, 8, 8, period=0)}")
+    if "crowd" in parts:
+        with uploading(server, file):
+            print(f"{where}, 100 beside an upload: {together(server, pool, truth, 100, 16, 2)}")
+    if "next" in parts:
         one = Annotator(server, pool, truth, with_next=True).work(200).seconds
         print(f"{where}, with next, one person: {spread(one)}")
         print(
             f"{where}, with next, 8 without pauses: {together(server, pool, truth, 8, 8, 0, True)}"
         )
-        with uploading(server, file):
-            print(f"{where}, 100 beside an upload: {together(server, pool, truth, 100, 16, 2)}")
 
 
-def measure_size(folder, rows, arguments):
+def server_of(checkout, folder):
+    """A server that runs another checkout's code, if one is given, with the same libraries."""
+    server = Server(folder)
+    if checkout is not None:
+        server.environment["PYTHONPATH"] = str(checkout)
+    return server
+
+
+def measure_size(folder, rows, arguments, baseline=None):
     """Prepare the pool once. Each strategy gets a copy of the database."""
     file, truth = vectors(rows)
-    with Server(folder / "prepared") as server:
+    name, parts = f"{'Baseline, ' if baseline else ''}{rows:,}", set(arguments.parts)
+    if rows != arguments.crowded:
+        parts -= {"team", "next", "crowd"}
+    if baseline:
+        parts -= {"next"}
+    with server_of(baseline, folder / "prepared") as server:
         table = texts(rows)
-        with timed(f"{rows:,} text rows with 64-d vectors, from upload to ready"):
+        with timed(f"{name} text rows with 64-d vectors, from upload to ready"):
             pool = ok(server.admin.upload(table, vectors=file, labels=CLASSES, seed=0))["id"]
             server.admin.prepared(pool, seconds=3_600)
     for strategy in arguments.strategies:
         shutil.copytree(folder / "prepared", folder / strategy)
-        with Server(folder / strategy) as server:
+        with server_of(baseline, folder / strategy) as server:
             ok(server.admin.patch(f"/pools/{pool}", strategy=strategy))
-            measure(server, pool, file, truth, f"{rows:,} rows, {strategy}", arguments)
+            measure(server, pool, file, truth, f"{name} rows, {strategy}", parts, arguments.answers)
         shutil.rmtree(folder / strategy)
     shutil.rmtree(folder / "prepared")
 
@@ -203,19 +244,35 @@ def measure_idle(folder, pools):
                 print(f"Memory with {count} idle pools of 2,000 rows: {memory(server)}")
 
 
+def checkout(path):
+    """Without this check, a wrong path would measure the installed fewlabel twice."""
+    if not Path(path, "app", "main.py").is_file():
+        raise argparse.ArgumentTypeError(f"{path} is not a checkout of fewlabel")
+    return Path(path).resolve()
+
+
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--rows", type=int, nargs="*", default=[10_000, 100_000, 1_000_000])
     parser.add_argument("--strategies", nargs="+", default=["auto", "dh", "dhm"])
     parser.add_argument("--answers", type=int, default=5_000)
     parser.add_argument("--crowded", type=int, default=100_000, help="the size that teams work on")
     parser.add_argument("--idle-pools", type=int, default=100)
+    parts = "; ".join(f"{name}: {meaning}" for name, meaning in PARTS.items())
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS), help=parts)
+    parser.add_argument("--baseline", type=checkout, help="another checkout, to measure as well")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        measure_starts(Path(folder) / "starts")
-        for rows in arguments.rows:
+        if "starts" in arguments.parts:
+            measure_starts(Path(folder) / "starts")
+        for rows in arguments.rows if set(arguments.parts) - {"starts", "idle"} else []:
             measure_size(Path(folder), rows, arguments)
-        measure_idle(Path(folder) / "idle", arguments.idle_pools)
+            if arguments.baseline:
+                measure_size(Path(folder), rows, arguments, arguments.baseline)
+        if "idle" in arguments.parts:
+            measure_idle(Path(folder) / "idle", arguments.idle_pools)
 
 
 if __name__ == "__main__":
