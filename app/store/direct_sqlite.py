@@ -86,7 +86,8 @@ class DirectSqlite:
         if names not in known:
             dialect = self._engine.dialect
             made = statement.compile(dialect=dialect, column_keys=names, for_executemany=True)
-            defaults = {column.key: column.default for column in made.prefetch}
+            defaults = {column.key: column.default for column in made.insert_prefetch}
+            defaults |= {column.key: column.onupdate for column in made.update_prefetch}
             parameters = []
             for name in made.positiontup:
                 bind = made.binds[name]

@@ -1,5 +1,9 @@
 """The short way of a query and its answer cannot be told from FastAPI's own."""
 
+from typing import get_args
+
+from app.api.permissions import Member
+from app.errors import Forbidden
 from tests.support.client import Client, ok, refused
 from tests.support.samples import LABELS, blobs
 
@@ -7,7 +11,7 @@ PLAIN = {"Content-Type": "application/json"}
 ELABORATE = {"Content-Type": "application/json; charset=utf-8"}  # This goes FastAPI's way.
 
 
-def test_both_ways_give_the_same_reply(admin):
+def test_both_ways_give_the_same_reply(service, admin):
     pool = admin.create(blobs(60)[0], labels=LABELS, strategy="random")
     member, outsider = admin.annotator("member", pool), admin.annotator("outsider")
     stranger = Client(admin.http, "no token of anyone")
@@ -36,3 +40,12 @@ def test_both_ways_give_the_same_reply(admin):
         refused(same(outsider, take, body), 404)
     refused(same(outsider, answer, b'{"label": "red"}'), 404)
     refused(member.request("POST", take, {"Content-Type": "text/plain"}, content=b"{}"), 422)
+
+    # The two ways do differ: only FastAPI's solves dependencies.
+    service.app.dependency_overrides[get_args(Member)[1].dependency] = _refuse
+    ok(member.request("POST", take, PLAIN, content=b"{}"))
+    refused(member.request("POST", take, ELABORATE, content=b"{}"), 403)
+
+
+def _refuse():
+    raise Forbidden("This went FastAPI's way.")
