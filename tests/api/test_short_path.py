@@ -11,7 +11,7 @@ PLAIN = {"Content-Type": "application/json"}
 ELABORATE = {"Content-Type": "application/json; charset=utf-8"}  # This goes FastAPI's way.
 
 
-def test_both_ways_give_the_same_reply(service, admin):
+def test_both_ways_give_the_same_reply(service, admin, monkeypatch):
     pool = admin.create(blobs(60)[0], labels=LABELS, strategy="random")
     member, outsider = admin.annotator("member", pool), admin.annotator("outsider")
     stranger = Client(admin.http, "no token of anyone")
@@ -42,7 +42,7 @@ def test_both_ways_give_the_same_reply(service, admin):
     refused(member.request("POST", take, {"Content-Type": "text/plain"}, content=b"{}"), 422)
 
     # The two ways do differ: only FastAPI's solves dependencies.
-    service.app.dependency_overrides[get_args(Member)[1].dependency] = _refuse
+    monkeypatch.setitem(service.app.dependency_overrides, get_args(Member)[1].dependency, _refuse)
     ok(member.request("POST", take, PLAIN, content=b"{}"))
     refused(member.request("POST", take, ELABORATE, content=b"{}"), 403)
 
