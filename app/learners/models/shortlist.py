@@ -5,6 +5,7 @@ some hundred rows, one more answer moves their scores by a rank-one step, whatev
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from app.learners.models.views import Features
 REACH = 1.5
 # Above 1, doubt about the asked row counts for more than its reach.
 RISK_POWER = 1.5
+REMEMBERED = 512  # rows that are not listed
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,11 @@ class Shortlist:
     """Its state follows from the rows held and learned, in their order, and from nothing else."""
 
     def __init__(self, model: Model, pool: Features, candidates: Candidates) -> None:
-        self.model, self.rows, self._pool = model, candidates.rows, pool
+        self.model, self.rows = model, candidates.rows
+        # A row's scores are wanted when it is asked, and again with each renewal of its lease.
+        self._unlisted_scores = lru_cache(REMEMBERED)(
+            lambda row: model.scores(pool, np.array([row]))
+        )
         self._weights = candidates.weights.astype(np.float32)
         self._columns = {label: column for column, label in enumerate(model.classes.tolist())}
         self._places = {row: place for place, row in enumerate(self.rows.tolist())}
@@ -135,7 +141,7 @@ class Shortlist:
         if row in self._places:
             scores = self._scores[[self._places[row]]]
         else:
-            scores = self.model.scores(self._pool, np.array([row]))
+            scores = self._unlisted_scores(row)
         labels = list(self._columns)
         ranked = [labels[column] for column in np.argsort(-scores[0], kind="stable")[:count]]
         return ranked, 1 - float(self.model.calibration.risk(scores)[0])
