@@ -43,7 +43,7 @@ _EXTENSIONS = re.compile(
 
 class _Download(StreamingResponse):
     async def stream_response(self, send: Send) -> None:
-        """If the pool is deleted meanwhile, the response is left unfinished.
+        """After a failure, as when the pool is deleted meanwhile, the response is left unfinished.
 
         The server then closes the connection, so that no client takes the part for the whole.
         """

@@ -45,19 +45,31 @@ class Finals:
 
     @property
     def columns(self) -> list[tuple[str, str]]:
-        """The name of each added column, and its kind: "text", "number" or "truth"."""
-        columns = list(zip(EXPORT_COLUMNS, ("text", "text", "number"), strict=True))
-        if self.certified is not None:
-            columns.append((CERTIFIED, "truth"))
-        if self.details is not None:
-            added = detail_columns(self.all_labels or self.names)
-            columns += [(name, "text" if is_label else "number") for name, is_label in added]
-        return columns
+        detailed = None if self.details is None else self.all_labels or self.names
+        return added_columns(self.certified is not None, detailed)
 
     def after(self, own: Sequence[str]) -> list[str]:
         """The names of all of the export's columns, given the file's own."""
-        added = [name for name, _ in self.columns]
-        return [*export_names(own, added), *added]
+        return _all_names(own, self.columns)
+
+
+def added_columns(certified: bool, detailed: Sequence[str] | None) -> list[tuple[str, str]]:
+    """The name of each added column, and its kind: "text", "number" or "truth".
+
+    `detailed` has the pool's labels if the export has details.
+    """
+    columns = list(zip(EXPORT_COLUMNS, ("text", "text", "number"), strict=True))
+    if certified:
+        columns.append((CERTIFIED, "truth"))
+    if detailed is not None:
+        added = detail_columns(detailed)
+        columns += [(name, "text" if is_label else "number") for name, is_label in added]
+    return columns
+
+
+def _all_names(own: Sequence[str], columns: list[tuple[str, str]]) -> list[str]:
+    added = [name for name, _ in columns]
+    return [*export_names(own, added), *added]
 
 
 def with_finals(
@@ -121,8 +133,19 @@ def csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
 def export_csv(
     table: Table, blocks: Iterable[Block], finals: Finals, verbatim: bool
 ) -> Iterator[bytes]:
+    yield csv_header(table, finals.columns, verbatim)
+    yield from csv_rows(table, blocks, finals, verbatim)
+
+
+def csv_header(table: Table, added: list[tuple[str, str]], verbatim: bool) -> bytes:
+    names = _all_names([table.headers[at] for at in table.file_columns], added)
+    return csv_lines([names if verbatim else map(guarded, names)])
+
+
+def csv_rows(
+    table: Table, blocks: Iterable[Block], finals: Finals, verbatim: bool
+) -> Iterator[bytes]:
     spell = str if verbatim else guarded
-    yield csv_lines([map(spell, finals.after([table.headers[at] for at in table.file_columns]))])
     ends = with_finals(finals, lambda it: spell(finals.joined(it)), list(finals.source_names), "")
     for block in blocks:
         rows, _ = file_rows(table, block)

@@ -1,6 +1,7 @@
 """A pool's labeling. It is computed from a snapshot, and kept until the log moves on."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from app.learners.history import History
 from app.learners.knowledge import Source
 from app.learners.labeling import Guesses, Labeling, credited, settled, under_ticks
 from app.learners.loop import Loop
+from app.learners.models.cores import all_cores
 from app.learners.partial_labels import PartialLabels
 from app.learners.snapshot import Snapshot
 from app.runtime.change import Change
@@ -32,10 +34,12 @@ CHEAP_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
-class Exportable:
+class Begun:
+    """An export whose moment is fixed, and with it its rows and its columns."""
+
     definition: PoolDefinition
-    labeling: Labeling
     certified: Bools | None  # The rows that a certificate covers, where it may cover only some.
+    labeling: Callable[[], Labeling]  # This is slow.
 
 
 @dataclass(frozen=True)
@@ -50,11 +54,7 @@ class LabeledPool:
     # would tell whether the answer agreed.
     under_audit: Labeling | None
     learner: Learner  # with which a result that follows from this one can be kept
-    certified: Bools | None  # as in `Exportable`
-
-    @property
-    def exportable(self) -> Exportable:
-        return Exportable(self.definition, self.labeling, self.certified)
+    certified: Bools | None  # as in `Begun`
 
     @property
     def counted(self) -> Labeling:
@@ -80,7 +80,8 @@ class _Copied(NamedTuple):
 
 def exact(pool: PoolOwner, latest: bool = False) -> LabeledPool:
     """What an export holds now. With `latest`, the refit that a certificate would override."""
-    return pool.labelings.run(_labeled, pool, latest, lagging=False)
+    with all_cores():
+        return pool.labelings.run(_labeled, pool, latest, lagging=False)
 
 
 def recent(pool: PoolOwner) -> LabeledPool:
@@ -91,22 +92,45 @@ def recent(pool: PoolOwner) -> LabeledPool:
     return pool.labelings.run(_labeled, pool, latest=False, lagging=True)
 
 
-def exportable(database: Database, pool: PoolOwner, latest: bool) -> Exportable:
-    """As `exact`. While the pool is prepared anew, or that has failed, it gives the old rows."""
+def begin(pool: PoolOwner, latest: bool) -> tuple[LabeledPool, Callable[[], LabeledPool]]:
+    """As `exact` in two steps, of which the first is quick and waits for no other reader.
+
+    It fixes the moment, and may leave out the machine's labels. The function then adds them.
+    """
+    taken = pool.read_with_loop(partial(_look_up, latest, False))
+
+    def finish() -> LabeledPool:
+        with all_cores():
+            return pool.labelings.run(_completed, pool, latest, *taken)
+
+    return taken[0], finish
+
+
+def begin_export(database: Database, pool: PoolOwner, latest: bool) -> Begun:
+    """While the pool is prepared anew, or that has failed, the export has the old rows."""
     try:
-        found = exact(pool, latest)
+        found, finish = begin(pool, latest)
     except NotReady:
         if (old := pool.edits.run(_of_old_rows, database, pool, latest)) is not None:
             return old
-        found = exact(pool, latest)
-    return found.exportable
+        found, finish = begin(pool, latest)
+    return Begun(found.definition, found.certified, lambda: finish().labeling)
 
 
 def _labeled(pool: PoolOwner, latest: bool, lagging: bool) -> LabeledPool:
-    key = f"labeling {latest}"
-    found, snapshot, position = pool.read_with_loop(partial(_look_up, key, latest, lagging))
+    return _completed(pool, latest, *pool.read_with_loop(partial(_look_up, latest, lagging)))
+
+
+def _completed(
+    pool: PoolOwner, latest: bool, found: LabeledPool, snapshot: Snapshot | None, position: int
+) -> LabeledPool:
     if snapshot is None:
         return found
+    key, results = _key(latest), found.learner.results
+    # Another reader may have had its turn since the snapshot was taken.
+    kept: _Kept | None = pool.deliver(found.learner, lambda _: results.get(key))
+    if kept is not None and kept.position == position:
+        return replace(found, labeling=credited(kept.labeling, snapshot.partial, found.withheld))
     start = time.monotonic()
     evidence = Evidence.of(snapshot)
     labeling = evidence.labeling()
@@ -114,7 +138,9 @@ def _labeled(pool: PoolOwner, latest: bool, lagging: bool) -> LabeledPool:
     until = start + spent / VIEWING_SHARE if spent > CHEAP_SECONDS else start
 
     def keep(change: Change) -> None:
-        change.state.learner.results[key] = _Kept(labeling, position, until)
+        if key in results and results[key].position > position:
+            return
+        results[key] = _Kept(labeling, position, until)
         if change.state.loop is not None and evidence.model is not None:
             change.state.loop.model = evidence.model
 
@@ -122,11 +148,15 @@ def _labeled(pool: PoolOwner, latest: bool, lagging: bool) -> LabeledPool:
     return replace(found, labeling=credited(labeling, snapshot.partial, found.withheld))
 
 
+def _key(latest: bool) -> str:
+    return f"labeling {latest}"
+
+
 def _look_up(
-    key: str, latest: bool, lagging: bool, state: PoolState, loop: Loop
+    latest: bool, lagging: bool, state: PoolState, loop: Loop
 ) -> tuple[LabeledPool, Snapshot | None, int]:
     """The labeled pool, or else one with only people's labels and the snapshot to complete it."""
-    kept: _Kept | None = state.learner.results.get(key)
+    kept: _Kept | None = state.learner.results.get(key := _key(latest))
     snapshot, audit, ledger = None, state.history.running_audit, state.history.ledger
     if kept is not None and ledger.task.is_multi and kept.position < state.history.changed_at:
         kept = None  # A bulk change of one label shows only through the machine's labels.
@@ -161,7 +191,7 @@ def _certified_rows(history: History, latest: bool) -> Bools | None:
     return np.zeros(history.ledger.rows, np.bool_) if latest else history.certified_rows()
 
 
-def _of_old_rows(database: Database, pool: PoolOwner, latest: bool) -> Exportable | None:
+def _of_old_rows(database: Database, pool: PoolOwner, latest: bool) -> Begun | None:
     """The machine's labels from before the new preparation, under people's labels of now."""
 
     def copy(state: PoolState) -> _Copied:
@@ -177,21 +207,26 @@ def _of_old_rows(database: Database, pool: PoolOwner, latest: bool) -> Exportabl
     definition = definition.but(table=definition.table.model_copy(update={"rows": old.rows}))
     covered = None if covered is None else covered[: old.rows]
     if certified is not None:
-        return Exportable(definition, certified.first(old.rows), covered)
+        return Begun(definition, covered, partial(certified.first, old.rows))
     loop = pool.loader.loop(pool.id, prepared, old.events)
-    if not latest and (audit := loop.history.certifying_audit) is not None:
-        guesses = replace(audit.frozen.guesses, task=loop.history.ledger.task)
-        inferred = audit.start.inferred
-    else:
-        evidence = Evidence.of(loop.snapshot())
-        guesses, inferred = evidence.calibrated(evidence.risk()), evidence.inferred
-    task, labels = guesses.task, guesses.labels[: old.rows]
     with database.session() as session:
-        for event in read_log(session, pool.id)[old.events :]:
-            if isinstance(event, Configured):
-                task, numbers = task.after(event.classes, event.relabel)
-                labels = labels if numbers is None else relabeled(labels, numbers)
-    guesses = Guesses(labels, guesses.confidence[: old.rows], task)
-    guesses = under_ticks(guesses, people.task, ticks and ticks.first(old.rows))
-    labeling = people.first(old.rows).over(guesses, inferred[: old.rows])
-    return Exportable(definition, labeling, covered)
+        changes = [
+            it for it in read_log(session, pool.id)[old.events :] if isinstance(it, Configured)
+        ]
+
+    def labeling() -> Labeling:
+        if not latest and (audit := loop.history.certifying_audit) is not None:
+            guesses = replace(audit.frozen.guesses, task=loop.history.ledger.task)
+            inferred = audit.start.inferred
+        else:
+            evidence = pool.labelings.run(Evidence.of, loop.snapshot())
+            guesses, inferred = evidence.calibrated(evidence.risk()), evidence.inferred
+        task, labels = guesses.task, guesses.labels[: old.rows]
+        for event in changes:
+            task, numbers = task.after(event.classes, event.relabel)
+            labels = labels if numbers is None else relabeled(labels, numbers)
+        guesses = Guesses(labels, guesses.confidence[: old.rows], task)
+        guesses = under_ticks(guesses, people.task, ticks and ticks.first(old.rows))
+        return people.first(old.rows).over(guesses, inferred[: old.rows])
+
+    return Begun(definition, covered, labeling)

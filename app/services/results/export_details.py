@@ -1,7 +1,8 @@
 """The machine's label and the probabilities of a pool's rows, for an export with details."""
 
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from dataclasses import replace
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,10 +14,11 @@ from app.learners.estimate.evidence import stack_of
 from app.learners.loop import Loop
 from app.learners.partial_labels import PartialLabels
 from app.learners.snapshot import Snapshot
+from app.runtime.change import Change
 from app.runtime.owner import PoolOwner
 from app.runtime.pool_state import PoolState
 from app.services.results import current_labels
-from app.services.results.current_labels import Exportable, LabeledPool
+from app.services.results.current_labels import Begun, LabeledPool
 from app.tables.detail_columns import Details, packed, packed_sets
 
 if TYPE_CHECKING:
@@ -27,7 +29,7 @@ CHUNK_ROWS = 1_024
 AHEAD_CELLS = 2**19  # About so many probabilities are worked out at once.
 
 
-def with_details(pool: PoolOwner, latest: bool) -> tuple[Exportable, Details]:
+def with_details(pool: PoolOwner, latest: bool) -> tuple[Begun, Details]:
     """The details are worked out as they are read, so they take no memory for the whole pool."""
     if pool.read(lambda state: state.status) != "ready":
         raise Conflict(
@@ -40,21 +42,26 @@ def with_details(pool: PoolOwner, latest: bool) -> tuple[Exportable, Details]:
         )
     snapshot = None
     while snapshot is None:
-        found = current_labels.exact(pool, latest)
+        found, finish = current_labels.begin(pool, latest)
         snapshot = pool.read_with_loop(partial(_snapshot, found))
-    model = pool.labelings.run(stack_of, snapshot)
     rows, classes = len(found.labeling.labels), len(found.definition.labels)
     size = CHUNK_ROWS * max(AHEAD_CELLS // classes // CHUNK_ROWS, 1)
 
+    @cache
+    def finished() -> tuple[LabeledPool, "Model | SetModel | None"]:
+        labeled = finish()
+        fitted = pool.deliver(found.learner, _last_model) or snapshot.model
+        return labeled, pool.labelings.run(stack_of, replace(snapshot, model=fitted))
+
     @lru_cache(maxsize=1)
     def stretch(first: int) -> Ints:
-        return _of_rows(found, model, snapshot.partial, np.arange(first, min(first + size, rows)))
+        return _of_rows(*finished(), snapshot.partial, np.arange(first, min(first + size, rows)))
 
     def details(span: slice) -> Ints:
         firsts = range(span.start - span.start % size, span.stop, size)
         return np.concatenate([stretch(n)[max(span.start - n, 0) : span.stop - n] for n in firsts])
 
-    return found.exportable, details
+    return Begun(found.definition, found.certified, lambda: finished()[0].labeling), details
 
 
 def in_chunks(details: Details, rows: int) -> Iterator[Ints]:
@@ -65,6 +72,10 @@ def _snapshot(found: LabeledPool, state: PoolState, loop: Loop) -> Snapshot | No
     """None if the labeling is of other labels, or of a learner that numbered them otherwise."""
     has_grown = len(state.definition.labels) != len(found.definition.labels)
     return loop.snapshot() if state.learner is found.learner and not has_grown else None
+
+
+def _last_model(change: Change) -> "Model | SetModel | None":
+    return change.state.loop.model if change.state.loop else None
 
 
 def _of_rows(

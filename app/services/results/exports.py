@@ -20,15 +20,28 @@ from app.runtime.owner import PoolOwner
 from app.services.context import Context
 from app.services.pools import stored_rows
 from app.services.results import current_labels, export_details
+from app.services.results.current_labels import Begun
 from app.settings import Settings
 from app.store import pool_records, query_records
 from app.store.database import Database
 from app.tables.detail_columns import DetailFile, Details
 from app.tables.excel_export import check_fits_excel, write_xlsx
-from app.tables.export_formats import Finals, csv_lines, export_csv, export_jsonl, guarded
+from app.tables.export_formats import (
+    Finals,
+    added_columns,
+    csv_header,
+    csv_lines,
+    csv_rows,
+    export_csv,
+    export_jsonl,
+    guarded,
+)
 from app.tables.table import Block, Table
 
 Format: TypeAlias = Literal["csv", "jsonl", "xlsx"]
+# The last line of a CSV export that fails, for clients and proxies that overlook the broken
+# connection. Its quote is never closed, so that strict readers refuse the file.
+BROKEN_OFF = b'"This export failed and is incomplete. Download it again.'
 
 
 def labeled_pool(
@@ -38,15 +51,19 @@ def labeled_pool(
     pool = context.pools[pool_id]
     if format == "xlsx" and pool.read(lambda state: state.status) == "ready":
         check_fits_excel(pool.definition.table)  # The labeling of so many rows takes a while.
-    definition, finals, pending = labeled_now(context, pool, latest, detailed)
+    begun, details, pending = _begin(context, pool, latest, detailed)
+    definition = begun.definition
 
     def blocks() -> Iterator[Block]:
         for block in stored_rows.blocks(context.database, pool_id, definition):
             check_rows_stay(pool, definition)
             yield block
 
-    if format != "xlsx":
-        return as_text(definition.table, blocks(), finals, format, verbatim), pending
+    if format == "csv":
+        return _header_first(begun, details, blocks(), verbatim), pending
+    finals = finals_of(definition, begun.labeling(), begun.certified, details)
+    if format == "jsonl":
+        return export_jsonl(definition.table, blocks(), finals), pending
     stored = partial(stored_blocks, context.settings, pool_id, definition)
     chunks = as_workbook(context, definition.table, stored, finals)
     check_rows_stay(pool, definition)
@@ -57,13 +74,35 @@ def labeled_now(
     context: Context, pool: PoolOwner, latest: bool, detailed: bool
 ) -> tuple[PoolDefinition, Finals, int]:
     """What every form of the export holds, and how many appended rows it lacks."""
+    begun, details, pending = _begin(context, pool, latest, detailed)
+    finals = finals_of(begun.definition, begun.labeling(), begun.certified, details)
+    return begun.definition, finals, pending
+
+
+def _begin(
+    context: Context, pool: PoolOwner, latest: bool, detailed: bool
+) -> tuple[Begun, Details | None, int]:
+    """Whatever refuses an export does so here."""
     if detailed:
-        found, details = export_details.with_details(pool, latest)
+        begun, details = export_details.with_details(pool, latest)
     else:
-        found, details = current_labels.exportable(context.database, pool, latest), None
-    definition = found.definition
-    finals = finals_of(definition, found.labeling, found.certified, details)
-    return definition, finals, max(pool.definition.table.rows - definition.table.rows, 0)
+        begun, details = current_labels.begin_export(context.database, pool, latest), None
+    return begun, details, max(pool.definition.table.rows - begun.definition.table.rows, 0)
+
+
+def _header_first(
+    begun: Begun, details: Details | None, blocks: Iterable[Block], verbatim: bool
+) -> Iterator[bytes]:
+    """The CSV file, whose header leaves before the machine has labeled the rows."""
+    definition, certified = begun.definition, begun.certified
+    columns = added_columns(certified is not None, definition.labels.names if details else None)
+    yield csv_header(definition.table, columns, verbatim)
+    try:
+        finals = finals_of(definition, begun.labeling(), certified, details)
+        yield from csv_rows(definition.table, blocks, finals, verbatim)
+    except Exception:
+        yield BROKEN_OFF
+        raise
 
 
 def check_rows_stay(pool: PoolOwner, exported: PoolDefinition) -> None:
