@@ -18,7 +18,7 @@ from app.tables.detail_columns import (
     detail_columns,
     set_detail_cells,
 )
-from app.tables.formulas import guarded
+from app.tables.formulas import guarded, may_have_formula
 from app.tables.table import ABSENT, LITERAL, NULL, STRING, Block, Table
 
 __all__ = ["Finals", "csv_lines", "export_csv", "export_jsonl", "guarded"]
@@ -148,10 +148,26 @@ def csv_rows(
     spell = str if verbatim else guarded
     ends = with_finals(finals, lambda it: spell(finals.joined(it)), list(finals.source_names), "")
     for block in blocks:
-        rows, _ = file_rows(table, block)
+        own: Iterable[Sequence[str]] = zip(*file_rows(table, block)[0], strict=True)
         if not verbatim and not block.is_matrix:
-            rows = [list(map(guarded, row)) for row in rows]
-        yield csv_lines(row + end for row, end in zip(rows, ends(block), strict=True))
+            own = map(_guarded_column, own)
+        columns = map(_quoted_column, [*own, *zip(*ends(block), strict=True)])
+        yield "\r\n".join([*map(",".join, zip(*columns, strict=True)), ""]).encode()
+
+
+def _guarded_column(cells: Sequence[str]) -> Sequence[str]:
+    return list(map(guarded, cells)) if may_have_formula(cells) else cells
+
+
+def _quoted_column(cells: Sequence[str]) -> Sequence[str]:
+    """As the `csv` module writes them, which takes several times as long over each character."""
+    if not _needs_quotes("".join(cells)):
+        return cells
+    return ['"' + cell.replace('"', '""') + '"' if _needs_quotes(cell) else cell for cell in cells]
+
+
+def _needs_quotes(text: str) -> bool:
+    return "," in text or '"' in text or "\n" in text or "\r" in text
 
 
 def as_json(written: Written) -> str:

@@ -97,13 +97,15 @@ def begin(pool: PoolOwner, latest: bool) -> tuple[LabeledPool, Callable[[], Labe
 
     It fixes the moment, and may leave out the machine's labels. The function then adds them.
     """
-    taken = pool.read_with_loop(partial(_look_up, latest, False))
+    found, snapshot, position = pool.read_with_loop(partial(_look_up, latest, False))
 
     def finish() -> LabeledPool:
+        if snapshot is None:
+            return found
         with all_cores():
-            return pool.labelings.run(_completed, pool, latest, *taken)
+            return pool.labelings.run(_completed, pool, latest, found, snapshot, position)
 
-    return taken[0], finish
+    return found, finish
 
 
 def begin_export(database: Database, pool: PoolOwner, latest: bool) -> Begun:

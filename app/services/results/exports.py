@@ -39,6 +39,7 @@ from app.tables.export_formats import (
 from app.tables.table import Block, Table
 
 Format: TypeAlias = Literal["csv", "jsonl", "xlsx"]
+CHUNK_BYTES = 2**18
 # The last line of a CSV export that fails, for clients and proxies that overlook the broken
 # connection. Its quote is never closed, so that strict readers refuse the file.
 BROKEN_OFF = b'"This export failed and is incomplete. Download it again.'
@@ -63,7 +64,7 @@ def labeled_pool(
         return _header_first(begun, details, blocks(), verbatim), pending
     finals = finals_of(definition, begun.labeling(), begun.certified, details)
     if format == "jsonl":
-        return export_jsonl(definition.table, blocks(), finals), pending
+        return _gathered(export_jsonl(definition.table, blocks(), finals)), pending
     stored = partial(stored_blocks, context.settings, pool_id, definition)
     chunks = as_workbook(context, definition.table, stored, finals)
     check_rows_stay(pool, definition)
@@ -99,10 +100,22 @@ def _header_first(
     yield csv_header(definition.table, columns, verbatim)
     try:
         finals = finals_of(definition, begun.labeling(), certified, details)
-        yield from csv_rows(definition.table, blocks, finals, verbatim)
+        yield from _gathered(csv_rows(definition.table, blocks, finals, verbatim))
     except Exception:
         yield BROKEN_OFF
         raise
+
+
+def _gathered(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Fewer and larger chunks, since each one costs the server a change of threads."""
+    held = bytearray()
+    for chunk in chunks:
+        held += chunk
+        if len(held) >= CHUNK_BYTES:
+            yield bytes(held)
+            held.clear()
+    if held:
+        yield bytes(held)
 
 
 def check_rows_stay(pool: PoolOwner, exported: PoolDefinition) -> None:
@@ -194,7 +207,7 @@ def written_to_file(context: Context, write: Callable[[Path], None]) -> Iterator
             write(path := Path(folder) / "download")
             yield b""
             with path.open("rb") as file:
-                yield from iter(partial(file.read, 2**18), b"")
+                yield from iter(partial(file.read, CHUNK_BYTES), b"")
 
     # The first step builds the file now, while a failure can still be the response's status. The
     # folder is removed when the generator ends or is dropped.
