@@ -1,7 +1,6 @@
 """Fit the stack to a pool's labels. Whoever needs a model gets it from `model_for`."""
 
 from dataclasses import replace
-from functools import partial
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -9,26 +8,31 @@ import numpy as np
 
 from app.arrays import UNKNOWN, Floats, Ints
 from app.geometry.geometry import Geometry
+from app.geometry.matrices import spans
 from app.geometry.tree import Tree
 from app.learners.hints import NO_HINTS, Hints
 from app.learners.models.calibration import Calibration
 from app.learners.models.kernel import Basis
 from app.learners.models.members import MAIN, kernel_of, weigh_members
-from app.learners.models.model import Model
+from app.learners.models.model import CHUNK_ROWS, Model
 from app.learners.models.prior import Prior
 from app.learners.models.ridge import Fit, fit_exactly, fit_low_rank, one_hot
+from app.learners.models.sketch import Sketch
 from app.learners.models.spread import Spread
 from app.learners.models.views import View, discriminant_views, unsupervised_views
-from app.learners.propagators.samples import rank_in_class
+from app.learners.propagators.samples import other_rows, rank_in_class
 
-# The fit is exact for up to this many labels. With more, this many are the centers of a low-rank
-# fit.
+# The fit is exact for up to twice this many labels. With more, a low-rank fit is cheaper, and this
+# many are its centers.
 MAX_CENTERS = 3_000
 MAX_LABELS = 30_000
 # The members are tried on half the labels, within these bounds.
-TRIAL_ROWS = (400, 1_500)
+TRIAL_ROWS = (400, 1_100)
 SAMPLE_ROWS = 2_000
-PILOT_RIDGE = 0.1
+PILOT_ROWS, PILOT_RIDGE = 2_000, 0.1
+# A model with more centers than this, of a pool with more rows than this, gets a sketch.
+SKETCHED_CENTERS, SKETCHED_ROWS = 1_500, 25_000
+SKETCH_SAMPLE = 3_000
 
 
 class _Examples(NamedTuple):
@@ -39,9 +43,8 @@ class _Examples(NamedTuple):
     labels: Ints
     classes: int
 
-    @property
-    def centers(self) -> tuple[Ints, Ints]:
-        return self.rows[:MAX_CENTERS], self.labels[:MAX_CENTERS]
+    def first(self, count: int) -> tuple[Ints, Ints]:
+        return self.rows[:count], self.labels[:count]
 
     def targets(self, prior: Prior | None, span: slice) -> Floats:
         """What the kernel has to explain: the one-hot labels, less what the hints say."""
@@ -78,10 +81,11 @@ def model_for(
     trial = _trial(labels, rng) if len(rows) else rows
     expected = None if prior is None else prior.scores(geometry, rows[trial])
     members, ridge = weigh_members(geometry, views, rows[trial], labels[trial], expected)
-    basis = Basis.around(geometry, rows[:MAX_CENTERS], views, kernel_of(members))
+    centers = rows if len(rows) <= 2 * MAX_CENTERS else rows[:MAX_CENTERS]
+    basis = Basis.around(geometry, centers, views, kernel_of(members))
     fit, prior = _fit(examples, basis, ridge, prior)
-    calibration = Calibration.fit(fit.held_out, labels[:MAX_CENTERS])
-    return Model(
+    calibration = Calibration.fit(fit.held_out[: basis.size], labels[: basis.size])
+    model = Model(
         fitted_on,
         classes,
         members,
@@ -94,6 +98,9 @@ def model_for(
         labels,
         fit.slack,
     )
+    if basis.size <= SKETCHED_CENTERS or geometry.rows <= SKETCHED_ROWS:
+        return model
+    return replace(model, sketch=_sketch(model, geometry, fit.held_out, rng))
 
 
 def digest(known: Ints, seed: int) -> str:
@@ -125,7 +132,7 @@ def _views(
     examples: _Examples, prior: Prior | None, rng: np.random.Generator
 ) -> tuple[dict[str, View], Prior | None]:
     """Fit the views, and weigh the hints for a first time, by the main member."""
-    geometry, centers, labels = examples.geometry, *examples.centers
+    geometry, centers, labels = examples.geometry, *examples.first(PILOT_ROWS)
     sample = rng.choice(geometry.rows, min(SAMPLE_ROWS, geometry.rows), replace=False)
     views = unsupervised_views(geometry, sample)
     pilot = Basis.around(geometry, centers, views, MAIN)
@@ -135,7 +142,7 @@ def _views(
     # direction as well would let each left-out label help to predict itself.
     if len(np.unique(labels)) <= 2:
         return views, prior
-    fit = fit_exactly(pilot.gram(), examples.targets(prior, slice(MAX_CENTERS)), PILOT_RIDGE)
+    fit = fit_exactly(pilot.gram(), examples.targets(prior, slice(PILOT_ROWS)), PILOT_RIDGE)
     scores = pilot.at(geometry, sample) @ fit.coefficients
     scores += 0 if prior is None else prior.scores(geometry, sample)
     return views | discriminant_views(geometry, sample, scores.argmax(axis=1), len(centers)), prior
@@ -145,20 +152,39 @@ def _fit(
     examples: _Examples, basis: Basis, ridge: float, prior: Prior | None
 ) -> tuple[Fit, Prior | None]:
     """Weigh the hints, and fit what they leave. The left-out scores include the hints' part."""
-    geometry, centers, labels = examples.geometry, *examples.centers
-    fit = None
+    geometry, rows, fit = examples.geometry, examples.rows, None
     if prior is not None:
-        prior = prior.weighed(geometry, centers, labels, gram := basis.gram(), ridge)
-    targets = examples.targets(prior, slice(MAX_CENTERS))
-    if prior is not None:
-        prior, fit = prior.shifted(centers, targets, gram, ridge)
-    if len(examples.rows) > MAX_CENTERS:
-        targets_of = partial(examples.targets, prior)
-        fit = fit_low_rank(basis, geometry, examples.rows, targets_of, ridge)
-        targets = targets_of(slice(MAX_CENTERS))
-    fit = fit or fit_exactly(basis.gram(), targets, ridge)
-    expected = examples.targets(None, slice(MAX_CENTERS)) - targets
+        (some, labels), gram = examples.first(MAX_CENTERS), basis.first(MAX_CENTERS).gram()
+        prior = prior.weighed(geometry, some, labels, gram, ridge)
+        targets = examples.targets(prior, slice(MAX_CENTERS))
+        prior, fit = prior.shifted(some, targets, gram, ridge)
+    if fit is None or len(rows) > MAX_CENTERS:
+        chunks = spans(len(rows), CHUNK_ROWS)
+        targets = np.concatenate([examples.targets(prior, chunk) for chunk in chunks])
+        if basis.size < len(rows):
+            fit = fit_low_rank(basis, geometry, rows, targets, ridge)
+        else:
+            fit = fit_exactly(basis.gram(), targets, ridge)
+    expected = examples.targets(None, slice(None)) - targets
     return replace(fit, held_out=fit.held_out + expected), prior
+
+
+def _sketch(
+    model: Model, geometry: Geometry, held_out: Floats, rng: np.random.Generator
+) -> Sketch | None:
+    """It learns from a sample of the pool, and from the centers, which are often the hard rows.
+
+    Their left-out scores are those of an unlabeled row in the same place.
+    """
+    basis, centers = model.basis, model.rows[: model.basis.size]
+    sample = other_rows(geometry.rows, model.rows, SKETCH_SAMPLE, rng)
+    if len(sample) < SKETCH_SAMPLE:
+        return None
+    chunks = (sample[chunk] for chunk in spans(len(sample), CHUNK_ROWS))
+    scores = [held_out[: basis.size] - model.hinted(geometry, centers)]
+    scores += [basis.at(geometry, chunk) @ model.coefficients for chunk in chunks]
+    rows, hinted = np.append(centers, sample), model.hinted(geometry, sample)
+    return Sketch.of(basis, geometry, rows, np.concatenate(scores), hinted)
 
 
 def _trial(labels: Ints, rng: np.random.Generator) -> Ints:

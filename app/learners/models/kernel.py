@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -11,6 +11,7 @@ from scipy import sparse
 
 from app.arrays import Floats, Ints, Sparse
 from app.geometry.matrices import distance_columns, distance_rows, spans
+from app.learners.models.cores import side_by_side
 from app.learners.models.views import Features, View
 
 # This many likenesses are computed at once, so that they stay in the processor's cache.
@@ -19,6 +20,8 @@ CHUNK_CELLS = 2**18
 FARTHEST = 20
 # This is added under a square root, which would otherwise magnify rounding errors near 0.
 BLUNTING = 1e-3
+# With more centers than this, it pays to skip the half of a matrix that is mirrored or empty.
+LARGE = 1_024
 
 
 class Term(NamedTuple):
@@ -75,28 +78,46 @@ class Basis:
     def at(self, features: Features, rows: Ints) -> Floats:
         """Return the likeness of each of these rows to each center."""
         total = np.zeros((len(rows), self.size), np.float32)
-        for span in self._spans(len(rows)):
+
+        def fill(span: slice) -> None:
             for name, view in self.views.items():
                 self._add(total[span], name, view.coordinates(features, rows[span]))
+
+        side_by_side(fill, self._spans(len(rows)))
         return total
 
     def gram(self) -> Floats:
         """Return the likeness of the centers to each other."""
         total = np.zeros((self.size, self.size), np.float32)
-        for span in self._spans(self.size):
+
+        def fill(span: slice) -> None:
+            is_mirrored = self.size > LARGE
             for name, centers in self.centers.items():
-                self._add(total[span], name, centers[span])
+                self._add(total[span, : span.stop if is_mirrored else None], name, centers[span])
+            if is_mirrored:
+                total[: span.start, span] = total[span, : span.start].T
+
+        side_by_side(fill, self._spans(self.size))
         return total
+
+    def first(self, count: int) -> Self:
+        """The basis with at most so many of these centers."""
+        if count >= self.size:
+            return self
+        return replace(self, centers={name: it[:count] for name, it in self.centers.items()})
 
     def _spans(self, rows: int) -> Iterable[slice]:
         return spans(rows, max(CHUNK_CELLS // (self.size or 1), 256))
 
     def _add(self, total: Floats, view: str, places: Any) -> None:
-        """Add the terms of one view to `total`, for rows with these coordinates in it."""
+        """Add the terms of one view to `total`, for rows with these coordinates in it.
+
+        `total` may have columns for only the first centers.
+        """
         if sparse.issparse(places):
-            squared = (places @ self._factors[view]).toarray() + 2
+            squared = (places @ self._factors[view]).toarray()[:, : total.shape[1]] + 2
         else:
-            squared = distance_rows(places) @ self._factors[view]
+            squared = distance_rows(places) @ self._factors[view][:, : total.shape[1]]
         for term, weight in self.kernel.items():
             if term.view == view:
                 values = term.likeness(squared)

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.optimize import nnls
 
 from app.arrays import Floats, Ints
-from app.learners.models.kernel import Basis, Kernel, Term, blend
+from app.learners.models.cores import side_by_side
+from app.learners.models.kernel import LARGE, Basis, Kernel, Term, blend
 from app.learners.models.ridge import fit_exactly, one_hot
 from app.learners.models.views import Features, View, read_by
 
@@ -79,8 +80,11 @@ def weigh_for(
     """As `weigh_members`, for any targets. The main member's `head_start` is counted in rows."""
     names = [name for name, kernel in MEMBERS.items() if all(term.view in views for term in kernel)]
     names += [name.removesuffix("/points") for name in views if name.endswith("/points")]
-    grams = (Basis.around(pool, rows, views, _member(name)).gram() for name in names)
-    ridges, held_out = zip(*(_best_ridge(gram, targets) for gram in grams), strict=True)
+
+    def trial(name: str) -> tuple[float, Floats]:
+        return _best_ridge(Basis.around(pool, rows, views, _member(name)).gram(), targets)
+
+    ridges, held_out = zip(*side_by_side(trial, names), strict=True)
     votes = len(rows) * _least_squares(np.array(held_out, np.float64), targets.ravel())
     votes[names.index("main")] += head_start
     votes[votes < LEAST_WEIGHT * votes.sum()] = 0
@@ -92,8 +96,14 @@ def weigh_for(
 
 
 def _best_ridge(gram: Floats, targets: Floats) -> tuple[float, Floats]:
-    tried = [(ridge, fit_exactly(gram, targets, ridge).held_out.ravel()) for ridge in RIDGES]
-    return min(tried, key=lambda trial: float(np.square(trial[1] - targets.ravel()).sum()))
+    tried: list[tuple[float, float, Floats]] = []
+    for ridge in RIDGES:
+        held_out = fit_exactly(gram, targets, ridge).held_out.ravel()
+        tried.append((float(np.square(held_out - targets.ravel()).sum()), ridge, held_out))
+        # With many labels the loss is smooth in the ridge, and does not fall again once it rises.
+        if len(gram) > LARGE and tried[-1][0] > tried[0][0]:
+            break
+    return min(tried, key=lambda trial: trial[0])[1:]
 
 
 def _least_squares(scores: Floats, targets: Floats) -> Floats:

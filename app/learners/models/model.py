@@ -3,7 +3,8 @@
 import os
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -16,11 +17,13 @@ from app.learners.models.calibration import Calibration
 from app.learners.models.kernel import Basis
 from app.learners.models.prior import Prior
 from app.learners.models.ridge import one_hot, whitener
+from app.learners.models.sketch import Sketch
 from app.learners.models.views import Features
 
 CHUNK_ROWS = 1_024
 ROWS_PER_THREAD = 25_000
 LEAST_BELIEF = 0.3
+COVARIANCE_CENTERS = 3_000  # Their cost grows with the cube.
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Model:
     rows: Ints
     columns: Ints
     slack: Floats
+    # It speeds up the `guesses` of a large model in a large pool.
+    sketch: Sketch | None = field(default=None, kw_only=True)
 
     @property
     def hints_digest(self) -> str:
@@ -75,11 +80,15 @@ class Model:
         return self.calibration.probabilities(self.scores(features, rows))
 
     def guesses(self, features: Features, rows: Ints) -> Guesses:
-        """Return each row's best label and its probability, working in chunks to save memory."""
+        """Return each row's best label and its probability, working in chunks to save memory.
+
+        Other rows in the call affect a row only by rounding. Calls on consecutive blocks of a
+        multiple of CHUNK_ROWS give the same bits as one call.
+        """
         guesses = Guesses.unknown(len(rows))
 
         def fill(span: slice) -> None:
-            scores = self.scores(features, rows[span])
+            scores = self._quick_scores(features, rows[span])
             guesses.labels[span] = self.classes[scores.argmax(axis=1)]
             guesses.confidence[span] = 1 - self.calibration.risk(scores)
 
@@ -88,9 +97,21 @@ class Model:
             list(pool.map(fill, spans(len(rows), CHUNK_ROWS)))
         return guesses
 
+    def hinted(self, features: Features, rows: Ints) -> Floats:
+        """Return the hints' part of the scores."""
+        if self.prior is None:
+            return np.zeros((len(rows), len(self.classes)), np.float32)
+        return self.prior.scores(features, rows)
+
+    def _quick_scores(self, features: Features, rows: Ints) -> Floats:
+        whole = partial(self.scores, features)
+        if self.sketch is None:
+            return whole(rows)
+        return self.sketch.scores(features, rows, self.hinted(features, rows), whole)
+
     def covariance(self, features: Features, rows: Ints) -> Floats:
         """Return the posterior covariance among `rows` of the Gaussian process with this kernel."""
-        basis = self.basis
+        basis = self.basis.first(COVARIANCE_CENTERS)
         explained = basis.at(features, rows) @ whitener(basis.gram(), self.ridge).T
         prior = Basis.around(features, rows, basis.views, basis.kernel).gram()
         return prior - explained @ explained.T

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from app.learners.models.model import Model
 from app.learners.models.odds import Odds
 from app.learners.models.prior import Prior
 from app.learners.models.search_model import SearchModel
+from app.learners.models.sketch import Sketch
 from app.learners.models.spread import Spread
 from app.learners.models.views import LinearView, StepView, WordView
 
@@ -49,6 +50,12 @@ def to_arrays(model: Model) -> dict[str, Array]:
             arrays["prior.kept"] = prior.spread.kept
         basis = described_basis(prior.spread.basis, "prior.", arrays)
         description["prior"] = [prior.sources, prior.spread.made_of, basis]
+    if (sketch := model.sketch) is not None:
+        arrays["sketch.coefficients"] = sketch.coefficients
+        description["sketch"] = [
+            sketch.sure_margin,
+            described_basis(sketch.basis, "sketch.", arrays),
+        ]
     if isinstance(model, SearchModel):
         leads = model.leads
         arrays |= {f"search.{name}": getattr(model, name) for name in SEARCH_ARRAYS}
@@ -65,12 +72,17 @@ def from_arrays(arrays: Mapping[str, Array], hints: Hints = NO_HINTS) -> Model:
         spread = Spread(made_of, basis_from(basis, "prior.", arrays), *scores)
         own = {name: arrays[f"prior.{name}"] for name in PRIOR_ARRAYS}
         prior = Prior(spread, sources, predictions=hints.predictions, **own)
+    sketch = None
+    if "sketch" in described:
+        margin, basis = described["sketch"]
+        sketch = Sketch(basis_from(basis, "sketch.", arrays), arrays["sketch.coefficients"], margin)
     model = Model(
         fitted_on=described["fitted_on"],
         members=described["members"],
         ridge=described["ridge"],
         basis=basis_from(described["basis"], "", arrays),
         prior=prior,
+        sketch=sketch,
         calibration=Calibration(**described["calibration"]),
         **{name: arrays[name] for name in MODEL_ARRAYS},
     )
@@ -84,7 +96,7 @@ def from_arrays(arrays: Mapping[str, Array], hints: Hints = NO_HINTS) -> Model:
 
 def from_untrusted_arrays(arrays: Mapping[str, Array]) -> Model:
     """For new rows, from a file that anyone may have written. Raises ValueError at a fault."""
-    model = from_arrays(arrays).for_new_rows({})
+    model = replace(from_arrays(arrays).for_new_rows({}), sketch=None)
     for basis in (model.basis, *([model.prior.spread.basis] if model.prior else [])):
         check_basis(basis)
     if model.coefficients.shape != (model.basis.size, len(model.classes)):

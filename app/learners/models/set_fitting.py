@@ -14,7 +14,7 @@ from app.geometry.matrices import sample_rows
 from app.learners.hints import Hints
 from app.learners.labeling import Guesses, under_ticks
 from app.learners.models.calibration import logistic_fit
-from app.learners.models.fitting import MAX_CENTERS, SAMPLE_ROWS, TRIAL_ROWS
+from app.learners.models.fitting import MAX_CENTERS, SAMPLE_ROWS
 from app.learners.models.kernel import Basis
 from app.learners.models.members import RIDGES, kernel_of, weigh_for
 from app.learners.models.ridge import fit_exactly
@@ -33,6 +33,7 @@ from app.learners.tasks.ticks import Ticks, unpacked
 USUAL_LABELS = 1.5  # Before any answer, a row is taken to have so many labels,
 USUAL_WEIGHT = 10  # and that counts as much as so many answers.
 HEAD_START, LEAST_TRIAL = 10, 8
+TRIAL_ROWS = (400, 1_500)  # The members are tried on half the rows, within these bounds.
 # The mean and the deviation of the score's weight in a label's log-odds, and of the part that all
 # labels share. A label's own part has a deviation too.
 SCORE, SHARED, OWN_DEVIATION = (8.0, 2.0), (-1.0, 1.0), 0.5

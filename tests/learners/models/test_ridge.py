@@ -48,7 +48,7 @@ def test_the_low_rank_fit_and_its_held_out_scores_solve_the_normal_equations(mon
         seen = likeness[rows]
         return np.linalg.solve(seen.T @ seen + penalty, seen.T @ TARGETS[rows])
 
-    fit = fit_low_rank(few, POOL, np.arange(150), TARGETS.__getitem__, 0.1)
+    fit = fit_low_rank(few, POOL, np.arange(150), TARGETS, 0.1)
     expected = likeness @ solved(np.arange(150))
     np.testing.assert_allclose(likeness @ fit.coefficients, expected, atol=2e-3)
     np.testing.assert_allclose(
