@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.arrays import UNKNOWN
-from app.tables.export_formats import Finals, guarded
+from app.tables.export_formats import Finals, csv_lines, csv_rows, guarded
+from app.tables.table import Block
 
 ADDED = ["final_label", "label_source", "label_confidence"]
 AWKWARD = ["00123", "NA", "null", "9007199254740993", "1.10", "😀", "שלום", " pad ", "=1+1", "#"]
@@ -107,3 +108,11 @@ def test_an_array_comes_back_at_its_own_precision(upload):
     read = upload(array)
     assert np.array_equal(np.float32([row[:3] for row in read.csv()[1:]]), array)
     assert np.array_equal(np.float32([list(row.values())[:3] for row in read.jsonl()]), array)
+
+
+@given(st.lists(st.tuples(CELLS | st.text("\0 =-1", max_size=4), CELLS), min_size=1, max_size=4))
+def test_csv_rows_are_what_the_csv_module_makes_of_the_guarded_cells(upload, rows):
+    table, zeros = upload(b"a,b\nx,y\n").table, np.zeros(len(rows), int)
+    finals = Finals(['=a,"b"'], zeros, ["human"], zeros, np.ones(len(rows)))
+    written = b"".join(csv_rows(table, [Block.of_text(rows, [])], finals, verbatim=False))
+    assert written == csv_lines(map(guarded, [*row, '=a,"b"', "human", "1.0"]) for row in rows)

@@ -75,7 +75,7 @@ def _whiten(matrix: Floats, ridge: float, strip: int) -> None:
     matrix[:half, half:] = 0
 
 
-def _whitened(rows: Floats, white: Floats, strip: int = STRIP_ROWS) -> Floats:
+def _whitened(rows: Floats, white: Floats, strip: int) -> Floats:
     """Return `rows @ white.T`. A whitener has only zeros from DIRECT_ROWS above its diagonal."""
     result = np.empty_like(rows, order="C")
 
@@ -109,17 +109,17 @@ def fit_low_rank(basis: Basis, pool: Features, rows: Ints, targets: Floats, ridg
         scatter[part, : part.stop] += features[:, part].T @ features[:, : part.stop]
 
     for chunk in chunks:
-        features = _whitened(basis.at(pool, rows[chunk]), to_features)
+        features = _whitened(basis.at(pool, rows[chunk]), to_features, STRIP_ROWS)
         _in_strips(partial(gather, features), count, STRIP_ROWS)
         moments += features.T @ targets[chunk]
     _whiten(scatter, ridge, STRIP_ROWS)
     white = scatter.astype(np.float32)
-    to_white = _whitened(to_features.T, white).T
+    to_white = _whitened(to_features.T, white, STRIP_ROWS).T
     coefficients = to_white.T @ (white @ moments)
     slack, held_out = np.empty(len(rows), np.float32), np.empty_like(targets)
     for chunk in chunks:
         likeness = basis.at(pool, rows[chunk])
-        leverage = np.square(_whitened(likeness, to_white)).sum(axis=1)
+        leverage = np.square(_whitened(likeness, to_white, STRIP_ROWS)).sum(axis=1)
         slack[chunk] = np.maximum(1 - leverage, ridge / (1 + ridge))
         misses = (targets[chunk] - likeness @ coefficients) / slack[chunk, None]
         held_out[chunk] = targets[chunk] - misses

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.learners.models import ridge
+from app.learners.models import kernel, ridge
 from app.learners.models.kernel import Basis, Term
 from app.learners.models.ridge import JITTER, fit_exactly, fit_low_rank, one_hot, whitener
 from tests.learners.models.features import unchanged
@@ -23,6 +23,19 @@ def test_the_whitener_squares_to_the_inverse(size):
     np.testing.assert_allclose(white.T @ white, np.linalg.inv(gram + 0.1 * np.eye(size)), atol=2e-3)
 
 
+@pytest.mark.parametrize("strip", [7, 40])
+def test_skipping_the_mirrored_and_empty_halves_changes_nothing(monkeypatch, strip):
+    many = Basis.around(POOL, np.arange(300) % 150, VIEWS, {Term("points", 0.5): 1.0})
+    gram = many.gram()
+    monkeypatch.setattr(kernel, "LARGE", 0)
+    monkeypatch.setattr(kernel, "CHUNK_CELLS", 1)
+    monkeypatch.setattr(ridge, "LARGE", 0)
+    monkeypatch.setattr(ridge, "STRIP_ROWS", strip)
+    np.testing.assert_allclose(many.gram(), gram, atol=1e-5)
+    white = whitener(gram, 0.1)
+    np.testing.assert_allclose(white.T @ white, np.linalg.inv(gram + 0.1 * np.eye(300)), atol=2e-3)
+
+
 def test_a_thousand_copies_of_one_row_score_their_mean_label():
     gram, targets = np.ones((1000, 1000), np.float32), one_hot(np.arange(1000) % 4 // 3, 2)
     scores = gram @ fit_exactly(gram, targets, 0.01).coefficients
@@ -40,9 +53,10 @@ def test_held_out_scores_equal_a_fit_without_the_row():
 
 def test_the_low_rank_fit_and_its_held_out_scores_solve_the_normal_equations(monkeypatch):
     monkeypatch.setattr(ridge, "CHUNK_ROWS", 64)
-    few = basis(20)
+    monkeypatch.setattr(ridge, "STRIP_ROWS", 7)
+    few = basis(70)
     likeness = few.at(POOL, np.arange(150)).astype(np.float64)
-    penalty = 0.1 * (likeness[:20] + JITTER * np.eye(20))
+    penalty = 0.1 * (likeness[:70] + JITTER * np.eye(70))
 
     def solved(rows):
         seen = likeness[rows]
