@@ -20,7 +20,7 @@ ATTEMPTS = 7
 FIRST_PAUSE = 0.25  # It doubles, so a server has 16 seconds to come back.
 LONGEST_PAUSE = 60
 _TIMEOUT = httpx2.Timeout(600, connect=10)
-# The server reads a whole upload, and labels a whole export, before it sends the first byte.
+# The server reads a whole upload, and labels a whole export, before it sends the first row.
 _FILE_TIMEOUT = httpx2.Timeout(3600, connect=10)
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 _PASSING = (502, 503, 504)

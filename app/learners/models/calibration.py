@@ -25,7 +25,7 @@ def margins(scores: Floats) -> Floats:
     return gaps
 
 
-def logistic_fit(inputs: Floats, wrong: Bools, prior: Floats, spread: Floats) -> Floats:
+def logistic_fit(inputs: Floats, wrong: Bools | Floats, prior: Floats, spread: Floats) -> Floats:
     """Fit the weights of the inputs in the log-odds of `wrong`, under a Gaussian prior on each."""
     weights, precision = prior.astype(np.float64), np.diag(spread**-2.0)
     for _ in range(NEWTON_STEPS):

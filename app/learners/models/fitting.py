@@ -184,7 +184,7 @@ def _sketch(
     scores = [held_out[: basis.size] - model.hinted(geometry, centers)]
     scores += [basis.at(geometry, chunk) @ model.coefficients for chunk in chunks]
     rows, hinted = np.append(centers, sample), model.hinted(geometry, sample)
-    return Sketch.of(basis, geometry, rows, np.concatenate(scores), hinted)
+    return Sketch.of(basis, model.calibration, geometry, rows, np.concatenate(scores), hinted)
 
 
 def _trial(labels: Ints, rng: np.random.Generator) -> Ints:

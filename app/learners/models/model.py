@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -88,9 +87,8 @@ class Model:
         guesses = Guesses.unknown(len(rows))
 
         def fill(span: slice) -> None:
-            scores = self._quick_scores(features, rows[span])
-            guesses.labels[span] = self.classes[scores.argmax(axis=1)]
-            guesses.confidence[span] = 1 - self.calibration.risk(scores)
+            columns, risk = self._best(features, rows[span])
+            guesses.labels[span], guesses.confidence[span] = self.classes[columns], 1 - risk
 
         threads = min(1 + len(rows) // ROWS_PER_THREAD, os.cpu_count() or 1)
         with ThreadPoolExecutor(threads) as pool:
@@ -103,11 +101,14 @@ class Model:
             return np.zeros((len(rows), len(self.classes)), np.float32)
         return self.prior.scores(features, rows)
 
-    def _quick_scores(self, features: Features, rows: Ints) -> Floats:
-        whole = partial(self.scores, features)
+    def _best(self, features: Features, rows: Ints) -> tuple[Ints, Floats]:
+        def whole(some: Ints) -> tuple[Ints, Floats]:
+            scores = self.scores(features, some)
+            return scores.argmax(axis=1), self.calibration.risk(scores)
+
         if self.sketch is None:
             return whole(rows)
-        return self.sketch.scores(features, rows, self.hinted(features, rows), whole)
+        return self.sketch.best(features, rows, self.hinted(features, rows), whole)
 
     def covariance(self, features: Features, rows: Ints) -> Floats:
         """Return the posterior covariance among `rows` of the Gaussian process with this kernel."""

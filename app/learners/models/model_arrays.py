@@ -52,10 +52,8 @@ def to_arrays(model: Model) -> dict[str, Array]:
         description["prior"] = [prior.sources, prior.spread.made_of, basis]
     if (sketch := model.sketch) is not None:
         arrays["sketch.coefficients"] = sketch.coefficients
-        description["sketch"] = [
-            sketch.sure_margin,
-            described_basis(sketch.basis, "sketch.", arrays),
-        ]
+        basis = described_basis(sketch.basis, "sketch.", arrays)
+        description["sketch"] = [basis, sketch.sure_margin, asdict(sketch.calibration)]
     if isinstance(model, SearchModel):
         leads = model.leads
         arrays |= {f"search.{name}": getattr(model, name) for name in SEARCH_ARRAYS}
@@ -74,8 +72,9 @@ def from_arrays(arrays: Mapping[str, Array], hints: Hints = NO_HINTS) -> Model:
         prior = Prior(spread, sources, predictions=hints.predictions, **own)
     sketch = None
     if "sketch" in described:
-        margin, basis = described["sketch"]
-        sketch = Sketch(basis_from(basis, "sketch.", arrays), arrays["sketch.coefficients"], margin)
+        basis, margin, calibration = described["sketch"]
+        basis, coefficients = basis_from(basis, "sketch.", arrays), arrays["sketch.coefficients"]
+        sketch = Sketch(basis, coefficients, margin, Calibration(**calibration))
     model = Model(
         fitted_on=described["fitted_on"],
         members=described["members"],

@@ -6,13 +6,13 @@ above which margin it gives the same labels.
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Self
 
 import numpy as np
 
 from app.arrays import Floats, Ints
-from app.learners.models.calibration import margins
+from app.learners.models.calibration import Calibration, logistic_fit, margins
 from app.learners.models.kernel import Basis, Kernel
 from app.learners.models.ridge import fit_low_rank
 from app.learners.models.views import Features
@@ -24,9 +24,11 @@ RIDGE = 0.01
 # At least this share of the rows goes to the large model, since their confidences matter most. If
 # more than the second share would, the sketch saves too little.
 LEAST_UNSURE, MOST_UNSURE = 0.1, 0.6
-# The scores pass from one model to the other over this range of margins. So rounding, which varies
+# The risk passes from one model to the other over this range of margins. So rounding, which varies
 # with a row's place in a matrix, cannot make a confidence jump.
 FADE = 0.02
+# How far the sketch's offset and slope usually are from those of the large model's calibration.
+CALIBRATION_SPREAD = np.array([3.0, 5.0])
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,17 @@ class Sketch:
     basis: Basis
     coefficients: Floats
     sure_margin: float
+    calibration: Calibration  # It gives the large model's risk, on average, to the sure rows.
 
     @classmethod
     def of(
-        cls, whole: Basis, pool: Features, rows: Ints, scores: Floats, hinted: Floats
+        cls,
+        whole: Basis,
+        calibration: Calibration,
+        pool: Features,
+        rows: Ints,
+        scores: Floats,
+        hinted: Floats,
     ) -> Self | None:
         """Fit the `scores` that the whole basis gives these rows, or return None if that fails.
 
@@ -51,19 +60,28 @@ class Sketch:
         left_out, true = fit.held_out[sample] + hinted, scores[sample] + hinted
         found, differs = margins(left_out), left_out.argmax(axis=1) != true.argmax(axis=1)
         sure_margin = float(found[differs].max(initial=np.quantile(found, LEAST_UNSURE)))
-        if np.mean(found < sure_margin + FADE) > MOST_UNSURE:
+        if np.mean(sure := found > sure_margin) < 1 - MOST_UNSURE:
             return None
-        return cls(basis, fit.coefficients, sure_margin)
+        inputs = np.column_stack([np.ones(len(found)), -found])[sure]
+        usual, risk = np.array(astuple(calibration)), calibration.risk(true[sure])
+        own = Calibration(*logistic_fit(inputs, risk, usual, CALIBRATION_SPREAD).tolist())
+        return cls(basis, fit.coefficients, sure_margin, own)
 
-    def scores(
-        self, features: Features, rows: Ints, hinted: Floats, whole: Callable[[Ints], Floats]
-    ) -> Floats:
-        """Return the sketch's scores where it is sure, and elsewhere those that `whole` gives."""
+    def best(
+        self,
+        features: Features,
+        rows: Ints,
+        hinted: Floats,
+        whole: Callable[[Ints], tuple[Ints, Floats]],
+    ) -> tuple[Ints, Floats]:
+        """Return each row's best column and its risk. `whole` gives those of the unsure rows."""
         scores = self.basis.at(features, rows) @ self.coefficients + hinted
+        columns, risk = scores.argmax(axis=1), self.calibration.risk(scores)
         doubt = np.clip(1 - (margins(scores) - self.sure_margin) / FADE, 0, 1)
         if len(unsure := np.flatnonzero(doubt)):
-            scores[unsure] += doubt[unsure, None] * (whole(rows[unsure]) - scores[unsure])
-        return scores
+            columns[unsure], true = whole(rows[unsure])
+            risk[unsure] += doubt[unsure] * (true - risk[unsure])
+        return columns, risk
 
 
 def _heaviest(kernel: Kernel) -> Kernel:

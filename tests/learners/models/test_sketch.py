@@ -46,7 +46,7 @@ def assert_agrees_with_the_whole(model):
     quick, whole = model.guesses(POOL, ROWS), replace(model, sketch=None).guesses(POOL, ROWS)
     is_whole = np.abs(quick.confidence - whole.confidence) < 1e-5
     assert np.mean(quick.labels != whole.labels) < 0.005
-    assert quick.confidence.mean() == pytest.approx(whole.confidence.mean(), abs=0.01)
+    assert quick.confidence.mean() == pytest.approx(whole.confidence.mean(), abs=0.003)
     assert is_whole[np.argsort(whole.confidence)[:100]].mean() > 0.9
     assert is_whole.mean() < 0.6
 
