@@ -84,7 +84,10 @@ def model_for(
     centers = rows if len(rows) <= 2 * MAX_CENTERS else rows[:MAX_CENTERS]
     basis = Basis.around(geometry, centers, views, kernel_of(members))
     fit, prior = _fit(examples, basis, ridge, prior)
-    calibration = Calibration.fit(fit.held_out[: basis.size], labels[: basis.size])
+    # A low-rank fit keeps a center's place when its label is left out, and then swings far there.
+    # So only the other rows show how it does on a new one.
+    typical = slice(basis.size if basis.size < len(rows) else 0, None)
+    calibration = Calibration.fit(fit.held_out[typical], labels[typical])
     model = Model(
         fitted_on,
         classes,
