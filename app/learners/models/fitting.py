@@ -17,8 +17,8 @@ from app.learners.models.members import MAIN, kernel_of, weigh_members
 from app.learners.models.model import CHUNK_ROWS, Model
 from app.learners.models.prior import Prior
 from app.learners.models.ridge import Fit, fit_exactly, fit_low_rank, one_hot
-from app.learners.models.sketch import Sketch
 from app.learners.models.spread import Spread
+from app.learners.models.student import Student
 from app.learners.models.views import View, discriminant_views, unsupervised_views
 from app.learners.propagators.samples import other_rows, rank_in_class
 
@@ -30,9 +30,9 @@ MAX_LABELS = 30_000
 TRIAL_ROWS = (400, 1_100)
 SAMPLE_ROWS = 2_000
 PILOT_ROWS, PILOT_RIDGE = 2_000, 0.1
-# A model with more centers than this, of a pool with more rows than this, gets a sketch.
-SKETCHED_CENTERS, SKETCHED_ROWS = 1_500, 25_000
-SKETCH_SAMPLE = 3_000
+# A model with more centers than this, of a pool with more rows than this, gets a student.
+TEACHER_CENTERS, TEACHER_ROWS = 1_500, 25_000
+STUDENT_SAMPLE = 3_000
 
 
 class _Examples(NamedTuple):
@@ -101,9 +101,9 @@ def model_for(
         labels,
         fit.slack,
     )
-    if basis.size <= SKETCHED_CENTERS or geometry.rows <= SKETCHED_ROWS:
+    if basis.size <= TEACHER_CENTERS or geometry.rows <= TEACHER_ROWS:
         return model
-    return replace(model, sketch=_sketch(model, geometry, fit.held_out, rng))
+    return replace(model, student=_student(model, geometry, fit.held_out, rng))
 
 
 def digest(known: Ints, seed: int) -> str:
@@ -172,22 +172,22 @@ def _fit(
     return replace(fit, held_out=fit.held_out + expected), prior
 
 
-def _sketch(
+def _student(
     model: Model, geometry: Geometry, held_out: Floats, rng: np.random.Generator
-) -> Sketch | None:
+) -> Student | None:
     """It learns from a sample of the pool, and from the centers, which are often the hard rows.
 
     Their left-out scores are those of an unlabeled row in the same place.
     """
     basis, centers = model.basis, model.rows[: model.basis.size]
-    sample = other_rows(geometry.rows, model.rows, SKETCH_SAMPLE, rng)
-    if len(sample) < SKETCH_SAMPLE:
+    sample = other_rows(geometry.rows, model.rows, STUDENT_SAMPLE, rng)
+    if len(sample) < STUDENT_SAMPLE:
         return None
     chunks = (sample[chunk] for chunk in spans(len(sample), CHUNK_ROWS))
     scores = [held_out[: basis.size] - model.hinted(geometry, centers)]
     scores += [basis.at(geometry, chunk) @ model.coefficients for chunk in chunks]
     rows, hinted = np.append(centers, sample), model.hinted(geometry, sample)
-    return Sketch.of(basis, model.calibration, geometry, rows, np.concatenate(scores), hinted)
+    return Student.of(basis, model.calibration, geometry, rows, np.concatenate(scores), hinted)
 
 
 def _trial(labels: Ints, rng: np.random.Generator) -> Ints:

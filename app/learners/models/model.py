@@ -16,7 +16,7 @@ from app.learners.models.calibration import Calibration
 from app.learners.models.kernel import Basis
 from app.learners.models.prior import Prior
 from app.learners.models.ridge import one_hot, whitener
-from app.learners.models.sketch import Sketch
+from app.learners.models.student import Student
 from app.learners.models.views import Features
 
 CHUNK_ROWS = 1_024
@@ -43,7 +43,7 @@ class Model:
     columns: Ints
     slack: Floats
     # It speeds up the `guesses` of a large model in a large pool.
-    sketch: Sketch | None = field(default=None, kw_only=True)
+    student: Student | None = field(default=None, kw_only=True)
 
     @property
     def hints_digest(self) -> str:
@@ -106,9 +106,9 @@ class Model:
             scores = self.scores(features, some)
             return scores.argmax(axis=1), self.calibration.risk(scores)
 
-        if self.sketch is None:
+        if self.student is None:
             return whole(rows)
-        return self.sketch.best(features, rows, self.hinted(features, rows), whole)
+        return self.student.best(features, rows, self.hinted(features, rows), whole)
 
     def covariance(self, features: Features, rows: Ints) -> Floats:
         """Return the posterior covariance among `rows` of the Gaussian process with this kernel."""

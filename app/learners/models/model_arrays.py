@@ -18,8 +18,8 @@ from app.learners.models.model import Model
 from app.learners.models.odds import Odds
 from app.learners.models.prior import Prior
 from app.learners.models.search_model import SearchModel
-from app.learners.models.sketch import Sketch
 from app.learners.models.spread import Spread
+from app.learners.models.student import Student
 from app.learners.models.views import LinearView, StepView, WordView
 
 VIEW_KINDS: dict[str, Any] = {"linear": LinearView, "steps": StepView, "words": WordView}
@@ -50,10 +50,10 @@ def to_arrays(model: Model) -> dict[str, Array]:
             arrays["prior.kept"] = prior.spread.kept
         basis = described_basis(prior.spread.basis, "prior.", arrays)
         description["prior"] = [prior.sources, prior.spread.made_of, basis]
-    if (sketch := model.sketch) is not None:
-        arrays["sketch.coefficients"] = sketch.coefficients
-        basis = described_basis(sketch.basis, "sketch.", arrays)
-        description["sketch"] = [basis, sketch.sure_margin, asdict(sketch.calibration)]
+    if (student := model.student) is not None:
+        arrays["student.coefficients"] = student.coefficients
+        basis = described_basis(student.basis, "student.", arrays)
+        description["student"] = [basis, student.sure_margin, asdict(student.calibration)]
     if isinstance(model, SearchModel):
         leads = model.leads
         arrays |= {f"search.{name}": getattr(model, name) for name in SEARCH_ARRAYS}
@@ -70,18 +70,18 @@ def from_arrays(arrays: Mapping[str, Array], hints: Hints = NO_HINTS) -> Model:
         spread = Spread(made_of, basis_from(basis, "prior.", arrays), *scores)
         own = {name: arrays[f"prior.{name}"] for name in PRIOR_ARRAYS}
         prior = Prior(spread, sources, predictions=hints.predictions, **own)
-    sketch = None
-    if "sketch" in described:
-        basis, margin, calibration = described["sketch"]
-        basis, coefficients = basis_from(basis, "sketch.", arrays), arrays["sketch.coefficients"]
-        sketch = Sketch(basis, coefficients, margin, Calibration(**calibration))
+    student = None
+    if "student" in described:
+        basis, margin, calibration = described["student"]
+        basis, coefficients = basis_from(basis, "student.", arrays), arrays["student.coefficients"]
+        student = Student(basis, coefficients, margin, Calibration(**calibration))
     model = Model(
         fitted_on=described["fitted_on"],
         members=described["members"],
         ridge=described["ridge"],
         basis=basis_from(described["basis"], "", arrays),
         prior=prior,
-        sketch=sketch,
+        student=student,
         calibration=Calibration(**described["calibration"]),
         **{name: arrays[name] for name in MODEL_ARRAYS},
     )
@@ -95,7 +95,7 @@ def from_arrays(arrays: Mapping[str, Array], hints: Hints = NO_HINTS) -> Model:
 
 def from_untrusted_arrays(arrays: Mapping[str, Array]) -> Model:
     """For new rows, from a file that anyone may have written. Raises ValueError at a fault."""
-    model = replace(from_arrays(arrays).for_new_rows({}), sketch=None)
+    model = replace(from_arrays(arrays).for_new_rows({}), student=None)
     for basis in (model.basis, *([model.prior.spread.basis] if model.prior else [])):
         check_basis(basis)
     if model.coefficients.shape != (model.basis.size, len(model.classes)):

@@ -18,7 +18,7 @@ def portable(
     """The model, the pool's word counts if it reads them, and the extra views that it reads."""
     model = model.for_new_rows({})
     if isinstance(model, Model):
-        model = replace(model, sketch=None)  # It was checked only on rows like the pool's.
+        model = replace(model, student=None)  # It was checked only on rows like the pool's.
     prior = model.prior if isinstance(model, Model) else None
     bases = [model.basis, *([prior.spread.basis] if prior else [])]
     linear = [v for basis in bases for v in basis.views.values() if isinstance(v, LinearView)]

@@ -9,7 +9,7 @@ import pytest
 from app.arrays import UNKNOWN
 from app.learners.events import Configured, Predicted
 from app.learners.hints import NO_HINTS
-from app.learners.models import cores, fitting, kernel, ridge, sketch
+from app.learners.models import cores, fitting, kernel, ridge, student
 from app.learners.models.fitting import model_for
 from app.learners.models.model import CHUNK_ROWS
 from app.learners.models.model_arrays import from_arrays, to_arrays
@@ -26,11 +26,11 @@ KNOWN = np.where(ROWS < 300, TRUTH, UNKNOWN)
 def small_limits():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(fitting, "MAX_CENTERS", 200)
-        patch.setattr(fitting, "SKETCHED_CENTERS", 100)
-        patch.setattr(fitting, "SKETCHED_ROWS", 1_000)
-        patch.setattr(fitting, "SKETCH_SAMPLE", 1_000)
+        patch.setattr(fitting, "TEACHER_CENTERS", 100)
+        patch.setattr(fitting, "TEACHER_ROWS", 1_000)
+        patch.setattr(fitting, "STUDENT_SAMPLE", 1_000)
         patch.setattr(fitting, "TRIAL_ROWS", (100, 100))
-        patch.setattr(sketch, "CENTERS", 30)
+        patch.setattr(student, "CENTERS", 30)
         patch.setattr(kernel, "LARGE", 64)
         patch.setattr(ridge, "LARGE", 64)
         patch.setattr(ridge, "STRIP_ROWS", 40)
@@ -43,7 +43,7 @@ def model(small_limits):
 
 
 def assert_agrees_with_the_whole(model):
-    quick, whole = model.guesses(POOL, ROWS), replace(model, sketch=None).guesses(POOL, ROWS)
+    quick, whole = model.guesses(POOL, ROWS), replace(model, student=None).guesses(POOL, ROWS)
     is_whole = np.abs(quick.confidence - whole.confidence) < 1e-5
     assert np.mean(quick.labels != whole.labels) < 0.005
     assert quick.confidence.mean() == pytest.approx(whole.confidence.mean(), abs=0.003)
@@ -52,7 +52,7 @@ def assert_agrees_with_the_whole(model):
 
 
 def test_the_unsure_rows_get_the_whole_model_s_guess_and_the_others_nearly_so(model):
-    assert model.basis.size == 300 and model.sketch.basis.size == 30
+    assert model.basis.size == 300 and model.student.basis.size == 30
     assert_agrees_with_the_whole(model)
 
 
@@ -68,11 +68,11 @@ def test_the_hints_count_once(answers):
     assert_agrees_with_the_whole(model)
 
 
-def test_labels_that_a_sketch_cannot_follow_get_none():
+def test_labels_that_a_student_cannot_follow_get_none():
     noise = np.random.default_rng(0).integers(3, size=4096)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(fitting, "weigh_members", lambda *_: ({"narrow": 1.0}, 0.01))
-        assert model_for(POOL, np.where(ROWS < 300, noise, UNKNOWN), 0).sketch is None
+        assert model_for(POOL, np.where(ROWS < 300, noise, UNKNOWN), 0).student is None
 
 
 def test_a_row_s_guess_does_not_depend_on_the_other_rows(model):
@@ -95,5 +95,5 @@ def test_it_is_the_same_on_several_cores_and_once_stored(model, monkeypatch):
 
 def test_new_rows_are_scored_by_the_whole_model(model):
     assert to_arrays(portable(model, POOL)[0]).keys() == {
-        name for name in to_arrays(model) if not name.startswith("sketch.")
+        name for name in to_arrays(model) if not name.startswith("student.")
     }

@@ -18,21 +18,21 @@ from app.learners.models.ridge import fit_low_rank
 from app.learners.models.views import Features
 
 CENTERS = 600
-# The sketch reads only the heaviest views, which together carry this share of the kernel.
+# The student reads only the heaviest views, which together carry this share of the kernel.
 KERNEL_SHARE = 0.7
 RIDGE = 0.01
 # At least this share of the rows goes to the large model, since their confidences matter most. If
-# more than the second share would, the sketch saves too little.
+# more than the second share would, the student saves too little.
 LEAST_UNSURE, MOST_UNSURE = 0.1, 0.6
 # The risk passes from one model to the other over this range of margins. So rounding, which varies
 # with a row's place in a matrix, cannot make a confidence jump.
 FADE = 0.02
-# How far the sketch's offset and slope usually are from those of the large model's calibration.
+# How far the student's offset and slope usually are from those of the large model's calibration.
 CALIBRATION_SPREAD = np.array([3.0, 5.0])
 
 
 @dataclass(frozen=True)
-class Sketch:
+class Student:
     basis: Basis
     coefficients: Floats
     sure_margin: float
