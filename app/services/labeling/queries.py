@@ -137,8 +137,8 @@ def _rows_left(history: History) -> int:
     may_audit = history.goal is not None or history.running_audit is not None
     if may_audit and ledger.fallible:
         return ledger.rows - len(ledger.ruled)
-    askable = ledger.available | ledger.checkable
-    new = ledger.unasked if may_audit else int(np.count_nonzero(askable))
+    askable = [ledger.available, ledger.checkable] if ledger.checks_imported else [ledger.available]
+    new = ledger.unasked if may_audit else sum(int(np.count_nonzero(rows)) for rows in askable)
     return new + len(ledger.open) + len(ledger.rechecks.open)
 
 

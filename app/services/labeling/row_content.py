@@ -7,11 +7,10 @@ from app.errors import NotFound
 from app.services.context import Context
 from app.services.people.accounts import Caller
 from app.services.pools import stored_rows
-from app.store import query_records, row_blocks
+from app.store import query_records
 from app.store.database import Database, Session
 from app.store.schema import RowPicture
 from app.tables.feature_values import pixel_png
-from app.tables.table import Block
 
 
 class RowField(BaseModel):
@@ -31,8 +30,7 @@ def content_of(
     columns = definition.layout.columns
     fields = []
     if any(column.shown for column in columns):
-        first, kind, size, data = row_blocks.block_of(source, pool_id, row)
-        cells = zip(columns, Block(kind, size, data).row(row - first, len(columns)), strict=True)
+        cells = zip(columns, stored_rows.cells(source, pool_id, definition, row), strict=True)
         fields = [RowField(name=column.name, value=cell) for column, cell in cells if column.shown]
     url = f"{context.settings.root_path}/api/v1/pools/{pool_id}/rows/{row}/image"
     if definition.undone_appends:  # A browser may have kept the picture that had this number.

@@ -48,8 +48,10 @@ def blocks(database: Database, pool_id: int, definition: PoolDefinition) -> Iter
     return map(_unpacked, row_blocks.scan(database, RowBlock, pool_id, definition.table.rows))
 
 
-def cells(session: Session, pool_id: int, definition: PoolDefinition, row: int) -> list[str]:
-    first, kind, size, data = row_blocks.block_of(session, pool_id, row)
+def cells(
+    source: Session | Database, pool_id: int, definition: PoolDefinition, row: int
+) -> list[str]:
+    first, kind, size, data = row_blocks.block_of(source, pool_id, row)
     return Block(kind, size, data).row(row - first, len(definition.table.columns))
 
 
