@@ -15,7 +15,7 @@ from app.learners.labeling import Guesses
 CHUNK_ROWS = 1_024
 # The blocks depend on the number of rows alone, so no number of cores or workers changes a result.
 # They are few, because the model travels to a cluster with each.
-LEAST_BLOCK_ROWS, MOST_BLOCKS = 16 * CHUNK_ROWS, 128
+LEAST_BLOCK_ROWS, MOST_BLOCKS = 12 * CHUNK_ROWS, 128
 
 
 def guess_rows(

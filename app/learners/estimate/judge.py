@@ -25,8 +25,11 @@ JUDGED_ROWS = 12_000
 BANDS = 30
 # The stack's doubt is calibrated mostly on the hard rows that were asked, so it overstates the risk
 # in a pool with few such rows. If the mean doubt is below EASY_POOL, the odds of a wrong label are
-# multiplied by the ratio of the two, raised to the power SHRINKAGE.
-EASY_POOL, SHRINKAGE = 0.09, 1.0
+# multiplied by the ratio of the two, raised to a power.
+EASY_POOL = 0.09
+# Thousands of labels include many easy rows too. So between these numbers of labels, the power
+# falls from the first of its values to the second.
+MANY_LABELS, POWERS = (2_000, 4_000), (1.0, 0.5)
 
 
 def judge(evidence: Evidence) -> Floats:
@@ -38,7 +41,7 @@ def judge(evidence: Evidence) -> Floats:
     if not unlabeled.any() or not is_judged:
         return doubt
     if evidence.pool.propagator == "stack" and not evidence.inferred.any():
-        return _tempered(doubt, doubt[unlabeled].mean())
+        return _tempered(doubt, doubt[unlabeled].mean(), len(known) - unlabeled.sum())
     rng = np.random.default_rng(evidence.pool.seed)
     judged = other_rows(evidence.rows, np.flatnonzero(~unlabeled), JUDGED_ROWS, rng)
     risks = _risks(evidence, known, judged, rng)
@@ -55,7 +58,7 @@ def _risks(evidence: Evidence, known: Ints, judged: Ints, rng: np.random.Generat
     geometry, guessed = evidence.pool.geometry, evidence.guesses.labels[judged]
     best, same = geometry.runner.run(partial(_chances, model, geometry, judged, guessed))
     doubt = 1 - best
-    tempered = _tempered(doubt, doubt.mean())
+    tempered = _tempered(doubt, doubt.mean(), len(model.rows))
     # If the guess is not the stack's best label, its chance is its share of the stack's doubt.
     return np.where(same == best, tempered, 1 - tempered * same / np.maximum(doubt, 1e-9)).clip(
         0, 1
@@ -84,6 +87,6 @@ def _model(evidence: Evidence, known: Ints, rng: np.random.Generator) -> Model:
     return model
 
 
-def _tempered(doubt: Floats, mean: float) -> Floats:
-    shift = SHRINKAGE * np.log(np.clip(mean / EASY_POOL, 0.01, 1))
+def _tempered(doubt: Floats, mean: float, labels: float) -> Floats:
+    shift = np.interp(labels, MANY_LABELS, POWERS) * np.log(np.clip(mean / EASY_POOL, 0.01, 1))
     return np.asarray(expit(logit(doubt.clip(0, 1)) + shift))

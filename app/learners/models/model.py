@@ -1,8 +1,6 @@
 """The fitted stack, which is kernel ridge regression on the weighted sum of its members."""
 
-import os
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -20,7 +18,6 @@ from app.learners.models.student import Student
 from app.learners.models.views import Features
 
 CHUNK_ROWS = 1_024
-ROWS_PER_THREAD = 25_000
 LEAST_BELIEF = 0.3
 COVARIANCE_CENTERS = 3_000  # Their cost grows with the cube.
 
@@ -85,14 +82,9 @@ class Model:
         multiple of CHUNK_ROWS give the same bits as one call.
         """
         guesses = Guesses.unknown(len(rows))
-
-        def fill(span: slice) -> None:
+        for span in spans(len(rows), CHUNK_ROWS):
             columns, risk = self._best(features, rows[span])
             guesses.labels[span], guesses.confidence[span] = self.classes[columns], 1 - risk
-
-        threads = min(1 + len(rows) // ROWS_PER_THREAD, os.cpu_count() or 1)
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(fill, spans(len(rows), CHUNK_ROWS)))
         return guesses
 
     def hinted(self, features: Features, rows: Ints) -> Floats:
