@@ -162,3 +162,18 @@ def test_the_docs_list_exactly_the_public_names():
         names = [*vars(kind), *re.findall(r"self\.(\w+): ", inspect.getsource(kind.__init__))]
         public |= {f"{kind.__name__.lower()}.{name}" for name in names if name[0] != "_"}
     assert listed == public
+
+
+def test_the_docs_give_each_function_s_parameters():
+    page = (ROOT / "docs/client.md").read_text().partition("## Public names")[2]
+    cells = "".join(re.findall(r"^\| (`.*?) \|", page, re.MULTILINE))
+    listed = {(kind, name): text for kind, name, text in re.findall(r"(\w+)\.(\w+)(\(.*?)`", cells)}
+
+    def parameters(kind, name):
+        owner = fewlabel if kind == "fewlabel" else getattr(fewlabel, kind.title())
+        found = inspect.signature(getattr(owner, name)).parameters.values()
+        bare = [each.replace(annotation=each.empty) for each in found if each.name != "self"]
+        return str(inspect.Signature(bare)).replace("'", '"')
+
+    assert ("pool", "wait") in listed
+    assert listed == {key: parameters(*key) for key in listed}
