@@ -12,6 +12,7 @@ import numpy as np
 
 from app.arrays import Array, Floats, Ints
 from app.errors import Invalid
+from app.geometry.blocks import by_blocks
 from app.geometry.encoders import ENCODERS, Kind, encoder_named, name_for
 from app.geometry.encoders.encoder import Encoding
 from app.geometry.fitted_parts import FittedParts
@@ -98,9 +99,11 @@ class Featurizer:
         self._check_shape(inputs)
         if len(encoded) <= 1:
             return encoded[0][0] if encoded else np.zeros((inputs.rows, 1), np.float32)
-        return self._scale(
-            "joined", np.hstack([points * weight**0.5 for points, weight in encoded])
-        )
+
+        def side_by_side(span: slice) -> Floats:
+            return np.hstack([points[span] * weight**0.5 for points, weight in encoded])
+
+        return self._scale("joined", by_blocks(side_by_side, inputs.rows))
 
     def views_within(self, points: Floats) -> dict[str, Floats]:
         """The views that are a part of these points: the pictures, if they have company.
@@ -111,7 +114,8 @@ class Featurizer:
         if not arrays.keys() >= {"images.offset", "joined.offset"}:
             return {}
         start = len(arrays.get("text.offset", ()))
-        return {PICTURES: points[:, start : start + len(arrays["images.offset"])].copy()}
+        pictures = points[:, start : start + len(arrays["images.offset"])]
+        return {PICTURES: by_blocks(lambda span: pictures[span].copy(), len(points))}
 
     def reduced(self, name: str, encoding: Encoding, rows: int) -> Floats:
         """Project and scale some vectors, in the way that is kept under this name."""

@@ -5,6 +5,8 @@ rows of one label first. The labels force nothing: the tree still has every row,
 overrule it.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from app.arrays import UNKNOWN, Floats, Ints
@@ -15,10 +17,13 @@ CODE_WIDTH = 48
 RIDGE = 0.3
 
 
-def label_coordinates(views: list[Floats], rows: Ints, known: Ints, seed: int) -> Floats:
+def label_coordinates(
+    views: list[Floats], rows: Ints, known: Ints, seed: int
+) -> Callable[[slice], Floats]:
     """Predict a code for each row's label from the views, by ridge regression.
 
-    `known[i]` is the label of the views' row `rows[i]`, or UNKNOWN.
+    `known[i]` is the label of the views' row `rows[i]`, or UNKNOWN. The function that is returned
+    gives the codes of a span of the views' rows.
     """
     places = np.flatnonzero(known != UNKNOWN)
     places = places[sample_rows(len(places), MAX_KNOWN, seed)]
@@ -33,8 +38,12 @@ def label_coordinates(views: list[Floats], rows: Ints, known: Ints, seed: int) -
     gram = features.T @ features + RIDGE * np.eye(features.shape[1])
     weights = np.linalg.solve(gram, features.T @ codes[labels])
 
-    scores = np.tile(-center @ weights, (len(views[0]), 1)).astype(np.float32)
     ends = np.cumsum([view.shape[1] for view in views])
-    for view, part in zip(views, np.split(weights.astype(np.float32), ends[:-1]), strict=True):
-        scores += view @ part
-    return unit_rows(scores)
+
+    def predicted(span: slice) -> Floats:
+        scores = np.tile(-center @ weights, (len(views[0][span]), 1)).astype(np.float32)
+        for view, part in zip(views, np.split(weights.astype(np.float32), ends[:-1]), strict=True):
+            scores += view[span] @ part
+        return unit_rows(scores)
+
+    return predicted

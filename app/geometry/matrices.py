@@ -1,14 +1,34 @@
 """Small operations on matrices that have one row for each row of the pool."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 import numpy as np
 
 from app.arrays import Array, Floats, Ints
+from app.large_arrays import large_array
+
+Item = TypeVar("Item")
 
 
 def spans(rows: int, size: int) -> Iterator[slice]:
     return (slice(first, first + size) for first in range(0, rows, size))
+
+
+def batches(
+    items: Iterable[Item], size_of: Callable[[Item], int], size: int
+) -> Iterator[list[Item]]:
+    """Put runs of items together, up to a total of `size`. A larger item stays alone."""
+    batch: list[Item] = []
+    total = 0
+    for item in items:
+        if batch and total + size_of(item) > size:
+            yield batch
+            batch, total = [], 0
+        batch.append(item)
+        total += size_of(item)
+    if batch:
+        yield batch
 
 
 def stacked(blocks: Iterable[Array], rows: int) -> Array:
@@ -16,7 +36,7 @@ def stacked(blocks: Iterable[Array], rows: int) -> Array:
     whole, filled = np.empty((rows, 0)), 0
     for block in blocks:
         if filled == 0:
-            whole = np.empty((rows, block.shape[1]), block.dtype)
+            whole = large_array((rows, *block.shape[1:]), block.dtype)
         whole[filled : filled + len(block)] = block
         filled += len(block)
     if filled != rows:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from app.arrays import Floats, Ints, Sparse
+from app.arrays import Bools, Floats, Ints, Sparse
 from app.geometry.neighbors import Neighbors, nearest
 from app.geometry.parallel import HERE, Workers
 
@@ -12,22 +12,20 @@ SMOOTHING_STEPS = 4
 OWN_SHARE = 0.25
 
 
-def distinct_rows(points: Floats) -> tuple[Ints, Ints]:
-    """Return the first row of each distinct point, and every row's position in that list."""
-    places: dict[bytes, int] = {}
-    place_of = np.fromiter(
-        (places.setdefault(point.tobytes(), len(places)) for point in points), np.int32, len(points)
-    )
-    return np.unique(place_of, return_index=True)[1], place_of
-
-
 def other_neighbors(points: Floats, count: int, seed: int, workers: Workers = HERE) -> Neighbors:
     """Find each row's nearest rows, apart from the row itself."""
     found = nearest(points, points, min(count + 1, len(points)), seed, workers)
+    others = ~itself(found.rows)
+    shape = len(points), -1
+    return Neighbors(found.rows[others].reshape(shape), found.squared_distances[others].reshape(shape))
+
+
+def itself(neighbors: Ints, first: int = 0) -> Bools:
+    """Mark the one entry to drop from each row's list. The lists begin with that of row `first`."""
     # Rounding may put a row behind a near copy of it, or even off its own list.
-    itself = found.rows == np.arange(len(points))[:, None]
-    itself[~itself.any(axis=1), -1] = True
-    return Neighbors(*(field[~itself].reshape(len(points), -1) for field in found))
+    marked: Bools = neighbors == first + np.arange(len(neighbors))[:, None]
+    marked[~marked.any(axis=1), -1] = True
+    return marked
 
 
 def links(neighbors: Neighbors, values: Floats, columns: int) -> Sparse:
@@ -37,11 +35,14 @@ def links(neighbors: Neighbors, values: Floats, columns: int) -> Sparse:
     return sparse.csr_array((values[found], neighbors.rows[found], starts), (len(found), columns))
 
 
-def affinities(neighbors: Neighbors, columns: int) -> Sparse:
+def link_weights(squared_distances: Floats) -> Floats:
     """Weigh each link by exp(-4 d² / d_k²), where d_k is the distance to the last neighbor."""
-    distances = neighbors.squared_distances
-    reach = distances.max(axis=1, keepdims=True, initial=1e-30)
-    return links(neighbors, np.exp(-4 * distances / reach), columns)
+    reach = squared_distances.max(axis=1, keepdims=True, initial=1e-30)
+    return np.asarray(np.exp(-4 * squared_distances / reach))
+
+
+def affinities(neighbors: Neighbors, columns: int) -> Sparse:
+    return links(neighbors, link_weights(neighbors.squared_distances), columns)
 
 
 def neighbor_graph(points: Floats, seed: int, workers: Workers = HERE) -> Sparse:
@@ -52,8 +53,6 @@ def neighbor_graph(points: Floats, seed: int, workers: Workers = HERE) -> Sparse
 def with_copies(graph: Sparse, firsts: Ints, place_of: Ints) -> Sparse:
     """Extend the graph of the distinct rows to all rows, by linking each copy to its original."""
     rows = len(place_of)
-    if len(firsts) == rows:
-        return graph
     edges = graph.tocoo()
     copies = np.flatnonzero(firsts[place_of] != np.arange(rows))
     originals = firsts[place_of[copies]]

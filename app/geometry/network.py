@@ -7,17 +7,16 @@ to disk.
 Use this module only inside `pretrained.loading`, which explains a missing library to the user.
 """
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-import joblib
 import numpy as np
 
 from app.arrays import Array, Floats
+from app.geometry.cores import allowed_threads
 
 # The name of a tensor that flows through the network. Its shape is [1, tokens, width].
 Value: TypeAlias = str
@@ -49,10 +48,8 @@ def session_for(model: bytes | Path) -> Any:
 
 
 def on_threads(run: Callable[[Any], Floats], rows: Iterable[Any]) -> list[Floats]:
-    """Run a model on each row, with as many threads as OMP_NUM_THREADS allows or one a core."""
-    allowed = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    count = int(allowed) if allowed.isdecimal() else joblib.cpu_count()
-    with ThreadPoolExecutor(max(1, count)) as threads:
+    """Run a model on each row, on as many threads as are allowed."""
+    with ThreadPoolExecutor(allowed_threads()) as threads:
         return list(threads.map(run, rows))
 
 

@@ -6,14 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from app.arrays import UNKNOWN, Floats, Ints, Sparse
+from app.geometry import large_graph, large_ward
+from app.geometry.blocks import by_blocks, is_large, picked
+from app.geometry.copies import distinct_rows
 from app.geometry.encoder_choice import encode
 from app.geometry.featurizer import Featurizer
 from app.geometry.geometry import Geometry, Space
 from app.geometry.inputs import Inputs, Progress, Recipe, check_recipe, no_progress
-from app.geometry.neighbor_graph import distinct_rows, neighbor_graph, smooth, with_copies
+from app.geometry.neighbor_graph import neighbor_graph, smooth, with_copies
 from app.geometry.parallel import Workers, workers_at
 from app.geometry.representations import Representations, tree_dimensions
-from app.geometry.spectral import Spectrum, spectrum_of
+from app.geometry.spectral import SpectrumOf, spectrum_of
+from app.geometry.tree import Tree
 from app.geometry.ward import ward_tree
 from app.geometry.words import word_counts
 
@@ -81,22 +85,20 @@ def geometry_of(
 def space_of(points: Floats, recipe: Recipe, workers: Workers) -> Space:
     """Return what the stack needs of an extra view, which is all but the graph and the tree."""
     shape = _shape_of(points, recipe, _dimensions(recipe), workers)
-    embedding = shape.spectrum.embedding(_dimensions(recipe))
-    return Space(points, shape.smoothed[shape.rows], embedding[shape.rows])
+    return Space(points, shape.for_all(shape.smoothed), shape.embedding(_dimensions(recipe)))
 
 
 def _geometry(points: Floats, recipe: Recipe, known: Ints | None, workers: Workers) -> Geometry:
     count = max(_dimensions(recipe), tree_dimensions(recipe.classes))
     shape = _shape_of(points, recipe, count, workers)
-    representations = Representations(
-        shape.distinct, shape.smoothed, shape.spectrum, recipe, workers, shape.place_of, known
-    )
-    tree = ward_tree(
-        getattr(representations, recipe.representation)()[shape.rows], recipe.seed, workers.progress
-    )
-    embedding = shape.spectrum.embedding(_dimensions(recipe))[shape.rows]
-    graph = with_copies(shape.graph, shape.firsts, shape.place_of)
-    return Geometry(points, shape.smoothed[shape.rows], embedding, graph, tree)
+    tree = _tree(shape, recipe, known, workers)
+    graph = shape.graph
+    if shape.has_copies and is_large(len(points)):
+        graph = large_graph.with_copies(graph, shape.firsts, shape.place_of, workers.progress)
+    elif shape.has_copies:
+        graph = with_copies(graph, shape.firsts, shape.place_of)
+    embedding = shape.embedding(_dimensions(recipe))
+    return Geometry(points, shape.for_all(shape.smoothed), embedding, graph, tree)
 
 
 class _Shape(NamedTuple):
@@ -104,22 +106,48 @@ class _Shape(NamedTuple):
 
     firsts: Ints
     place_of: Ints
-    rows: Ints | slice  # It picks each row's entry from an array about the distinct rows.
     distinct: Floats
     graph: Sparse
     smoothed: Floats
-    spectrum: Spectrum
+    spectrum: SpectrumOf
+
+    @property
+    def has_copies(self) -> bool:
+        return len(self.firsts) < len(self.place_of)
+
+    def for_all(self, array: Floats) -> Floats:
+        """Give each row its entry from an array about the distinct rows."""
+        return picked(array, self.place_of) if self.has_copies else array
+
+    def embedding(self, dimensions: int) -> Floats:
+        return by_blocks(
+            lambda span: self.spectrum(self.place_of[span]).embedding(dimensions),
+            len(self.place_of),
+        )
 
 
 def _shape_of(points: Floats, recipe: Recipe, eigenvectors: int, workers: Workers) -> _Shape:
     # Copies of a row would fill each other's lists of neighbors and cut the graph into islands.
     firsts, place_of = distinct_rows(points)
-    rows = slice(None) if len(firsts) == len(points) else place_of
-    distinct = points if len(firsts) == len(points) else points[firsts]
-    graph = neighbor_graph(distinct, recipe.seed, workers)
-    smoothed = smooth(distinct, graph)
+    distinct = points if len(firsts) == len(points) else picked(points, firsts)
+    if is_large(len(distinct)):
+        graph = large_graph.neighbor_graph(distinct, recipe.seed, workers)
+        smoothed = large_graph.smooth(distinct, graph, workers.progress)
+    else:
+        graph = neighbor_graph(distinct, recipe.seed, workers)
+        smoothed = smooth(distinct, graph)
     spectrum = spectrum_of(distinct, graph, eigenvectors, recipe.seed, workers)
-    return _Shape(firsts, place_of, rows, distinct, graph, smoothed, spectrum)
+    return _Shape(firsts, place_of, distinct, graph, smoothed, spectrum)
+
+
+def _tree(shape: _Shape, recipe: Recipe, known: Ints | None, workers: Workers) -> Tree:
+    representations = Representations(
+        shape.distinct, shape.smoothed, shape.spectrum, recipe, workers, shape.place_of, known
+    )
+    coordinates = shape.for_all(getattr(representations, recipe.representation)())
+    if is_large(len(coordinates)):
+        return large_ward.ward_tree(coordinates, recipe.seed, workers)
+    return ward_tree(coordinates, recipe.seed, workers.progress)
 
 
 def _dimensions(recipe: Recipe) -> int:

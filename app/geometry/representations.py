@@ -6,15 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.arrays import Floats, Ints
+from app.geometry.blocks import by_blocks
 from app.geometry.guided import label_coordinates
 from app.geometry.inputs import Recipe
 from app.geometry.isomap import isomap
 from app.geometry.landmarks import embed_by_landmarks
-from app.geometry.matrices import principal_components
+from app.geometry.matrices import principal_axes
 from app.geometry.mvu import mvu
 from app.geometry.neighbor_graph import NEIGHBORS
 from app.geometry.parallel import Workers
-from app.geometry.spectral import Spectrum
+from app.geometry.spectral import SpectrumOf
 
 COMPONENTS = 20
 ISOMAP_ROWS = 20_000
@@ -30,7 +31,7 @@ class Representations:
 
     points: Floats
     smoothed: Floats
-    spectrum: Spectrum
+    spectrum: SpectrumOf
     recipe: Recipe
     workers: Workers
     place_of: Ints  # For each row of the pool, its position among the distinct rows.
@@ -40,12 +41,18 @@ class Representations:
         return self.points
 
     def pca(self) -> Floats:
-        return principal_components(self.points, self._components)
+        axes = principal_axes(self.points)[1][:, : self._components]
+        return by_blocks(lambda span: self.points[span] @ axes, len(self.points))
 
     def spectral(self) -> Floats:
         # Eigenvectors are flat on a small island of the graph; the features tell its rows apart.
-        features = SMOOTHED_WEIGHT * principal_components(self.smoothed, COMPONENTS)
-        return np.hstack([self.spectrum.embedding(tree_dimensions(self.recipe.classes)), features])
+        axes = principal_axes(self.smoothed)[1][:, :COMPONENTS]
+
+        def coordinates(span: slice) -> Floats:
+            embedding = self.spectrum(span).embedding(tree_dimensions(self.recipe.classes))
+            return np.hstack([embedding, SMOOTHED_WEIGHT * (self.smoothed[span] @ axes)])
+
+        return by_blocks(coordinates, len(self.points))
 
     def isomap(self) -> Floats:
         return self._on_sample(
@@ -77,7 +84,9 @@ class Representations:
         labels = label_coordinates(
             [self.points, unguided], self.place_of, self.known, self.recipe.seed
         )
-        return np.hstack([unguided, LABEL_WEIGHT * labels])
+        return by_blocks(
+            lambda span: np.hstack([unguided[span], LABEL_WEIGHT * labels(span)]), len(unguided)
+        )
 
     @property
     def _components(self) -> int:

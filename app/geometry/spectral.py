@@ -1,17 +1,20 @@
 """Find the leading eigenvectors of the normalized graph (Ng, Jordan and Weiss, 2001)."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from app.arrays import Floats, Sparse
-from app.geometry.landmarks import landmarks_of
+from app.arrays import Floats, Ints, Sparse
+from app.geometry.cores import on_cores
+from app.geometry.landmarks import landmarks_of, placement
 from app.geometry.matrices import unit_rows
 from app.geometry.neighbor_graph import neighbor_graph
-from app.geometry.parallel import Workers
+from app.geometry.parallel import HERE, Workers
 
 WHOLE_GRAPH_ROWS = 100_000
 LANDMARKS = 50_000
@@ -23,6 +26,7 @@ ROUNDS = 5
 SPARE_VECTORS = 16
 MAX_DEGREE = 30
 MAX_GAIN = 1e4  # A round amplifies by at most this. More would lose the weaker vectors.
+STAGE = "Finding the pool's shape"
 
 
 class Spectrum(NamedTuple):
@@ -37,26 +41,39 @@ class Spectrum(NamedTuple):
         return embedding
 
 
-def spectrum_of(points: Floats, graph: Sparse, count: int, seed: int, workers: Workers) -> Spectrum:
+# It gives the pool's eigenvalues, and the chosen rows' entries in the eigenvectors.
+SpectrumOf = Callable[[Ints | slice], Spectrum]
+
+
+def spectrum_of(
+    points: Floats, graph: Sparse, count: int, seed: int, workers: Workers
+) -> SpectrumOf:
     """Find the pool's eigenvectors.
 
     For a large pool they are computed on a sample of rows, and every other row gets the average of
     its nearest rows in the sample.
     """
 
-    def by_landmarks(size: int) -> Spectrum:
-        landmarks, extension = landmarks_of(points, size, seed, workers)
-        values, vectors = graph_spectrum(neighbor_graph(landmarks, seed), count, seed, workers)
-        return Spectrum(values, extension @ vectors)
+    def on_landmarks(size: int) -> tuple[Floats, Spectrum]:
+        landmarks = landmarks_of(points, size, seed)
+        solve = partial(graph_spectrum, count=count, seed=seed, workers=HERE)
+        [spectrum] = on_cores(workers, STAGE, solve, [neighbor_graph(landmarks, seed, workers)], 1)
+        return landmarks, spectrum
 
+    landmarks = None
     if len(points) <= WHOLE_GRAPH_ROWS:
         spectrum = graph_spectrum(graph, count, seed, workers)
     else:
-        spectrum = by_landmarks(LANDMARKS)
+        landmarks, spectrum = on_landmarks(LANDMARKS)
     # Many rows on a line, on a plane or in tiny islands give equally smooth eigenvectors, each of
     # which sees one small spot. The graph of fewer rows sees the whole shape.
     is_flat = spectrum.values[-1] > FLAT * spectrum.values[0]
-    return by_landmarks(COARSE_LANDMARKS) if is_flat and len(points) > FINE_ROWS else spectrum
+    if is_flat and len(points) > FINE_ROWS:
+        landmarks, spectrum = on_landmarks(COARSE_LANDMARKS)
+    if landmarks is None:
+        return lambda rows: Spectrum(spectrum.values, spectrum.vectors[rows])
+    extension = placement(points, landmarks, seed, workers)
+    return lambda rows: Spectrum(spectrum.values, extension(rows) @ spectrum.vectors)
 
 
 def graph_spectrum(graph: Sparse, count: int, seed: int, workers: Workers) -> Spectrum:
@@ -87,7 +104,7 @@ def _iterate(matrix: Sparse, count: int, seed: int, workers: Workers) -> tuple[F
     vectors = np.random.default_rng(seed).standard_normal((matrix.shape[0], count), np.float32)
     values = np.array([0.5])
     for done in range(ROUNDS):
-        workers.progress("Finding the pool's shape", done / ROUNDS)
+        workers.progress(STAGE, done / ROUNDS)
         filtered = _damp_below(float(values[0].clip(0, 0.999)), matrix, vectors)
         basis = np.ascontiguousarray(linalg.qr(filtered, mode="economic", check_finite=False)[0])
         values, rotation = np.linalg.eigh(basis.T @ (matrix @ basis))

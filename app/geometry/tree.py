@@ -6,6 +6,10 @@ from typing import Self
 import numpy as np
 
 from app.arrays import Ints
+from app.geometry.blocks import blocks_of
+from app.large_arrays import large_array
+
+MERGES_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -25,19 +29,28 @@ class Tree:
     def from_children(cls, children: Ints) -> Self:
         children = np.asarray(children, dtype=np.int32).reshape(-1, 2)
         rows = len(children) + 1
-        left, right = children[:, 0].tolist(), children[:, 1].tolist()
-        size = [1] * rows
-        for a, b in zip(left, right, strict=True):
-            size.append(size[a] + size[b])
-        start = [0] * len(size)
-        for merge in reversed(range(rows - 1)):
-            first = start[left[merge]] = start[rows + merge]
-            start[right[merge]] = first + size[left[merge]]
-        parent = np.full(len(size), -1, dtype=np.int32)
-        parent[children] = np.arange(rows, len(size))[:, None]
-        order = np.empty(rows, dtype=np.int32)
-        order[start[:rows]] = np.arange(rows)
-        return cls(children, parent, np.array(size, np.int32), np.array(start, np.int32), order)
+        parent, size, start = (large_array(2 * rows - 1, np.int32) for _ in range(3))
+        parent[-1], size[:rows] = -1, 1
+        # The merges from the root downward, in runs that each come after the runs of their parents.
+        runs, downward = [], large_array(rows - 1, np.int32)
+        downward[:1], done, listed = rows - 2, 0, min(1, rows - 1)
+        while done < listed:
+            runs.append(run := downward[done : min(listed, done + MERGES_AT_ONCE)])
+            below = children[run]
+            parent[below] = rows + run[:, None]
+            inner = below[below >= rows] - rows
+            downward[listed : listed + len(inner)] = inner
+            done, listed = done + len(run), listed + len(inner)
+        for run in reversed(runs):
+            size[rows + run] = size[children[run]].sum(axis=1)
+        for run in runs:
+            left, right = children[run].T
+            start[left] = start[rows + run]
+            start[right] = start[left] + size[left]
+        order = large_array(rows, np.int32)
+        for span in blocks_of(rows):
+            order[start[span]] = np.arange(span.start, span.stop)
+        return cls(children, parent, size, start, order)
 
     @property
     def rows(self) -> int:

@@ -1,4 +1,6 @@
-"""Ward's hierarchical clustering, for pools of any size."""
+"""Ward's hierarchical clustering. `large_ward` builds on it for pools that come in blocks."""
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -18,6 +20,11 @@ EXACT_ROWS = 12_000
 ANCHORS = 3_000
 EXACT_ROWS_IN_CELL = 1_000
 ROWS_PER_INNER_ANCHOR = 100
+STAGE = "Building the tree"
+
+Linkage = Callable[[Floats, str], Floats]
+# It places so many anchors among some rows, and returns the number of each row's nearest one.
+Homes = Callable[[Floats, int], Ints]
 
 
 def ward_tree(points: Floats, seed: int, progress: Progress = no_progress) -> Tree:
@@ -26,6 +33,26 @@ def ward_tree(points: Floats, seed: int, progress: Progress = no_progress) -> Tr
     A large pool is cut into cells around k-means centers, called anchors. Each cell gets a tree of
     its own, and Ward's method then joins the cells.
     """
+
+    def homes(places: Floats, anchors: int) -> Ints:
+        centered = places - places.mean(axis=0)
+        return exact_neighbors(centered, cell_centers(centered, anchors, seed), 1).rows[:, 0]
+
+    progress(STAGE, 0.0)
+    merges = merges_by_cells(points, seed, EXACT_ROWS, ANCHORS, homes, linkage, progress)
+    return Tree.from_children(merges)
+
+
+def merges_by_cells(
+    points: Floats,
+    seed: int,
+    exact_rows: int,
+    anchors: int,
+    homes: Homes,
+    link: Linkage,
+    progress: Progress = no_progress,
+) -> Ints:
+    """Return a tree's `children`. More than `exact_rows` rows are first cut into cells."""
     rng = np.random.default_rng(seed)
     merges: list[Ints] = [np.empty((0, 2), np.int32)]
     nodes = len(points)
@@ -35,38 +62,35 @@ def ward_tree(points: Floats, seed: int, progress: Progress = no_progress) -> Tr
         if len(members) == 1:
             return int(members[0])
         names = np.concatenate([members, np.arange(nodes, nodes + len(members) - 1)])
-        merges.append(names[_ward_merges(places, rng)])
+        merges.append(names[ward_merges(places, rng, link)])
         nodes += len(members) - 1
-        progress("Building the tree", (nodes - len(points)) / len(points))
+        progress(STAGE, (nodes - len(points)) / len(points))
         return nodes - 1
 
     def build(rows: Ints, exact_rows: int, anchors: int) -> int:
         places = points if len(rows) == len(points) else points[rows]
         if len(rows) <= exact_rows:
             return join(rows, places)
-        cells = [rows[cell] for cell in _cells(places, anchors, seed)]
+        cells = [rows[cell] for cell in _cells(homes(places, anchors), anchors)]
         roots = [
             build(cell, EXACT_ROWS_IN_CELL, min(ANCHORS, len(cell) // ROWS_PER_INNER_ANCHOR))
             for cell in cells
         ]
         return join(np.array(roots), np.array([points[cell].mean(axis=0) for cell in cells]))
 
-    progress("Building the tree", 0.0)
-    build(np.arange(len(points)), EXACT_ROWS, ANCHORS)
-    return Tree.from_children(np.concatenate(merges))
+    build(np.arange(len(points)), exact_rows, anchors)
+    return np.concatenate(merges)
 
 
-def _ward_merges(points: Floats, rng: np.random.Generator) -> Ints:
+def ward_merges(points: Floats, rng: np.random.Generator, link: Linkage) -> Ints:
     # Equal distances, as among copies of a row, would make a tree as deep as there are copies.
     # A faint random coordinate breaks such ties evenly.
     jittered = np.column_stack([points, 1e-6 * rng.random(len(points))])
-    return np.asarray(linkage(jittered, "ward")[:, :2], np.int32)
+    return np.asarray(link(jittered, "ward")[:, :2], np.int32)
 
 
-def _cells(points: Floats, anchors: int, seed: int) -> list[Ints]:
+def _cells(homes: Ints, anchors: int) -> list[Ints]:
     """Cut the rows into at least two groups."""
-    centered = points - points.mean(axis=0)
-    homes = exact_neighbors(centered, cell_centers(centered, anchors, seed), 1).rows[:, 0]
     cells = [cell for cell in groups(homes, anchors) if len(cell)]
     # Rows that are all alike can be cut anywhere.
-    return cells if len(cells) > 1 else np.array_split(np.arange(len(points)), anchors)
+    return cells if len(cells) > 1 else np.array_split(np.arange(len(homes)), anchors)

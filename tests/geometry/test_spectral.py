@@ -33,6 +33,8 @@ def test_a_long_line_is_embedded_from_a_coarser_graph(rng, monkeypatch):
     monkeypatch.setattr(spectral, "FINE_ROWS", 1_000)
     monkeypatch.setattr(spectral, "COARSE_LANDMARKS", 200)
     points = np.sort(rng.random((4_000, 1), "f4"), axis=0)
-    vectors = spectral.spectrum_of(points, neighbor_graph(points, 0), 20, 0, HERE).vectors
+    vectors = spectral.spectrum_of(points, neighbor_graph(points, 0), 20, 0, HERE)(
+        slice(None)
+    ).vectors
     # A line's 20 smoothest waves are at least a tenth of it long, or 400 rows.
     assert np.sum(vectors[:-50] * vectors[50:]) / np.sum(vectors**2) > np.cos(2 * np.pi * 50 / 400)

@@ -9,6 +9,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from app.arrays import Array, Floats, Ints
+from app.geometry.blocks import by_blocks
 from app.geometry.encoders.encoder import SIGNAL_VARIANCE, Encoder, Encoding, VectorsOf
 from app.geometry.fitted_parts import FittedParts
 from app.geometry.inputs import Inputs
@@ -158,7 +159,11 @@ class Category:
     def places(self, values: Sequence[str]) -> Ints:
         """Return the row of `codes` that belongs to each value."""
         place_of = {key: place for place, key in enumerate(self.keys.tolist())}
-        return np.array([place_of.get(key, -1) for key in _keys(values)], np.int16)
+
+        def places(span: slice) -> Ints:
+            return np.array([place_of.get(key, -1) for key in _keys(values[span])], np.int16)
+
+        return by_blocks(places, len(values))
 
 
 def _keys(values: Sequence[str]) -> list[int]:
