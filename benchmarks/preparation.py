@@ -1,6 +1,6 @@
 """Measure the time and memory of preparation, and what its shortcuts cost in accuracy.
 
-    python -m benchmarks.preparation DATA_FOLDER [--parts ward scale shortcuts stand-ins text ...]
+    python -m benchmarks.preparation DATA_FOLDER [--parts ward scale shortcuts blocks text ...]
 
 Annotators are simulated. It prints the tables of docs/features.md.
 """
@@ -8,12 +8,13 @@ Annotators are simulated. It prints the tables of docs/features.md.
 import argparse
 import resource
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
+from threading import Event
 from typing import Any
 from unittest.mock import patch
 
@@ -21,8 +22,17 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 
 from app.arrays import UNKNOWN, Floats, Ints
-from app.geometry import neighbors, sklearn_search, spectral, ward
+from app.geometry import (
+    blocks,
+    large_graph,
+    large_search,
+    neighbors,
+    sklearn_search,
+    spectral,
+    ward,
+)
 from app.geometry.featurizer import Featurizer
+from app.geometry.geometry import Geometry
 from app.geometry.inputs import (
     MULTILINGUAL_MODEL,
     REPRESENTATIONS,
@@ -31,11 +41,15 @@ from app.geometry.inputs import (
     Inputs,
     Recipe,
 )
+from app.geometry.matrices import sample_rows, spans
+from app.geometry.neighbor_graph import distinct_rows
+from app.geometry.neighbors import exact_neighbors
 from app.geometry.prepare import prepare
 from app.geometry.sentences import encode_texts
 from app.geometry.text_models import text_model
 from app.geometry.text_transformer import load_text_model
-from benchmarks.datasets import Dataset, read
+from app.large_arrays import large_array
+from benchmarks.datasets import Dataset, load, read
 from benchmarks.runs import print_table, run
 
 SEEDS = range(10)
@@ -90,26 +104,92 @@ def against_ward(data: Path) -> None:
     print_table(["Work", *COST], rows)
 
 
-def synthetic_cost(rows: int) -> list[str]:
-    """Prepare twenty overlapping classes on a noisy, curved surface of 12 dimensions in 64."""
+def recall(geometry: Geometry) -> str:
+    """The share of the ten nearest rows that the graph links to, for a sample of distinct rows."""
+    firsts = distinct_rows(geometry.points)[0]
+    rows = firsts[sample_rows(len(firsts), 1_000, 0)]
+    found = [
+        (firsts[span][part.rows], part.squared_distances)
+        for span in spans(len(firsts), 100_000)
+        for part in [exact_neighbors(geometry.points[rows], geometry.points[firsts[span]], 11)]
+    ]
+    near, distances = (np.hstack(parts) for parts in zip(*found, strict=True))
+    nearest = np.take_along_axis(near, distances.argsort()[:, 1:11], 1)
+    return f"{np.mean(geometry.graph[np.repeat(rows, 10), nearest.ravel()] > 0):.1%}"
+
+
+def synthetic(rows: int) -> tuple[Inputs, Ints]:
+    """Twenty overlapping classes on a noisy, curved surface of 12 dimensions in 64."""
     rng = np.random.default_rng(0)
     centers, lift = rng.normal(0, 0.9, (20, 12)), rng.normal(0, 0.25, (12, 64))
-    truth, vectors = rng.integers(20, size=rows), np.empty((rows, 64), np.float32)
+    truth, vectors = rng.integers(20, size=rows), large_array((rows, 64), np.float32)
     for block in np.array_split(np.arange(rows), 100):
         hidden = rng.normal(centers[truth[block]], 0.6)
         vectors[block] = rng.normal(np.tanh(hidden @ lift), 0.1)
-    pools = []
-    cost = cost_of(lambda: pools.append(prepared(Inputs(rows, vectors=vectors), truth)))
+    vectors.flags.writeable = False
+    return Inputs(rows, vectors=vectors), truth
+
+
+@contextmanager
+def own_memory(peaks: list[int]) -> Iterator[None]:
+    """Watch the memory that Linux counts toward RLIMIT_DATA, which leaves out mapped files."""
+    finished = Event()
+
+    def watch() -> None:
+        while not finished.wait(0.02):
+            status = Path("/proc/self/status").read_text()
+            peaks.append(1024 * int(status.partition("VmData:")[2].split()[0]))
+
+    with ThreadPoolExecutor(1) as thread:
+        watching = thread.submit(watch)
+        try:
+            yield
+        finally:
+            finished.set()
+        watching.result()
+
+
+def synthetic_cost(rows: int) -> list[str]:
+    inputs, truth = synthetic(rows)
+    pools: list[Dataset] = []
+    with own_memory(sizes := []):
+        cost = cost_of(lambda: pools.append(prepared(inputs, truth)))
     tree = pools[0].geometry.tree
     depth, level = 0, np.array([tree.root])
     while len(level := level[level >= rows]):
         depth, level = depth + 1, tree.children[level - rows].ravel()
-    return [f"{rows:,}", *cost, str(depth), mean_errors(pools[0], "dh", [400], range(3))]
+    quality = str(depth), recall(pools[0].geometry), mean_errors(pools[0], "dh", [400], range(3))
+    return [f"{rows:,}", *cost, f"{max(sizes) / 1e9:.2f} GB", *quality]
 
 
 def scale(data: Path) -> None:
     rows = [alone(synthetic_cost, count) for count in (10_000, 100_000, 1_000_000)]
-    print_table(["Rows of 64", *COST, "Tree depth", "DH error at 400"], rows)
+    quality = ["Tree depth", "Neighbors found", "DH error at 400"]
+    print_table(["Rows of 64", *COST, "Allocated, without mapped files", *quality], rows)
+
+
+def in_blocks(data: Path) -> None:
+    """Prepare real pools in the way of a large one, with a search of a quarter of its width."""
+    rows = []
+    for name in ("mnist70k", "adult", "agnews"):
+        inputs, truth = read(name, data)
+        if name == "agnews":  # Its texts are read only once.
+            inputs = Inputs(inputs.rows, vectors=load(name, data).geometry.points)
+        forced = [
+            (blocks, "WHOLE_ROWS", 5_000),
+            (blocks, "BLOCK_ROWS", 2_000),
+            (large_search, "EXACT_CANDIDATES", 100),
+            (large_graph, "COMPARISONS_FOR_LINKS", 2_000),
+        ]
+        for case, settings in (("Whole, as shipped", []), ("In blocks", forced)):
+            with ExitStack() as patches:
+                for setting in settings:
+                    patches.enter_context(patch.object(*setting))
+                pool = prepared(inputs, truth)
+            errors = mean_errors(pool, "dh", [400]), mean_errors(pool, "auto", [400], range(3))
+            rows.append([name, case, recall(pool.geometry), *errors])
+    columns = ["Neighbors found", "DH error at 400", "auto error at 400"]
+    print_table(["Pool", "Preparation", *columns], rows)
 
 
 def shortcuts(data: Path) -> None:
@@ -195,6 +275,7 @@ PARTS = {
     "ward": against_ward,
     "scale": scale,
     "shortcuts": shortcuts,
+    "blocks": in_blocks,
     "stand-ins": stand_ins,
     "text": text,
     "representations": representations,

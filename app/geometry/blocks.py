@@ -52,14 +52,14 @@ def stacked_sparse(blocks: Iterable[Sparse], columns: int) -> Sparse:
         places.extend(block.indices)
     # scipy wants one type for both, and would convert them in memory.
     index = np.int32 if len(values) < 2**31 else np.int64
-    indices, indptr = (_as_type(part.finished(), index) for part in (places, ends))
+    indices, indptr = (as_type(part.finished(), index) for part in (places, ends))
     return csr_array((values.finished(), indices, indptr), (len(indptr) - 1, columns))
 
 
-def _as_type(array: Array, dtype: type) -> Array:
+def as_type(array: Array, dtype: type) -> Array:
     if array.dtype == dtype:
         return array
-    converted = large_array(len(array), dtype)
+    converted = large_array(array.shape, dtype)
     converted[:] = array
     return converted
 

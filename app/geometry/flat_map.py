@@ -4,10 +4,10 @@ import numpy as np
 from sklearn.manifold import TSNE
 
 from app.arrays import Floats, Ints
-from app.geometry.copies import distinct_rows
 from app.geometry.geometry import Geometry
 from app.geometry.landmarks import embed_by_landmarks
 from app.geometry.matrices import principal_components, sample_rows
+from app.geometry.neighbor_graph import distinct_rows
 
 TSNE_ROWS = 1_000
 FEW_ROWS = 30

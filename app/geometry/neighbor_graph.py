@@ -1,15 +1,51 @@
 """Build the graph of nearest neighbors, and average features along it."""
 
+from zlib import crc32
+
 import numpy as np
 from scipy import sparse
 
 from app.arrays import Bools, Floats, Ints, Sparse
+from app.geometry.blocks import blocks_of, by_blocks, picked, rows_by_group
 from app.geometry.neighbors import Neighbors, nearest
 from app.geometry.parallel import HERE, Workers
+from app.large_arrays import large_array
 
 NEIGHBORS = 10
 SMOOTHING_STEPS = 4
 OWN_SHARE = 0.25
+
+
+def distinct_rows(points: Floats) -> tuple[Ints, Ints]:
+    """Return the first row of each distinct point, and every row's position in that list."""
+    originals, spans = _originals(points), blocks_of(len(points))
+    places, firsts = large_array(len(points), np.int32), large_array(len(points), np.int64)
+    count = 0
+    for span in spans:
+        new = span.start + np.flatnonzero(originals[span] == np.arange(span.start, span.stop))
+        firsts[count : count + len(new)] = new
+        places[new] = np.arange(count, count + len(new))
+        count += len(new)
+    return firsts[:count], picked(places, originals)
+
+
+def _originals(points: Floats) -> Ints:
+    """For each row, the first row that is the same."""
+    # Copies have one checksum and so fall into one part. Only a part's rows are held at a time.
+    count = len(blocks_of(len(points)))
+
+    def part_of(span: slice) -> Ints:
+        sums = np.fromiter(map(crc32, np.ascontiguousarray(points[span])), np.int64)
+        return (sums % max(count, 1)).astype(np.int32)[:, None]
+
+    parts = rows_by_group(by_blocks(part_of, len(points)), count)
+    originals = large_array(len(points), np.int32)
+    for part in map(parts.of, range(count)):
+        seen: dict[bytes, int] = {}
+        for rows in (part[span] for span in blocks_of(len(part))):
+            pairs = zip(points[rows], rows.tolist(), strict=True)
+            originals[rows] = [seen.setdefault(point.tobytes(), row) for point, row in pairs]
+    return originals
 
 
 def other_neighbors(points: Floats, count: int, seed: int, workers: Workers = HERE) -> Neighbors:
@@ -17,7 +53,9 @@ def other_neighbors(points: Floats, count: int, seed: int, workers: Workers = HE
     found = nearest(points, points, min(count + 1, len(points)), seed, workers)
     others = ~itself(found.rows)
     shape = len(points), -1
-    return Neighbors(found.rows[others].reshape(shape), found.squared_distances[others].reshape(shape))
+    return Neighbors(
+        found.rows[others].reshape(shape), found.squared_distances[others].reshape(shape)
+    )
 
 
 def itself(neighbors: Ints, first: int = 0) -> Bools:

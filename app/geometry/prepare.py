@@ -8,12 +8,11 @@ import numpy as np
 from app.arrays import UNKNOWN, Floats, Ints, Sparse
 from app.geometry import large_graph, large_ward
 from app.geometry.blocks import by_blocks, is_large, picked
-from app.geometry.copies import distinct_rows
 from app.geometry.encoder_choice import encode
 from app.geometry.featurizer import Featurizer
 from app.geometry.geometry import Geometry, Space
 from app.geometry.inputs import Inputs, Progress, Recipe, check_recipe, no_progress
-from app.geometry.neighbor_graph import neighbor_graph, smooth, with_copies
+from app.geometry.neighbor_graph import distinct_rows, neighbor_graph, smooth, with_copies
 from app.geometry.parallel import Workers, workers_at
 from app.geometry.representations import Representations, tree_dimensions
 from app.geometry.spectral import SpectrumOf, spectrum_of
@@ -67,10 +66,10 @@ def prepare(
         within = featurizer.views_within(points)
         views = {name: space_of(part, recipe, workers) for name, part in within.items()}
         geometry = replace(_geometry(points, recipe, known, workers), views=views)
+        if inputs.texts is not None:
+            geometry = replace(geometry, words=word_counts(inputs.texts, workers))
     if inputs.rows > 1 and not points.any():
         warnings.append(ALL_ALIKE)
-    if inputs.texts is not None:
-        geometry = replace(geometry, words=word_counts(inputs.texts, progress))
     return Prepared(geometry, featurizer, encoder, recipe.representation, warnings, languages)
 
 

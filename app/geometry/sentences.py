@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from app.arrays import Floats
+from app.geometry.blocks import picked
 from app.geometry.inputs import COLUMN_BREAK
 from app.geometry.matrices import spans, stacked, unit_rows
 from app.geometry.parallel import HERE, Workers
@@ -35,13 +36,14 @@ def encode_texts(
     `passages` of a text are read, and averaged. Equal texts are encoded once.
     """
     places: dict[str, int] = {}
-    place_of = [places.setdefault(_shortened(text, passages), len(places)) for text in texts]
+    numbered = (places.setdefault(_shortened(text, passages), len(places)) for text in texts)
+    place_of = np.fromiter(numbered, np.int32, len(texts))
     distinct = list(places)
     blocks = [distinct[span] for span in spans(len(distinct), TEXTS_PER_BLOCK // passages or 1)]
     found = workers.map(stage, partial(_encode, model, passages, layers), blocks, len(blocks))
     first = next(found)
     flat = (block.reshape(len(block), -1) for group in ([first], found) for block in group)
-    return np.hsplit(stacked(flat, len(distinct))[place_of], first.shape[1])
+    return np.hsplit(picked(stacked(flat, len(distinct)), place_of), first.shape[1])
 
 
 def token_counts(texts: Sequence[str], model: TextModel, passages: int) -> Floats:

@@ -12,9 +12,10 @@ import numpy as np
 from scipy import sparse
 
 from app.arrays import Floats, Ints, Sparse
+from app.geometry.blocks import blocks_of, stacked_sparse
 from app.geometry.inputs import COLUMN_BREAK, Progress, no_progress
 from app.geometry.matrices import spans, stacked, unit_rows
-from app.geometry.parallel import Workers
+from app.geometry.parallel import HERE, Workers
 from app.geometry.projection import MAX_DIMENSIONS
 
 MAX_CHARACTERS = 20_000
@@ -84,7 +85,11 @@ def _commonest(counts: Sparse, limit: int) -> tuple[Ints, Ints]:
 
     A term that occurs in one text alone is left out, because it relates that text to no other.
     """
-    columns, texts = np.unique(counts.indices, return_counts=True)
+    every = np.zeros(counts.shape[1], np.int64)
+    for span in spans(counts.nnz, HASH_BUCKETS):
+        every += np.bincount(counts.indices[span], minlength=len(every))
+    columns = np.flatnonzero(every).astype(counts.indices.dtype)
+    texts = every[columns]
     if len(columns) == 0:
         return np.zeros(1, np.int32), np.ones(1, np.int32)
     kept = np.argsort(-texts, kind="stable")[: min(limit, np.sum(texts > 1) or limit)]
@@ -92,16 +97,17 @@ def _commonest(counts: Sparse, limit: int) -> tuple[Ints, Ints]:
 
 
 def _in_blocks(
-    stage: str, work: Callable[[Sequence[str]], Any], texts: Sequence[str], progress: Progress
+    stage: str, work: Callable[[Sequence[str]], Any], texts: Sequence[str], workers: Workers
 ) -> Iterator[Any]:
-    blocks = [texts[span] for span in spans(len(texts), TEXTS_PER_BLOCK)]
-    return Workers(progress).map(stage, work, blocks, len(blocks))
+    parts = list(spans(len(texts), TEXTS_PER_BLOCK))
+    return workers.map(stage, work, (texts[span] for span in parts), len(parts))
 
 
-def word_counts(texts: Sequence[str], progress: Progress = no_progress) -> Sparse:
-    blocks = _in_blocks("Counting words", partial(_counts, words_of), texts, progress)
-    counts = sparse.vstack(list(blocks), "csr")
-    return counts[:, _commonest(counts, MAX_WORDS)[0]]
+def word_counts(texts: Sequence[str], workers: Workers = HERE) -> Sparse:
+    blocks = _in_blocks("Counting words", partial(_counts, words_of), texts, workers)
+    counts = stacked_sparse(blocks, HASH_BUCKETS)
+    kept = _commonest(counts, MAX_WORDS)[0]
+    return stacked_sparse((counts[span][:, kept] for span in blocks_of(len(texts))), len(kept))
 
 
 @dataclass(frozen=True)
@@ -129,7 +135,7 @@ class Tfidf:
         return cls(terms, idf, np.ascontiguousarray(axes.T))
 
     def transform(self, texts: Sequence[str], progress: Progress = no_progress) -> Floats:
-        return stacked(_in_blocks(self.stage, self._encode, texts, progress), len(texts))
+        return stacked(_in_blocks(self.stage, self._encode, texts, Workers(progress)), len(texts))
 
     def _encode(self, texts: Sequence[str]) -> Floats:
         counts = self.counts(texts)[:, self.terms]

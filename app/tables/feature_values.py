@@ -12,12 +12,14 @@ import numpy as np
 from app.arrays import Floats
 from app.errors import Invalid
 from app.geometry.inputs import COLUMN_BREAK
+from app.growing_array import GrowingArray
 from app.tables.column_names import Finder, name_key
 from app.tables.column_warnings import value_warnings
 from app.tables.dates import read_date
 from app.tables.known_labels import value_key
 from app.tables.layout import Column, Layout
 from app.tables.numerals import USUAL_GAPS, plain_numbers, read_number
+from app.tables.string_column import StringColumn
 from app.tables.table import BLOCK_ROWS, Block, Part, Profile, Table, numbered_by_file
 from app.tables.wording import listed
 
@@ -29,8 +31,8 @@ _GAPS = USUAL_GAPS | {""}
 class FeatureValues:
     rows: int
     numeric: Floats | None  # float32 [rows, k], NaN for gaps; dates are days since 1970
-    categories: list[list[str]]  # one list a column
-    texts: list[str] | None  # each row's text cells, with COLUMN_BREAK between them
+    categories: Sequence[Sequence[str]]  # one sequence a column
+    texts: Sequence[str] | None  # each row's text cells, with COLUMN_BREAK between them
     warnings: list[str] = field(default_factory=list)
 
 
@@ -90,11 +92,10 @@ def _values(
     blocks: Iterable[Block], features: list[tuple[int, Column]], width: int, parts: list[Part]
 ) -> FeatureValues:
     numbers = [(at, column) for at, column in features if column.is_number]
-    categories: dict[int, list[str]] = {at: [] for at, each in features if each.kind == "category"}
+    categories = {at: StringColumn() for at, each in features if each.kind == "category"}
     text_places = [at for at, column in features if column.kind == "text"]
     number_places = np.array([at for at, _ in numbers], np.intp)
-    # A bytearray grows in place, so the numbers are never held twice.
-    numeric, texts, count = bytearray(), [], 0
+    numeric, texts, count = GrowingArray(np.float32), StringColumn(), 0
     category = lru_cache(maxsize=2**16)(lambda cell: value_key(_plain(cell)))
     for part, batch in _batches(blocks, parts):
         size = sum(block.count for block in batch)
@@ -104,26 +105,26 @@ def _values(
         if batch[0].is_matrix and len(numbers) == len(features):
             matrix = batch[0].matrix()
             if number_places.max() < matrix.shape[1]:
-                numeric += matrix.take(number_places, axis=1).astype(np.float32).tobytes()
+                numeric.extend(matrix.take(number_places, axis=1))
                 continue
         columns = list(zip(*(row for block in batch for row in block.rows(width)), strict=True))
         if numbers:
             commas, days = set(part.decimal_comma), set(part.day_first)
             read = [_numbers(columns[at], each, at in commas, at in days) for at, each in numbers]
-            numeric += np.stack(read, 1).tobytes()
+            numeric.extend(np.stack(read, 1))
         for at, cells in categories.items():
-            cells += map(category, columns[at])
-        for pieces in zip(*(columns[at] for at in text_places), strict=True):
-            cleaned = (piece.replace(COLUMN_BREAK, " ").strip() for piece in pieces)
-            texts.append(_plain(COLUMN_BREAK.join(cleaned)))
+            cells.extend(map(category, columns[at]))
+        texts.extend(map(_text, zip(*(columns[at] for at in text_places), strict=True)))
     return FeatureValues(
         rows=count,
-        numeric=np.frombuffer(numeric, np.float32).reshape(count, len(numbers))
-        if numbers
-        else None,
-        categories=list(categories.values()),
-        texts=texts if text_places else None,
+        numeric=numeric.finished().reshape(count, len(numbers)) if numbers else None,
+        categories=[cells.finished() for cells in categories.values()],
+        texts=texts.finished() if text_places else None,
     )
+
+
+def _text(cells: Sequence[str]) -> str:
+    return _plain(COLUMN_BREAK.join(cell.replace(COLUMN_BREAK, " ").strip() for cell in cells))
 
 
 def _plain(text: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.arrays import Floats
+from app.geometry.blocks import as_type
 from app.geometry.character_grams import CharacterTfidf
 from app.geometry.encoders.encoder import Encoder, Encoding
 from app.geometry.fitted_parts import FittedParts
@@ -27,7 +28,7 @@ class SpellingEncoder(Encoder):
         assert inputs.texts is not None
         # Half precision keeps the two as small as one model's vectors.
         words, grams = (
-            tfidf_vectors(name, kind, inputs.texts, parts, workers).astype(np.float16)
+            as_type(tfidf_vectors(name, kind, inputs.texts, parts, workers), np.float16)
             for name, kind in (("tfidf", Tfidf), ("grams", CharacterTfidf))
         )
         return Encoding(lambda rows: np.hstack([words[rows], grams[rows]]))

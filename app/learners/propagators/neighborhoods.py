@@ -14,9 +14,8 @@ from scipy.special import expit
 
 from app.arrays import Floats, Ints, Sparse
 from app.errors import Invalid
-from app.geometry.copies import distinct_rows
 from app.geometry.geometry import Geometry
-from app.geometry.neighbor_graph import affinities, other_neighbors
+from app.geometry.neighbor_graph import affinities, distinct_rows, other_neighbors
 from app.geometry.neighbors import Neighbors
 from app.learners.labeling import Guesses
 from app.learners.propagators.nearest import votes
