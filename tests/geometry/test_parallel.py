@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from app.errors import Unavailable
-from app.geometry import neighbors, parallel, sentences
+from app.geometry import blocks, large_search, neighbors, parallel, sentences, spectral, ward
 from app.geometry.inputs import Inputs, Offered, Recipe
 from app.geometry.prepare import prepare
 
@@ -48,6 +48,12 @@ def test_a_cluster_gives_the_local_result_until_its_last_worker_dies(cluster, mo
     address, processes = cluster
     monkeypatch.setattr(sentences, "TEXTS_PER_BLOCK", 10)
     monkeypatch.setattr(neighbors, "EXACT_ROWS", 50)
+    # The pool counts as large, and its landmarks as a pool of the middle size.
+    monkeypatch.setattr(blocks, "WHOLE_ROWS", 100)
+    monkeypatch.setattr(large_search, "EXACT_CANDIDATES", 100)
+    monkeypatch.setattr(spectral, "WHOLE_GRAPH_ROWS", 100)
+    monkeypatch.setattr(spectral, "LANDMARKS", 80)
+    monkeypatch.setattr(ward, "ANCHORS", 10)
     inputs = Inputs(
         150, texts=[f"{row} {('cats', 'loans', 'storms')[row % 3]}" for row in range(150)]
     )
