@@ -27,7 +27,7 @@ ROWS_PER_CELL = 400
 COMPARISONS_FOR_LINKS = 8_000
 COMPARISONS = 2_000
 # A crowded cell keeps so many times the usual number of candidates, those nearest to it first.
-CROWDING = 5
+CROWDING = 3
 # The queries and candidates that are handed to a thread or to a cluster at once.
 ROWS_PER_TASK = 25_000
 QUERIES_PER_TASK = 10_000
