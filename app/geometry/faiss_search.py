@@ -8,7 +8,13 @@ from app.arrays import Floats, Ints
 
 def nearest_rows(queries: Floats, candidates: Floats, count: int) -> tuple[Ints, Floats]:
     """Return each query's `count` nearest candidates, nearest first, and the squared distances."""
-    distances, rows = faiss.knn(queries, candidates, count)
+    # The rounding depends on the number of threads, which a cluster's worker may set another way.
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)  # It holds for the calling thread alone.
+    try:
+        distances, rows = faiss.knn(queries, candidates, count)
+    finally:
+        faiss.omp_set_num_threads(threads)
     return rows, distances
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.arrays import Floats, Ints
+from app.geometry.cores import on_cores
 from app.geometry.matrices import groups, sample_rows, spans
 from app.geometry.parallel import HERE, Workers
 
@@ -22,6 +23,7 @@ QUERIES_PER_BLOCK = 2_000
 CELLS_PER_ROW = 12, 48
 CANDIDACIES = 4_000_000
 CELLS_PER_BLOCK = 4
+FEW_BLOCKS = 10
 SPARE_CANDIDATES = 2_000
 K_MEANS_ROUNDS = 4
 SAMPLE_PER_CENTER = 32
@@ -71,7 +73,9 @@ def nearest(
     shape = (len(queries), count)
     found = Neighbors(np.full(shape, -1, np.int32), np.zeros(shape, np.float32))
     loads = ([(queries[asking], candidates[near]) for asking, near in block] for block in blocks)
-    results = workers.map(stage, partial(_search, count), loads, len(blocks))
+    # Starting threads would cost a small search more than it saves.
+    spread = partial(on_cores, workers) if len(blocks) > FEW_BLOCKS else workers.map
+    results = spread(stage, partial(_search, count), loads, len(blocks))
     for block, result in zip(blocks, results, strict=True):
         for (asking, near), (places, distances) in zip(block, result, strict=True):
             found.rows[asking] = np.where(places < 0, -1, near[places])

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from threadpoolctl import threadpool_limits
 
 from app.geometry import neighbors
 from app.geometry.neighbor_graph import neighbor_graph, smooth
@@ -16,6 +17,15 @@ def test_neighbors_among_few_rows_are_exact(rng):
     expected = np.sort(distances)[:, :3]
     assert np.allclose(found.squared_distances, expected, atol=1e-6)
     assert np.allclose(np.take_along_axis(distances, found.rows, 1), expected, atol=1e-6)
+
+
+def test_distances_do_not_depend_on_the_number_of_threads(rng):
+    queries, candidates = rng.standard_normal((2_000, 64), "f4"), rng.random((3_000, 64), "f4")
+    found = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            found.append(nearest(queries, candidates, 11, seed=0).squared_distances)
+    assert np.array_equal(*found)
 
 
 def test_missing_neighbors_are_marked():
