@@ -270,9 +270,9 @@ def test_a_change_to_a_row_that_an_admin_has_labeled_is_not_called_saved(page, c
 def test_no_more_rows_are_to_go_than_the_pool_has(start_labeling, admin):
     pool = admin.create(blobs(40)[0], labels=LABELS, strategy="random", budget=500)
     page = start_labeling(pool)
-    expect(page.locator("#tally")).to_have_text("0 rows answered · 40 rows to go")
+    expect(page.locator("#tally")).to_have_text("0 answers · 40 rows to go")
     press_unsent(page, "1")
-    expect(page.locator("#tally")).to_have_text("1 row answered · 39 rows to go")
+    expect(page.locator("#tally")).to_have_text("1 answer · 39 rows to go")
 
 
 def test_a_change_that_would_cost_the_certificate_is_asked_about_first(visit, admin):

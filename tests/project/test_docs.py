@@ -30,11 +30,18 @@ def test_every_route_is_documented(service):
     assert [route for route in routes if f"`{route}`" not in REST] == []
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 def test_the_readme_lists_every_page_and_every_link_leads_somewhere():
     assert [page.name for page in PAGES if f"(docs/{page.name})" not in README] == []
     for page in (ROOT / "README.md", *PAGES):
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name} links to {name}"
+            assert not anchor or anchor in anchors(target), f"{page.name} links to {name}#{anchor}"
 
 
 @pytest.mark.slow

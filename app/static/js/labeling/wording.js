@@ -58,7 +58,7 @@ export function troubleView(trouble, unsent) {
 
 /** The counts in words, and the share of the work that is done, if that is known. */
 export function tally({ answers, left }, pool, done) {
-  const answered = `${counted(answers, "row")} answered`;
+  const answered = counted(answers, "answer");
   const { forecast, end } = answersExpected(pool);
   if (done) return [[answered], 1];
   if (end === Infinity) return [[answered], null];
