@@ -13,6 +13,7 @@ import numpy as np
 
 from app.arrays import Array, Floats
 from app.errors import Invalid
+from app.large_arrays import large_array
 from app.limits import Limits
 from app.tables.block_builder import Arrangement, Intake
 from app.tables.column_names import Finder, column_names, export_names, name_key, placeholder
@@ -137,7 +138,7 @@ def read_vectors(path: Path, rows: int, limits: Limits) -> Floats:
 
 
 def _as_floats(array: Array) -> Floats:
-    vectors = np.empty((len(array), array.size // len(array)), np.float32)
+    vectors = large_array((len(array), array.size // len(array)), np.float32)
     step = max(1, 2**20 // vectors.shape[1])
     for index, slab in enumerate(npy.slabs(array, step)):
         vectors[index * step : (index + 1) * step] = slab

@@ -50,7 +50,7 @@ class Parsed:
         return self.scratch / "vectors.npy"
 
     def vectors(self) -> Floats | None:
-        return None if self.dimensions is None else np.load(self.vectors_file)
+        return None if self.dimensions is None else np.load(self.vectors_file, mmap_mode="r")
 
     def check_matches(self, table: Table, dimensions: int | None) -> None:
         """Refuse new rows that lack the kind of features that a pool was built on."""
