@@ -7,6 +7,8 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 
+MOST_THREADS = 8  # Each holds matrices of its own.
+
 
 class Runner:
     """This one works in this process. `runtime/cluster.py` has one that uses other machines.
@@ -21,5 +23,5 @@ class Runner:
         """Run the pieces side by side, and return their results in order."""
         if len(works) <= 1:
             return [work() for work in works]
-        with ThreadPoolExecutor(os.cpu_count()) as threads:
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as threads:
             return list(threads.map(lambda work: work(), works))

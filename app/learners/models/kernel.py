@@ -11,7 +11,7 @@ from scipy import sparse
 
 from app.arrays import Floats, Ints, Sparse
 from app.geometry.matrices import distance_columns, distance_rows, spans
-from app.learners.models.cores import side_by_side
+from app.learners.models.fit_threads import side_by_side
 from app.learners.models.views import Features, View
 
 # This many likenesses are computed at once, so that they stay in the processor's cache.

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from app.arrays import Floats, Ints
-from app.learners.models.cores import side_by_side
+from app.learners.models.fit_threads import side_by_side
 from app.learners.models.kernel import LARGE, Basis, Kernel, Term, blend
 from app.learners.models.ridge import fit_exactly, one_hot
 from app.learners.models.views import Features, View, read_by

@@ -8,7 +8,7 @@ import numpy as np
 
 from app.arrays import Floats, Ints
 from app.geometry.matrices import spans
-from app.learners.models.cores import side_by_side
+from app.learners.models.fit_threads import side_by_side
 from app.learners.models.kernel import LARGE, Basis
 from app.learners.models.views import Features
 

@@ -18,7 +18,7 @@ from app.learners.history import History
 from app.learners.knowledge import Source
 from app.learners.labeling import Guesses, Labeling, credited, settled, under_ticks
 from app.learners.loop import Loop
-from app.learners.models.cores import all_cores
+from app.learners.models.fit_threads import all_cores
 from app.learners.partial_labels import PartialLabels
 from app.learners.snapshot import Snapshot
 from app.runtime.change import Change

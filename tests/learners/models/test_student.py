@@ -9,7 +9,7 @@ import pytest
 from app.arrays import UNKNOWN
 from app.learners.events import Configured, Predicted
 from app.learners.hints import NO_HINTS
-from app.learners.models import cores, fitting, kernel, ridge, student
+from app.learners.models import fit_threads, fitting, kernel, ridge, student
 from app.learners.models.fitting import model_for
 from app.learners.models.model import CHUNK_ROWS
 from app.learners.models.model_arrays import from_arrays, to_arrays
@@ -85,8 +85,8 @@ def test_a_row_s_guess_does_not_depend_on_the_other_rows(model):
 
 
 def test_it_is_the_same_on_several_cores_and_once_stored(model, monkeypatch):
-    monkeypatch.setattr(cores.os, "cpu_count", lambda: 3)
-    with cores.all_cores():
+    monkeypatch.setattr(fit_threads.os, "cpu_count", lambda: 3)
+    with fit_threads.all_cores():
         threaded = model_for(POOL, KNOWN, 0)
     for other in (threaded, from_arrays(to_arrays(model)), pickle.loads(pickle.dumps(model))):
         found = other.guesses(POOL, ROWS).confidence
