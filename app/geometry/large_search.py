@@ -13,10 +13,10 @@ from functools import partial
 import numpy as np
 
 from app.arrays import Floats, Ints
-from app.geometry.blocks import row_numbers, rows_by_group
+from app.geometry.blocks import is_large, row_numbers, rows_by_group
 from app.geometry.cores import on_cores
 from app.geometry.matrices import batches, sample_rows, spans
-from app.geometry.neighbors import SPARE_CANDIDATES, Neighbors
+from app.geometry.neighbors import SPARE_CANDIDATES, Neighbors, nearest
 from app.geometry.parallel import Workers
 from app.geometry.product_search import closest, k_means
 from app.large_arrays import large_array
@@ -89,3 +89,13 @@ class LargeSearch:
 
 def _search(count: int, pairs: list[tuple[Floats, Floats]]) -> list[Neighbors]:
     return [closest(queries, candidates, count) for queries, candidates in pairs]
+
+
+def nearest_in_pool(
+    queries: Floats, points: Floats, count: int, seed: int, workers: Workers
+) -> Neighbors:
+    """Search the rows of a pool of any size, by the method that built its graph."""
+    if not is_large(len(points)):
+        return nearest(queries, points, count, seed, workers)
+    search = LargeSearch(seed, workers, "Finding neighbors", COMPARISONS_FOR_LINKS)
+    return search.nearest(queries, points, count)

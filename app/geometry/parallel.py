@@ -1,5 +1,6 @@
 """Run a pure function on many blocks, here or on a Dask cluster, with the same results."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -16,6 +17,7 @@ Result = TypeVar("Result")
 
 CONNECT_SECONDS = 10
 WAIT_FOR_WORKER_SECONDS = 120
+REPLY_SECONDS = 30  # A scheduler or a worker that is silent for so long counts as lost.
 BLOCKS_AHEAD_PER_THREAD = 3
 
 
@@ -48,7 +50,7 @@ class Workers:
                 # A block travels inside its task, so the scheduler can run it again if a worker
                 # dies. `partial` keeps Dask from searching the block for keys of other tasks.
                 pending.append(self.client.submit(partial(work, block), pure=False))
-                if len(pending) > BLOCKS_AHEAD_PER_THREAD * sum(self.client.nthreads().values()):
+                if len(pending) > BLOCKS_AHEAD_PER_THREAD * sum(threads_of(self.client).values()):
                     yield result_of(pending.popleft(), self.patience)
             while pending:
                 yield result_of(pending.popleft(), self.patience)
@@ -84,17 +86,27 @@ def connect(scheduler: str) -> Any:
 
 def result_of(future: Any, patience: float) -> Any:
     """Wait for a task's result, but for only `patience` seconds while there is no worker."""
+    deadline = time.monotonic() + patience
     while True:
         try:
             return future.result(timeout=1)
         except TimeoutError:
             if future.status == "error":
                 raise
-        future.client.wait_for_workers(1, timeout=patience)
+        if threads_of(future.client):
+            deadline = time.monotonic() + patience
+        elif time.monotonic() > deadline:
+            raise TimeoutError("it has no worker")
+
+
+def threads_of(client: Any) -> dict[str, int]:
+    """The number of threads of each worker, by its address."""
+    return dict(client.nthreads(callback_timeout=REPLY_SECONDS))
 
 
 def _unusable(error: BaseException) -> ClusterUnusable:
+    cause = str(error).rstrip(".") or "it does not reply"
     return ClusterUnusable(
-        f"The Dask cluster cannot be used: {str(error).rstrip('.')}. It needs a scheduler and a "
-        "worker, each with fewlabel and its `dask` extra. Or unset FEWLABEL_DASK_SCHEDULER."
+        f"The Dask cluster cannot be used: {cause}. It needs a scheduler and a worker, each with "
+        "fewlabel and its `dask` extra. Or unset FEWLABEL_DASK_SCHEDULER."
     )

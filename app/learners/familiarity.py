@@ -10,8 +10,8 @@ from typing import Self
 import numpy as np
 
 from app.arrays import Floats
+from app.geometry.large_search import nearest_in_pool
 from app.geometry.matrices import sample_rows
-from app.geometry.neighbors import nearest
 from app.geometry.parallel import HERE, Workers
 from app.learners.propagators.nearest import VOTERS
 
@@ -53,7 +53,7 @@ class Reach:
 
 def _from_others(rows: Floats, points: Floats, seed: int, workers: Workers) -> Floats:
     """Each row's mean distance from its nearest points, if they are not all copies of it."""
-    found = nearest(rows, points, min(VOTERS + 1, len(points)), seed % 2**31, workers).rows
+    found = nearest_in_pool(rows, points, min(VOTERS + 1, len(points)), seed % 2**31, workers).rows
     squared = np.square(points[found] - rows[:, None]).sum(axis=2)
     is_other = (found >= 0) & (squared >= SAME_ROW)
     counts = is_other.sum(axis=1)

@@ -14,7 +14,7 @@ from app.learners.labeling import Guesses
 
 CHUNK_ROWS = 1_024
 # The blocks depend on the number of rows alone, so no number of cores or workers changes a result.
-# They are few, because the model travels to a cluster with each.
+# They are few, because each costs a round trip to a cluster.
 LEAST_BLOCK_ROWS, MOST_BLOCKS = 12 * CHUNK_ROWS, 128
 
 

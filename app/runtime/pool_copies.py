@@ -7,7 +7,7 @@ worker.
 import io
 import pickle
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -19,13 +19,15 @@ from app.large_arrays import large_array
 
 # A server that was killed cannot drop its copies. They go when another arrives, if unused so long.
 IDLE_SECONDS = 3_600
+SHARED_BYTES = 2**18
 _RUNNER = "the runner"
 
 
 class Missing(NamedTuple):
-    """In place of a result: the worker at this address has no whole copy of the pool."""
+    """In place of a result: the worker at this address has no whole copy under this key."""
 
     worker: str
+    key: str
 
 
 @dataclass
@@ -40,13 +42,32 @@ _copies: dict[str, _Copy] = {}
 
 def pack(value: object, arrays: Mapping[str, Array]) -> bytes:
     """Pickle a value, with only the names in place of the arrays that both sides have."""
-    import cloudpickle
-
     names = {id(array): name for name, array in arrays.items()}
+    return _pickled(value, lambda array: names.get(id(array)))
+
+
+def large_arrays_in(value: object) -> dict[str, Array]:
+    """The arrays within a value that are worth sending only once, named by their identities."""
+    found: dict[str, Array] = {}
+
+    def note(array: Array) -> str:
+        # A copy with another layout could round differently.
+        if array.nbytes >= SHARED_BYTES and array.flags.c_contiguous and not array.dtype.hasobject:
+            found[str(id(array))] = array
+        return "left out"
+
+    _pickled(value, note)
+    return found
+
+
+def _pickled(value: object, name_of: Callable[[Array], str | None]) -> bytes:
+    import cloudpickle
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def persistent_id(self, part: object) -> str | None:
-            return _RUNNER if isinstance(part, Runner) else names.get(id(part))
+            if isinstance(part, np.ndarray):
+                return name_of(part)
+            return _RUNNER if isinstance(part, Runner) else None
 
     Pickler(packed := io.BytesIO()).dump(value)
     return packed.getvalue()
@@ -60,13 +81,16 @@ def unpack(packed: bytes, arrays: Mapping[str, Array], runner: Runner) -> Any:
     return Unpickler(io.BytesIO(packed)).load()
 
 
-def work_on(key: str, work: bytes) -> bytes | Missing:
+def work_on(keys: Sequence[str], work: bytes) -> bytes | Missing:
     from distributed import get_worker
 
-    if (copy := _copies.get(key)) is None or not copy.is_whole:
-        return Missing(get_worker().address)
-    copy.used_at = time.monotonic()
-    return pack(unpack(work, copy.arrays, Runner())(), copy.arrays)
+    arrays: dict[str, Array] = {}
+    for key in keys:
+        if (copy := _copies.get(key)) is None or not copy.is_whole:
+            return Missing(get_worker().address, key)
+        copy.used_at = time.monotonic()
+        arrays |= copy.arrays
+    return pack(unpack(work, arrays, Runner())(), arrays)
 
 
 def begin(key: str, forms: Mapping[str, tuple[tuple[int, ...], np.dtype[Any]]]) -> bool:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from app.arrays import UNKNOWN
+from app.geometry import blocks, large_search
 from app.learners.classifier import Classifier
 from app.learners.labeling import Labeling
 
@@ -18,6 +19,14 @@ def test_a_copy_of_a_pool_row_gets_its_label_and_confidence():
     guesses = predict([0, 1, 2, 3], [5, 5, 900, 5], [2, 0], confidence=[1, 1, 0.6, 1])
     assert guesses.labels.tolist() == [900, 5]
     assert guesses.confidence == pytest.approx([0.6, 1])
+
+
+def test_a_pool_that_is_searched_in_blocks_gives_the_same_labels(monkeypatch):
+    monkeypatch.setattr(blocks, "WHOLE_ROWS", 200)
+    monkeypatch.setattr(large_search, "EXACT_CANDIDATES", 50)
+    monkeypatch.delattr(large_search, "nearest")
+    guesses = predict(np.arange(600), np.arange(600) // 100, [20.5, 333, 580.2])
+    assert guesses.labels.tolist() == [0, 3, 5]
 
 
 def test_several_near_rows_outvote_the_nearest():

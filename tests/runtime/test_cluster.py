@@ -2,14 +2,19 @@
 
 import gc
 import os
+import signal
+from contextlib import closing
 
 import numpy as np
 import pytest
 
+from app.geometry import parallel
 from app.learners import scoring
 from app.learners.models.kernel import Basis
 from app.runtime import pool_copies
+from app.runtime.cluster import Cluster
 from app.services.results import predictions
+from tests.learners.strategies.pools import bare
 from tests.support.client import ok, until
 from tests.support.dask_cluster import DaskCluster
 from tests.support.samples import LABELS, blobs
@@ -50,6 +55,7 @@ def test_the_cluster_does_the_work_and_no_loss_of_a_worker_changes_a_result(
 ):
     without_workers(monkeypatch)
     monkeypatch.setattr(scoring, "LEAST_BLOCK_ROWS", 32)
+    monkeypatch.setattr(pool_copies, "SHARED_BYTES", 1_000)
     monkeypatch.setattr(predictions, "WAIT_FOR_WORKER_SECONDS", 0.1)
     with Service(tmp_path / "data") as alone:
         pool = alone.admin.create(FILE, labels=LABELS, label_column="known", seed=0)
@@ -70,7 +76,7 @@ def test_the_cluster_does_the_work_and_no_loss_of_a_worker_changes_a_result(
             gc.collect()
             return sum(cluster.client.run(lambda: len(pool_copies._copies)).values())
 
-        assert copies() == 1
+        until(lambda: copies() == 1)  # The pool's stays, and those of the models go.
         until(lambda: service.context.pools[pool].unload_if_idle(0) or not copies())
 
         cluster.workers[1].kill()
@@ -78,3 +84,16 @@ def test_the_cluster_does_the_work_and_no_loss_of_a_worker_changes_a_result(
         ok(service.admin.delete("/audits/1"))
         assert results(service.admin, pool) == expected
         assert "does the Dask cluster's work itself" in caplog.text
+
+
+def test_the_server_works_alone_while_the_scheduler_is_silent(tmp_path, monkeypatch, caplog):
+    with DaskCluster(tmp_path, workers=0) as dask, closing(Cluster(dask.address)) as cluster:
+        runner = cluster.serving(bare([0, 1])).runner
+        assert cluster.client() is not None
+        monkeypatch.setattr(parallel, "REPLY_SECONDS", 0.1)
+        dask.scheduler.send_signal(signal.SIGSTOP)
+        try:
+            assert runner.run(os.getpid) == os.getpid()
+        finally:
+            dask.scheduler.send_signal(signal.SIGCONT)
+    assert "TimeoutError" in caplog.text

@@ -43,7 +43,7 @@ class DaskCluster(ExitStack):
         until(lambda: len(self.client.nthreads()) == len(living))
         new = range(self._count - len(living))
         self.workers = living + [self._start("worker", self.address, *WORKER) for _ in new]
-        self.client.wait_for_workers(self._count, timeout=300)
+        until(lambda: len(self.client.nthreads()) == self._count, 300)
 
     def _start(self, *arguments):
         command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK]

@@ -124,6 +124,10 @@ class Basis:
                 values *= weight
                 total += values
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leave out the cached factors, which another thread may be adding during the pickling."""
+        return type(self), (self.kernel, self.views, self.centers)
+
     @cached_property
     def _factors(self) -> dict[str, Any]:
         return {name: _distance_factor(centers) for name, centers in self.centers.items()}

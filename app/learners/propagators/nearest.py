@@ -7,7 +7,7 @@ import numpy as np
 
 from app.arrays import Floats, Ints
 from app.geometry.geometry import Geometry
-from app.geometry.neighbors import nearest
+from app.geometry.large_search import nearest_in_pool
 from app.geometry.parallel import HERE, Workers
 from app.learners.labeling import Guesses
 from app.learners.propagators.propagator import Propagator
@@ -29,7 +29,9 @@ def votes(
     labeled: Floats, labels: Ints, points: Floats, rng: np.random.Generator, workers: Workers = HERE
 ) -> tuple[Ints, Floats]:
     """Return the labels of each point's nearest labeled rows, in order, and their weights."""
-    found = nearest(points, labeled, min(VOTERS, len(labeled)), int(rng.integers(2**31)), workers)
+    found = nearest_in_pool(
+        points, labeled, min(VOTERS, len(labeled)), int(rng.integers(2**31)), workers
+    )
     squared = np.maximum(found.squared_distances, 1e-9)
     weights = np.where(found.rows < 0, 0, squared[:, :1] / squared) ** 2
     return labels[found.rows], weights / np.maximum(weights.sum(axis=1, keepdims=True), 1)

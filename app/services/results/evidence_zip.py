@@ -4,13 +4,14 @@ import csv
 import io
 import json
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, partial
 from hashlib import sha256
+from itertools import chain, islice
 from pathlib import Path, PureWindowsPath
-from typing import Literal
+from typing import Any, Literal
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
@@ -19,7 +20,8 @@ from pydantic import ValidationError
 from app.arrays import UNKNOWN, Ints, relabeled
 from app.definition.options import in_words
 from app.errors import Unverified
-from app.learners.audit.frozen import frozen_file
+from app.geometry.matrices import spans
+from app.learners.audit.frozen import PIECE_ROWS, frozen_file
 from app.learners.audit.record import AuditRecord, AuditTerms, Draw
 from app.learners.audit.standing import Basis
 from app.learners.knowledge import Opinion, renumbered
@@ -62,10 +64,10 @@ def write_evidence(path: Path, evidence: AuditEvidence) -> str:
     record, terms = evidence.record, evidence.terms
     task, frozen = record.frozen_today()
     cell = cache(partial(_cell, task, terms.labels))
-    columns = frozen.tolist(), record.final.tolist(), record.basis.tolist()
+    columns = map(_listed, (frozen, record.final, record.basis))
     by_row = zip(evidence.fingerprints, *columns, strict=True)
     outcomes = {flags: outcome for outcome, flags in OUTCOMES.items()}
-    tables = {
+    tables: dict[str, Iterator[Any]] = {
         "labels.csv": (
             (row, fingerprint, cell(label), cell(final), BASES[basis])
             for row, (fingerprint, label, final, basis) in enumerate(by_row)
@@ -81,16 +83,34 @@ def write_evidence(path: Path, evidence: AuditEvidence) -> str:
             for said in by_row[row]
         ),
     }
-    files = {name: csv_lines([HEADERS[name]]) + csv_lines(lines) for name, lines in tables.items()}
-    files["frozen.csv"] = b"".join(
-        frozen_file(record.frozen, record.frozen_task, record.weights, record.tiers)
+    files = {name: _csv_pieces(HEADERS[name], lines) for name, lines in tables.items()}
+    files["frozen.csv"] = frozen_file(
+        record.frozen, record.frozen_task, record.weights, record.tiers
     )
-    hashes = {name: sha256(content).hexdigest() for name, content in files.items()}
-    files[TERMS] = terms.model_copy(update={"sha256": hashes}).model_dump_json(indent=2).encode()
     with ZipFile(path, "w", ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return sha256(files[TERMS]).hexdigest()
+        hashes = {name: _write_file(archive, name, pieces) for name, pieces in files.items()}
+        whole = terms.model_copy(update={"sha256": hashes}).model_dump_json(indent=2)
+        return _write_file(archive, TERMS, [whole.encode()])
+
+
+def _listed(values: Ints) -> Iterator[int]:
+    return chain.from_iterable(values[span].tolist() for span in spans(len(values), PIECE_ROWS))
+
+
+def _csv_pieces(header: Sequence[str], lines: Iterator[Any]) -> Iterator[bytes]:
+    yield csv_lines([header])
+    while piece := list(islice(lines, PIECE_ROWS)):
+        yield csv_lines(piece)
+
+
+def _write_file(archive: ZipFile, name: str, pieces: Iterable[bytes]) -> str:
+    """Returns the file's hash."""
+    digest = sha256()
+    with archive.open(name, "w", force_zip64=True) as file:
+        for piece in pieces:
+            file.write(piece)
+            digest.update(piece)
+    return digest.hexdigest()
 
 
 def _cell(task: Task, names: list[str], answer: int) -> str:
