@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from app.geometry.matrices import spans
+from benchmarks.archive_size import use_of
 from benchmarks.serving import CLASSES, Annotator, spread
 from tests.support.client import ADMIN_TOKEN, ok
 from tests.support.server import FEWLABEL, Server
@@ -61,9 +62,11 @@ def step(what, server):
             peak = max(peak, held_megabytes(server.process.pid))
 
     threading.Thread(target=watch, daemon=True).start()
+    cpu = use_of(server.process.pid)[1]
     yield
     over.set()
-    print(f"{what}: {time.perf_counter() - start:,.0f} s, at most {peak:,.0f} MB", flush=True)
+    seconds, cpu = time.perf_counter() - start, use_of(server.process.pid)[1] - cpu
+    print(f"{what}: {seconds:,.0f} s, {cpu:,.0f} CPU s, at most {peak:,.0f} MB", flush=True)
 
 
 def wrong_in_export(server, pool, truth):
