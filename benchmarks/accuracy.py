@@ -158,9 +158,9 @@ class Benchmark:
             # Error falls about as a power of the answers, which turns more error into more answers.
             power = (early[0] - early[1]) / np.log(EARLY[1] / EARLY[0])
             costs.append((late - early) / power)
-            rows.append([name, cell(prompt), cell(lagged), _joined(100 * np.expm1(costs[-1]), 0)])
-        rows.append(["Median", "", "", _joined(100 * np.expm1(np.median(costs, axis=0)), 0)])
-        print_table(["Error % at 100 / 400", "No lag", f"Lag {LAG}", "% more answers"], rows)
+            rows.append([name, cell(lagged), _joined(100 * np.expm1(costs[-1]), 0)])
+        rows.append(["Median", "", _joined(100 * np.expm1(np.median(costs, axis=0)), 0)])
+        print_table(["Error % at 100 / 400", f"Lag {LAG}", "% more answers"], rows)
 
     def noise(self) -> None:
         methods = [("auto", "stack"), ("random", "stack"), ("random", "logistic")]

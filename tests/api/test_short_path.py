@@ -1,8 +1,5 @@
 """The short way of a query and its answer cannot be told from FastAPI's own."""
 
-from typing import get_args
-
-from app.api.permissions import Member
 from app.errors import Forbidden
 from tests.support.client import Client, ok, refused
 from tests.support.samples import LABELS, blobs
@@ -42,10 +39,10 @@ def test_both_ways_give_the_same_reply(service, admin, monkeypatch):
     refused(member.request("POST", take, {"Content-Type": "text/plain"}, content=b"{}"), 422)
 
     # The two ways do differ: only FastAPI's solves dependencies.
-    monkeypatch.setitem(service.app.dependency_overrides, get_args(Member)[1].dependency, _refuse)
+    monkeypatch.setattr("fastapi.routing.solve_dependencies", _refuse)
     ok(member.request("POST", take, PLAIN, content=b"{}"))
     refused(member.request("POST", take, ELABORATE, content=b"{}"), 403)
 
 
-def _refuse():
+async def _refuse(**_):
     raise Forbidden("This went FastAPI's way.")

@@ -39,8 +39,9 @@ def server(tmp_path_factory, chat):
         yield server
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Playwright runs an event loop in this thread, which must have ended before other tests."""
     expect.set_options(timeout=PATIENCE)
     with launched() as browser:
         yield browser

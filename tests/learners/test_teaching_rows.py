@@ -1,6 +1,7 @@
 import numpy as np
 
 from app.learners.events import Configured, Imported
+from app.learners.labeling import Guesses
 from app.learners.loop import Loop
 from app.learners.teaching_rows import teaching_rows
 from tests.learners.project import two_groups
@@ -28,8 +29,7 @@ def test_no_row_is_chosen_twice_and_none_that_people_have_labeled():
 def test_half_of_the_later_rows_are_among_those_that_the_stack_is_least_sure_of(monkeypatch):
     class SurerOfLaterRows:
         def guesses(self, _geometry, rows):
-            self.confidence = rows / 1024
-            return self
+            return Guesses(np.zeros_like(rows), rows / 1024)
 
     monkeypatch.setattr("app.learners.teaching_rows.stack_of", lambda pool: SurerOfLaterRows())
     rows = teaching_rows(snapshot(bare(np.arange(1024))), np.arange(1024) >= 960, 20)
