@@ -11,7 +11,7 @@ MOST_THREADS = 8  # Each holds matrices of its own.
 
 
 class Runner:
-    """This one works in this process. `runtime/cluster.py` has one that uses other machines.
+    """This one works in this process. `app/runtime` has others, for another process or a cluster.
 
     So a piece of work must hold all that it needs, but for the geometry, and change nothing.
     """

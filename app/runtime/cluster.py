@@ -4,25 +4,21 @@ While the cluster cannot be used, the server does that work itself, so that nobo
 """
 
 import logging
-import secrets
 import threading
 import time
-import weakref
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from queue import SimpleQueue
 from typing import Any
 
 from app.arrays import Array
 from app.errors import Unavailable
 from app.geometry.geometry import Geometry
-from app.geometry.matrices import spans
 from app.geometry.parallel import REPLY_SECONDS, connect, result_of, threads_of
 from app.geometry.runner import Result, Runner
 from app.runtime import pool_copies
+from app.runtime.shared_arrays import SharedArrays, Sharing
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +26,6 @@ WAIT_FOR_WORKER_SECONDS = 5
 RETRY_SECONDS = 60  # The cluster is left alone for so long after it has failed.
 TASKS_PER_THREAD = 2
 PRIORITY = 10  # People wait for this work, so it comes before the blocks of a preparation.
-SENT_BYTES = 2**24
 
 
 class Cluster:
@@ -42,19 +37,12 @@ class Cluster:
         self._connecting = threading.Lock()
         self._retry_at = 0.0
         self._is_closed = False
-        # The garbage collector adds to it, in any thread. Only this kind of queue is safe for that.
-        self._unwanted: SimpleQueue[str | None] = SimpleQueue()
-        threading.Thread(target=self._drop_unwanted, daemon=True).start()
+        self.sharing = Sharing(self._call_on_all)
 
     def serving(self, geometry: Geometry) -> Geometry:
         """The same geometry, with a runner that uses this cluster."""
-        return replace(geometry, runner=_ClusterRunner(self, self.share(geometry.to_arrays())))
-
-    def share(self, arrays: Mapping[str, Array]) -> "_Shared":
-        """The workers drop their copies of these arrays when the result is no longer held."""
-        shared = _Shared(arrays)
-        weakref.finalize(shared, self._unwanted.put, shared.key)
-        return shared
+        pool = self.sharing.share(geometry.to_arrays())
+        return replace(geometry, runner=_ClusterRunner(self, pool))
 
     def client(self) -> Any:
         """A `distributed.Client`, or None for a while after a failure."""
@@ -77,46 +65,17 @@ class Cluster:
 
     def close(self) -> None:
         self._is_closed = True
-        self._unwanted.put(None)
+        self.sharing.close()
         if self._client is not None:
             self._client.close()
 
-    def _drop_unwanted(self) -> None:
-        for key in iter(self._unwanted.get, None):
-            if self._client is not None:
-                with suppress(Exception):  # A worker that is out of reach drops idle copies itself.
-                    self._client.run(pool_copies.drop, key, callback_timeout=REPLY_SECONDS)
-
-
-class _Shared:
-    """Arrays that a worker is sent once, when its first task finds them missing."""
-
-    def __init__(self, arrays: Mapping[str, Array]) -> None:
-        self.key, self.arrays = secrets.token_hex(16), arrays
-        self._sending = threading.Lock()
-
-    def send(self, client: Any, worker: str) -> None:
-        def call(function: Callable[..., Any], *arguments: object) -> Any:
-            where = {"workers": [worker], "callback_timeout": REPLY_SECONDS}
-            return client.run(function, self.key, *arguments, **where)[worker]
-
-        forms = {name: (array.shape, array.dtype) for name, array in self.arrays.items()}
-        try:
-            with self._sending:
-                if call(pool_copies.begin, forms):
-                    for name, array in self.arrays.items():
-                        for span in spans(
-                            len(array), max(SENT_BYTES // (array[:1].nbytes or 1), 1)
-                        ):
-                            call(pool_copies.fill, name, span, array[span])
-                    call(pool_copies.finish)
-        except Exception:
-            if worker in threads_of(client):
-                raise  # Otherwise it has died, and another takes the task.
+    def _call_on_all(self, *call: object) -> None:
+        if self._client is not None:
+            self._client.run(*call, callback_timeout=REPLY_SECONDS)
 
 
 class _ClusterRunner(Runner):
-    def __init__(self, cluster: Cluster, pool: _Shared) -> None:
+    def __init__(self, cluster: Cluster, pool: SharedArrays) -> None:
         self._cluster, self._pool = cluster, pool
 
     def run_all(self, works: Sequence[Callable[[], Result]]) -> list[Result]:
@@ -133,7 +92,7 @@ class _ClusterRunner(Runner):
             raise Unavailable("The cluster has no worker.")
         shared = [self._pool]
         if len(works) > 1 and (common := self._common_to(*works[:2])):
-            shared.append(self._cluster.share(common))
+            shared.append(self._cluster.sharing.share(common))
         with ThreadPoolExecutor(at_once) as threads:
             yield from threads.map(partial(self._one_on, client, shared), works)
 
@@ -142,17 +101,34 @@ class _ClusterRunner(Runner):
         first, second, pool = map(pool_copies.large_arrays_in, (*works, self._pool.arrays))
         return {name: first[name] for name in (first.keys() & second.keys()) - pool.keys()}
 
-    def _one_on(self, client: Any, shared: list[_Shared], work: Callable[[], Result]) -> Result:
+    def _one_on(
+        self, client: Any, shared: list[SharedArrays], work: Callable[[], Result]
+    ) -> Result:
         by_key = {each.key: each for each in shared}
         arrays = {name: array for each in shared for name, array in each.arrays.items()}
         # The task holds its work, so the scheduler can give it to another worker if one dies.
-        task = partial(pool_copies.work_on, list(by_key), pool_copies.pack(work, arrays))
+        task = partial(_on_worker, list(by_key), pool_copies.pack(work, arrays))
         place: dict[str, Any] = {}
         while True:
             future = client.submit(task, pure=False, priority=PRIORITY, **place)
-            outcome = result_of(future, WAIT_FOR_WORKER_SECONDS)
+            worker, outcome = result_of(future, WAIT_FOR_WORKER_SECONDS)
             if not isinstance(outcome, pool_copies.Missing):
                 result: Result = pool_copies.unpack(outcome, arrays, self)
                 return result
-            by_key[outcome.key].send(client, outcome.worker)
-            place = {"workers": [outcome.worker], "allow_other_workers": True}
+            _send(by_key[outcome.key], client, worker)
+            place = {"workers": [worker], "allow_other_workers": True}
+
+
+def _on_worker(keys: list[str], work: bytes) -> tuple[str, bytes | pool_copies.Missing]:
+    from distributed import get_worker
+
+    return get_worker().address, pool_copies.work_on(keys, work)
+
+
+def _send(shared: SharedArrays, client: Any, worker: str) -> None:
+    where = {"workers": [worker], "callback_timeout": REPLY_SECONDS}
+    try:
+        shared.send(lambda *call: client.run(*call, **where)[worker])
+    except Exception:
+        if worker in threads_of(client):
+            raise  # Otherwise it has died, and another takes the task.

@@ -10,6 +10,7 @@ from app.definition.prepared import PreparationRecord
 from app.geometry.geometry import Geometry
 from app.learners.loop import Loop
 from app.runtime.cluster import Cluster
+from app.runtime.refit_process import RefitProcess
 from app.store import array_files, saved_refits
 from app.store.database import Database
 from app.store.stored_events import read_log
@@ -19,14 +20,14 @@ from app.store.stored_events import read_log
 class Loader:
     database: Database
     scratch: Path  # Large arrays are mapped from files in it.
-    cluster: Cluster | None = None
+    elsewhere: Cluster | RefitProcess | None = None  # where the slow work is sent
 
     def geometry(self, pool_id: int, prepared: PreparationRecord) -> Geometry:
         arrays: dict[str, Array] = {}
         for folder in prepared.geometry_folders:
             arrays |= array_files.read_folder(self.database, pool_id, folder, self.scratch)
         geometry = Geometry.from_arrays(arrays)
-        return self.cluster.serving(geometry) if self.cluster else geometry
+        return self.elsewhere.serving(geometry) if self.elsewhere else geometry
 
     def loop(self, pool_id: int, geometry: Geometry | PreparationRecord, events: int) -> Loop:
         """The loop after a pool's first `events`, on a geometry or on the one of a preparation."""

@@ -11,6 +11,7 @@ from app.learners import registry
 from app.runtime.cluster import Cluster
 from app.runtime.loading import Loader
 from app.runtime.owner import PoolOwner, Threads
+from app.runtime.refit_process import NICENESS, RefitProcess, in_background
 from app.runtime.turns import Turns
 from app.settings import Settings
 from app.store import pool_records
@@ -29,8 +30,9 @@ class PoolCache:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
         self._settings = settings
-        cluster = Cluster(settings.dask_scheduler) if settings.dask_scheduler else None
-        self._loader = Loader(database, settings.scratch, cluster)
+        scheduler = settings.dask_scheduler
+        self._elsewhere = Cluster(scheduler) if scheduler else RefitProcess(settings.scratch)
+        self._loader = Loader(database, settings.scratch, self._elsewhere)
         self._owners: dict[int, PoolOwner] = {}
         self._threads = Threads(
             commands=ThreadPoolExecutor(256, "commands"),
@@ -58,8 +60,7 @@ class PoolCache:
         self._threads.commands.shutdown()
         for pool in self.loaded():
             pool.committed = None  # The results of the work that is still running are dropped.
-        if self._loader.cluster is not None:
-            self._loader.cluster.close()
+        self._elsewhere.close()
         self._threads.loading.shutdown()
         self._threads.jobs.shutdown(cancel_futures=True)
 
@@ -72,6 +73,7 @@ class PoolCache:
 
 
 def _give_way() -> None:
-    """Requests come before refits, and those before preparation. Only Linux ranks threads."""
+    """Only Linux ranks threads."""
+    in_background.set(True)
     if sys.platform == "linux":
-        os.nice(7)
+        os.nice(NICENESS)

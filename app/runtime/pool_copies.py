@@ -1,7 +1,7 @@
-"""The copies of pools' arrays that a Dask worker keeps, so that work need not carry them along.
+"""The copies of pools' arrays that another process keeps, so that work need not carry them along.
 
-The server calls these functions on the workers. Each copy is in unnamed files, which end with the
-worker.
+The server calls these functions on Dask's workers, or in its process for refits. A copy is in
+memory and in unnamed files, so it ends with its process.
 """
 
 import io
@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import cloudpickle
 import numpy as np
 
 from app.arrays import Array
@@ -24,9 +25,8 @@ _RUNNER = "the runner"
 
 
 class Missing(NamedTuple):
-    """In place of a result: the worker at this address has no whole copy under this key."""
+    """In place of a result: the process has no whole copy under this key."""
 
-    worker: str
     key: str
 
 
@@ -61,8 +61,6 @@ def large_arrays_in(value: object) -> dict[str, Array]:
 
 
 def _pickled(value: object, name_of: Callable[[Array], str | None]) -> bytes:
-    import cloudpickle
-
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def persistent_id(self, part: object) -> str | None:
             if isinstance(part, np.ndarray):
@@ -82,12 +80,10 @@ def unpack(packed: bytes, arrays: Mapping[str, Array], runner: Runner) -> Any:
 
 
 def work_on(keys: Sequence[str], work: bytes) -> bytes | Missing:
-    from distributed import get_worker
-
     arrays: dict[str, Array] = {}
     for key in keys:
         if (copy := _copies.get(key)) is None or not copy.is_whole:
-            return Missing(get_worker().address, key)
+            return Missing(key)
         copy.used_at = time.monotonic()
         arrays |= copy.arrays
     return pack(unpack(work, arrays, Runner())(), arrays)

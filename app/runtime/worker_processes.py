@@ -25,7 +25,7 @@ NICENESS = 10  # Requests and refits come first.
 # Where the system allows it, workers are forked from a helper process that has no threads and has
 # done the slow imports once. On Windows each worker is a new interpreter.
 CAN_FORK = "forkserver" in multiprocessing.get_all_start_methods()
-_PROCESSES: Any = multiprocessing.get_context("forkserver" if CAN_FORK else "spawn")
+PROCESSES: Any = multiprocessing.get_context("forkserver" if CAN_FORK else "spawn")
 
 
 class WorkerDied(Unavailable):
@@ -39,7 +39,7 @@ class Cancelled(Exception):
 def preload(modules: list[str]) -> None:
     """Name the modules that the helper process imports."""
     if CAN_FORK:
-        _PROCESSES.set_forkserver_preload(modules)
+        PROCESSES.set_forkserver_preload(modules)
 
 
 def warm_up() -> None:
@@ -58,8 +58,8 @@ def run_in_worker(
     niceness: int = NICENESS,
 ) -> Result:
     """Call `work`, which must be picklable, and return its result or raise its `Problem`."""
-    here, there = _PROCESSES.Pipe()
-    process = _PROCESSES.Process(target=_serve, args=(work, scratch, there, niceness), daemon=True)
+    here, there = PROCESSES.Pipe()
+    process = PROCESSES.Process(target=_serve, args=(work, scratch, there, niceness), daemon=True)
     with here:
         with there:
             process.start()
