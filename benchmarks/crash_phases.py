@@ -147,7 +147,9 @@ def rechecks(harness):
     nth = team.rechecks + harness.random.randint(1, 3)
 
     def is_over():
-        return in_audit and ok(admin.get(report))["status"] != "running"
+        if not in_audit:  # Whether the model doubts any answer is a matter of chance.
+            return len(team.said) == len(TRUTH)
+        return ok(admin.get(report))["status"] != "running"
 
     harness.kill_during(partial(team.work, is_over), team.seconds, lambda: team.rechecks >= nth)
     kind = harness.remains("SELECT kind FROM queries WHERE id = ?", harness.cut_off)

@@ -6,7 +6,9 @@ from scipy.stats import binomtest
 
 from app.learners.events import Configured, Rechecked
 from app.learners.knowledge import Opinion
+from app.learners.models.fitting import model_for
 from app.learners.rechecks.slips import rejection_rate
+from app.learners.rechecks.suspects import Suspects
 from app.learners.simulated_people import slipping, voting
 from app.learners.simulation import simulate
 from benchmarks.validity import small_pool
@@ -34,6 +36,16 @@ def test_the_answers_that_the_model_contradicts_are_rechecked_and_outvoted():
         assert ledger.answers[row] == TRUTH[row]
         assert sorted(said.person for said in ledger.opinions[row]) == [0, 1, 2]
     assert result.answers == 120 == sum(map(len, ledger.opinions.values()))
+
+
+def test_many_unchecked_answers_do_not_hide_that_a_fifth_of_them_slipped():
+    project, geometry = Project(imported=False, annotators="fallible"), two_groups(400)
+    given = TRUTH ^ (np.arange(400) % 5 == 0)
+    for row in range(400):
+        project.hear(row, [Opinion(1, int(given[row]))])
+    suspects = Suspects(project.history)
+    suspects.judge(model_for(geometry, given, seed=0), geometry)
+    assert [doubt.row % 5 for doubt in suspects.rechecks(None)] == [0] * 5
 
 
 def test_the_machine_does_not_overrule_people_who_insist():

@@ -10,7 +10,7 @@ from app.arrays import Floats, Ints
 from app.geometry.geometry import Geometry
 from app.learners.events import Rechecked
 from app.learners.history import History
-from app.learners.rechecks.slips import rejection_rate
+from app.learners.rechecks.slips import LEAST_CHECKS, USUAL_ANSWERS, rejection_rate
 from app.learners.scoring import score_rows
 
 if TYPE_CHECKING:
@@ -23,6 +23,9 @@ RATE_SPREAD = 0.8  # How far the fitted rate may be from the true one, as a devi
 # recheck is worth more than a new row from about this chance of a slip.
 WORTH_A_RECHECK = 0.2
 MOST_AT_ONCE = 20
+# Answers that nobody checks lower the assumed rate of slips, until none seems worth a recheck. So
+# if none of this many was asked again, a few are chosen by the rate that holds without evidence.
+UNCHECKED_ANSWERS = 100
 # Slips flatten the calibration, which is fitted to the answers. The true labels follow the scores
 # at least this closely.
 LEAST_SLOPE = 4.5
@@ -89,13 +92,14 @@ class Suspects:
 
     def rechecks(self, most: int | None, regardless: bool = False) -> list[Rechecked]:
         """The likeliest slips: those worth more than a new row, or any if `regardless`."""
-        rows, chances = list(self._lone), self._chances()
+        rows, chances, at_once = list(self._lone), self._chances(), MOST_AT_ONCE
+        if not self._asked_again and len(rows) >= UNCHECKED_ANSWERS and not regardless:
+            chances, at_once = _chance(1 / USUAL_ANSWERS, self._odds), LEAST_CHECKS
         least = rejection_rate(self.rate) if regardless else WORTH_A_RECHECK
         ranked: Ints = np.argsort(-chances, kind="stable")
         chosen = [at for at in ranked[chances[ranked] > least] if rows[at] not in self._asked_again]
         return [
-            Rechecked(rows[at], "doubt", float(self._odds[at]))
-            for at in chosen[:MOST_AT_ONCE][:most]
+            Rechecked(rows[at], "doubt", float(self._odds[at])) for at in chosen[:at_once][:most]
         ]
 
     def wrong(self, risks: Floats) -> Floats:
