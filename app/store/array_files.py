@@ -64,17 +64,17 @@ def read_array(
     shape, is_fortran, dtype = _header(first := io.BytesIO(next(chunks, b"")))
     if dtype.hasobject:
         raise ValueError("a stored array holds objects")
-    size, filled = math.prod(shape) * dtype.itemsize, 0
     try:
-        data = large_array(size, np.uint8, scratch)
+        flat = large_array(math.prod(shape), dtype, scratch)
     except OSError:  # A full disk must not stand in the way of an export.
-        data = np.empty(size, np.uint8)
+        flat = np.empty(math.prod(shape), dtype)
+    data, filled = flat.view(np.uint8), 0
     for chunk in chain([first.read()], chunks):
         data[filled : filled + len(chunk)] = np.frombuffer(chunk, np.uint8)
         filled += len(chunk)
-    if filled != size:
-        raise ValueError(f"a stored array has {filled} of its {size} bytes")
-    return np.ndarray(shape, dtype, data, order="F" if is_fortran else "C")
+    if filled != len(data):
+        raise ValueError(f"a stored array has {filled} of its {len(data)} bytes")
+    return flat.reshape(shape, order="F" if is_fortran else "C")
 
 
 def read_file(session: Session, pool_id: int, folder: str, name: str) -> io.BytesIO:

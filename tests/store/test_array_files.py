@@ -5,8 +5,10 @@ import mmap
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 from app import large_arrays
+from app.geometry.geometry import sparse_arrays, sparse_matrix
 from app.store import array_files, large_writes
 from tests.support.samples import LABELS, as_npy, blobs
 from tests.support.service import Service, without_workers
@@ -50,6 +52,12 @@ def test_large_arrays_are_mapped_unless_the_disk_takes_no_file(stored, tmp_path)
         np.testing.assert_array_equal(held[name], array, strict=True)
     assert {name for name, array in mapped.items() if is_mapped(array)} == {"rows", "columns"}
     assert not any(map(is_mapped, held.values()))
+
+
+def test_a_sparse_matrix_stays_mapped(stored):
+    parts = sparse_arrays("graph", csr_array(np.ones((30, 30), np.float32)))
+    graph = sparse_matrix("graph", stored({name: as_npy(part) for name, part in parts.items()}))
+    assert is_mapped(graph.data) and is_mapped(graph.indices)
 
 
 def test_an_array_that_was_cut_short_is_an_error(stored):
