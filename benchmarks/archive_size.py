@@ -11,11 +11,10 @@ gives each array its true size. Linux only, since it reads /proc.
 import argparse
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from hashlib import sha256
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +27,7 @@ from app.geometry.prepare import prepare
 from app.geometry.tree import Tree
 from app.store.database import Database
 from app.store.schema import ArrayChunk, Base
+from benchmarks.memory import cpu_seconds, resident_megabytes, watching
 from benchmarks.serving import CLASSES, texts, vectors
 from tests.support.client import ADMIN_TOKEN, ok, until
 from tests.support.databases import empty_database
@@ -77,29 +77,15 @@ def build(folder, copies):
     return truth * copies
 
 
-def use_of(pid):
-    """The megabytes and CPU seconds of a process and all below it. Shared pages count once."""
-    process, megabytes, seconds = Path(f"/proc/{pid}"), 0, 0
-    with suppress(OSError, IndexError):  # It has ended meanwhile.
-        megabytes = int((process / "smaps_rollup").read_text().split("Pss:")[1].split()[0]) / 1024
-        ticks = (process / "stat").read_text().rpartition(")")[2].split()
-        seconds = sum(map(int, islice(ticks, 11, 15))) / 100
-        for listed in process.glob("task/*/children"):
-            for more, longer in map(use_of, listed.read_text().split()):
-                megabytes, seconds = megabytes + more, seconds + longer
-    return megabytes, seconds
-
-
 def measured(what, server, work):
     """The server's memory is looked at every 50 ms, with that of its workers."""
-    start, (before, cpu) = time.perf_counter(), use_of(server.process.pid)
-    with ThreadPoolExecutor(1) as thread:
-        working, peak = thread.submit(work), before
-        while not wait([working], 0.05).done:
-            peak = max(peak, use_of(server.process.pid)[0])
-    seconds, cpu = time.perf_counter() - start, use_of(server.process.pid)[1] - cpu
-    print(f"{what}: {seconds:.0f} s, {cpu:.0f} CPU s, {before:.0f} MB + {peak - before:.0f} MB")
-    return working.result()
+    pid = server.process.pid
+    start, cpu = time.perf_counter(), cpu_seconds(pid)
+    with watching(resident_megabytes, pid, 0.05) as sizes:
+        result = work()
+    seconds, cpu, more = time.perf_counter() - start, cpu_seconds(pid) - cpu, max(sizes) - sizes[0]
+    print(f"{what}: {seconds:.0f} s, {cpu:.0f} CPU s, {sizes[0]:.0f} MB + {more:.0f} MB")
+    return result
 
 
 @contextmanager

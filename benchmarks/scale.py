@@ -10,15 +10,14 @@ each row. Linux only.
 
 import argparse
 import tempfile
-import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from app.geometry.matrices import spans
-from benchmarks.archive_size import use_of
+from benchmarks.memory import cpu_seconds, held_megabytes, watching
 from benchmarks.serving import CLASSES, Annotator, spread
 from tests.support.client import ADMIN_TOKEN, ok
 from tests.support.server import FEWLABEL, Server
@@ -42,30 +41,13 @@ def ids(rows):
     return "\n".join(["id", *map(str, range(rows))]).encode()
 
 
-def held_megabytes(pid):
-    """The memory that a process and all below it hold, without the pages of mapped files."""
-    process, megabytes = Path(f"/proc/{pid}"), 0
-    with suppress(OSError, IndexError):  # It has ended meanwhile.
-        megabytes = int((process / "status").read_text().split("RssAnon:")[1].split()[0]) / 1024
-        for listed in process.glob("task/*/children"):
-            megabytes += sum(map(held_megabytes, listed.read_text().split()))
-    return megabytes
-
-
 @contextmanager
 def step(what, server):
-    start, peak, over = time.perf_counter(), 0, threading.Event()
-
-    def watch():
-        nonlocal peak
-        while not over.wait(0.1):
-            peak = max(peak, held_megabytes(server.process.pid))
-
-    threading.Thread(target=watch, daemon=True).start()
-    cpu = use_of(server.process.pid)[1]
-    yield
-    over.set()
-    seconds, cpu = time.perf_counter() - start, use_of(server.process.pid)[1] - cpu
+    pid = server.process.pid
+    start, cpu = time.perf_counter(), cpu_seconds(pid)
+    with watching(held_megabytes, pid) as sizes:
+        yield
+    seconds, cpu, peak = time.perf_counter() - start, cpu_seconds(pid) - cpu, max(sizes)
     print(f"{what}: {seconds:,.0f} s, {cpu:,.0f} CPU s, at most {peak:,.0f} MB", flush=True)
 
 

@@ -26,6 +26,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.memory import resident_megabytes, watching
 from tests.support.client import ADMIN_TOKEN, ok
 from tests.support.samples import as_csv, as_npy
 from tests.support.server import Server
@@ -102,18 +103,15 @@ def spread(seconds):
     return f"median {median:.1f} ms, p95 {p95:.1f} ms"
 
 
-def memory(server, field="VmRSS"):
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return f"{int(status.partition(f'{field}:')[2].split()[0]) // 1024:,} MB"
+def memory(server):
+    return f"{resident_megabytes(server.process.pid):,.0f} MB"
 
 
 @contextmanager
 def growth(server, what):
-    # This resets the recorded peak of memory.
-    Path(f"/proc/{server.process.pid}/clear_refs").write_text("5")
-    before = memory(server)
-    yield
-    print(f"{what}: {before} before, {memory(server, 'VmHWM')} at the peak")
+    with watching(resident_megabytes, server.process.pid, 0.2) as sizes:
+        yield
+    print(f"{what}: {sizes[0]:,.0f} MB before, {max(sizes):,.0f} MB at the peak")
 
 
 @contextmanager
