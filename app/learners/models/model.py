@@ -83,8 +83,9 @@ class Model:
         """
         guesses = Guesses.unknown(len(rows))
         for span in spans(len(rows), CHUNK_ROWS):
-            columns, risk = self._best(features, rows[span])
-            guesses.labels[span], guesses.confidence[span] = self.classes[columns], 1 - risk
+            scores, risk = self.scores_and_risk(features, rows[span])
+            guesses.labels[span] = self.classes[scores.argmax(axis=1)]
+            guesses.confidence[span] = 1 - risk
         return guesses
 
     def hinted(self, features: Features, rows: Ints) -> Floats:
@@ -93,14 +94,16 @@ class Model:
             return np.zeros((len(rows), len(self.classes)), np.float32)
         return self.prior.scores(features, rows)
 
-    def _best(self, features: Features, rows: Ints) -> tuple[Ints, Floats]:
-        def whole(some: Ints) -> tuple[Ints, Floats]:
+    def scores_and_risk(self, features: Features, rows: Ints) -> tuple[Floats, Floats]:
+        """Return what `guesses` goes by, which is the student's word wherever that is sure."""
+
+        def whole(some: Ints) -> tuple[Floats, Floats]:
             scores = self.scores(features, some)
-            return scores.argmax(axis=1), self.calibration.risk(scores)
+            return scores, self.calibration.risk(scores)
 
         if self.student is None:
             return whole(rows)
-        return self.student.best(features, rows, self.hinted(features, rows), whole)
+        return self.student.scores_and_risk(features, rows, self.hinted(features, rows), whole)
 
     def covariance(self, features: Features, rows: Ints) -> Floats:
         """Return the posterior covariance among `rows` of the Gaussian process with this kernel."""

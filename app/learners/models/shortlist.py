@@ -65,8 +65,8 @@ class Shortlist:
     def __init__(self, model: Model, pool: Features, candidates: Candidates) -> None:
         self.model, self.rows = model, candidates.rows
         # A row's scores are wanted when it is asked, and again with each renewal of its lease.
-        self._unlisted_scores = lru_cache(REMEMBERED)(
-            lambda row: model.scores(pool, np.array([row]))
+        self._unlisted = lru_cache(REMEMBERED)(
+            lambda row: model.scores_and_risk(pool, np.array([row]))
         )
         self._weights = candidates.weights.astype(np.float32)
         self._columns = {label: column for column, label in enumerate(model.classes.tolist())}
@@ -140,11 +140,12 @@ class Shortlist:
         """Return a row's `count` likeliest labels, best first, and the confidence in the first."""
         if row in self._places:
             scores = self._scores[[self._places[row]]]
+            risk = self.model.calibration.risk(scores)
         else:
-            scores = self._unlisted_scores(row)
+            scores, risk = self._unlisted(row)
         labels = list(self._columns)
         ranked = [labels[column] for column in np.argsort(-scores[0], kind="stable")[:count]]
-        return ranked, 1 - float(self.model.calibration.risk(scores)[0])
+        return ranked, 1 - float(risk[0])
 
     def _target(self, step: int, label: int) -> Floats:
         target = np.zeros(len(self._columns), np.float32)

@@ -67,21 +67,21 @@ class Student:
         own = Calibration(*logistic_fit(inputs, risk, usual, CALIBRATION_SPREAD).tolist())
         return cls(basis, fit.coefficients, sure_margin, own)
 
-    def best(
+    def scores_and_risk(
         self,
         features: Features,
         rows: Ints,
         hinted: Floats,
-        whole: Callable[[Ints], tuple[Ints, Floats]],
-    ) -> tuple[Ints, Floats]:
-        """Return each row's best column and its risk. `whole` gives those of the unsure rows."""
+        whole: Callable[[Ints], tuple[Floats, Floats]],
+    ) -> tuple[Floats, Floats]:
+        """Return each row's scores and its risk. `whole` gives those of the unsure rows."""
         scores = self.basis.at(features, rows) @ self.coefficients + hinted
-        columns, risk = scores.argmax(axis=1), self.calibration.risk(scores)
+        risk = self.calibration.risk(scores)
         doubt = np.clip(1 - (margins(scores) - self.sure_margin) / FADE, 0, 1)
         if len(unsure := np.flatnonzero(doubt)):
-            columns[unsure], true = whole(rows[unsure])
+            scores[unsure], true = whole(rows[unsure])
             risk[unsure] += doubt[unsure] * (true - risk[unsure])
-        return columns, risk
+        return scores, risk
 
 
 def _heaviest(kernel: Kernel) -> Kernel:

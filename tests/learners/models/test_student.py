@@ -14,6 +14,7 @@ from app.learners.models.fitting import model_for
 from app.learners.models.model import CHUNK_ROWS
 from app.learners.models.model_arrays import from_arrays, to_arrays
 from app.learners.models.portable import portable
+from app.learners.models.shortlist import Candidates, Shortlist
 from tests.learners.strategies.pools import bare
 
 ROWS = np.arange(4096)
@@ -82,6 +83,15 @@ def test_a_row_s_guess_does_not_depend_on_the_other_rows(model):
     apart = model.guesses(POOL, some)
     np.testing.assert_array_equal(apart.labels, together.labels[some])
     np.testing.assert_allclose(apart.confidence, together.confidence[some], atol=1e-3)
+
+
+def test_a_row_that_is_not_shortlisted_is_asked_with_the_guess_of_the_export(model):
+    listed, rows = ROWS[300:310], ROWS[310:350]
+    shortlist = Shortlist(model, POOL, Candidates.of(model, POOL, listed, np.ones(10)))
+    labels, confidence = zip(*(shortlist.opinion(row, 1) for row in rows.tolist()), strict=True)
+    exported = model.guesses(POOL, rows)
+    np.testing.assert_array_equal(np.ravel(labels), exported.labels)
+    np.testing.assert_allclose(confidence, exported.confidence, atol=1e-4)
 
 
 def test_it_is_the_same_on_several_cores_and_once_stored(model, monkeypatch):
