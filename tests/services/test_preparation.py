@@ -83,7 +83,7 @@ def test_deleting_a_pool_ends_its_worker_and_leaves_no_record(service, stalled):
 
 def test_a_pool_is_prepared_where_workers_cannot_be_forked(admin, monkeypatch):
     """As on Windows."""
-    monkeypatch.setattr(worker_processes, "_PROCESSES", multiprocessing.get_context("spawn"))
+    monkeypatch.setattr(worker_processes, "PROCESSES", multiprocessing.get_context("spawn"))
     assert admin.pool(admin.create(FILE, labels=LABELS))["rows"] == len(TRUTH)
 
 
