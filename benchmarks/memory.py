@@ -38,6 +38,11 @@ def held_megabytes(pid):
     return _megabytes(pid, "status", "RssAnon")
 
 
+def allocated_megabytes(pid):
+    """What Linux counts toward RLIMIT_DATA, used or not. Mapped files do not count."""
+    return _megabytes(pid, "status", "VmData")
+
+
 def cpu_seconds(pid):
     def ticks(text):
         return sum(map(int, islice(text.rpartition(")")[2].split(), 11, 15)))

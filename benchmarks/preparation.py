@@ -6,15 +6,15 @@ Annotators are simulated. It prints the tables of docs/features.md.
 """
 
 import argparse
+import os
 import resource
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
-from threading import Event
 from typing import Any
 from unittest.mock import patch
 
@@ -50,6 +50,7 @@ from app.geometry.text_models import text_model
 from app.geometry.text_transformer import load_text_model
 from app.large_arrays import large_array
 from benchmarks.datasets import Dataset, load, read
+from benchmarks.memory import allocated_megabytes, watching
 from benchmarks.runs import print_table, run
 
 SEEDS = range(10)
@@ -130,36 +131,17 @@ def synthetic(rows: int) -> tuple[Inputs, Ints]:
     return Inputs(rows, vectors=vectors), truth
 
 
-@contextmanager
-def own_memory(peaks: list[int]) -> Iterator[None]:
-    """Watch the memory that Linux counts toward RLIMIT_DATA, which leaves out mapped files."""
-    finished = Event()
-
-    def watch() -> None:
-        while not finished.wait(0.02):
-            status = Path("/proc/self/status").read_text()
-            peaks.append(1024 * int(status.partition("VmData:")[2].split()[0]))
-
-    with ThreadPoolExecutor(1) as thread:
-        watching = thread.submit(watch)
-        try:
-            yield
-        finally:
-            finished.set()
-        watching.result()
-
-
 def synthetic_cost(rows: int) -> list[str]:
     inputs, truth = synthetic(rows)
     pools: list[Dataset] = []
-    with own_memory(sizes := []):
+    with watching(allocated_megabytes, os.getpid(), 0.02) as sizes:
         cost = cost_of(lambda: pools.append(prepared(inputs, truth)))
     tree = pools[0].geometry.tree
     depth, level = 0, np.array([tree.root])
     while len(level := level[level >= rows]):
         depth, level = depth + 1, tree.children[level - rows].ravel()
     quality = str(depth), recall(pools[0].geometry), mean_errors(pools[0], "dh", [400], range(3))
-    return [f"{rows:,}", *cost, f"{max(sizes) / 1e9:.2f} GB", *quality]
+    return [f"{rows:,}", *cost, f"{max(sizes) * 2**20 / 1e9:.2f} GB", *quality]
 
 
 def scale(data: Path) -> None:
