@@ -59,7 +59,7 @@ def download(context: Context, pool_id: int) -> tuple[Iterator[bytes], str | Non
         with on_disk(), TemporaryDirectory(dir=context.scratch, ignore_cleanup_errors=True) as at:
             (path := Path(at) / "archive").touch()
             work = partial(_write_file, context.settings, pool_id, path)
-            writing = (thread := ThreadPoolExecutor(1)).submit(context.read_in_worker, work)
+            writing = (thread := ThreadPoolExecutor(1)).submit(context.in_file_worker, work)
             thread.shutdown(wait=False)
             while not path.stat().st_size and not wait([writing], FOLLOW_SECONDS).done:
                 pass

@@ -49,7 +49,7 @@ logger = logging.getLogger(__name__)
 
 def restore(context: Context, path: Path) -> int:
     """Returns the new pool's id. A failure leaves nothing behind."""
-    found = context.read_in_worker(partial(checked, path, context.settings))
+    found = context.in_file_worker(partial(checked, path, context.settings))
     database, pool = context.database, found.pool
     record = Pool(
         status=pool_records.HIDDEN,

@@ -28,7 +28,7 @@ def download(context: Context, pool_id: int) -> tuple[Iterator[bytes], str | Non
     def write(path: Path) -> None:
         learned = learned_by(pool, detailed=True)
         card = pool.read(partial(_card, learned.labeling))
-        context.read_in_worker(partial(_write, context.settings, learned, card, path))
+        context.in_file_worker(partial(_write, context.settings, learned, card, path))
 
     chunks = written_to_file(context, lambda path: pool.edits.run(write, path))
     return chunks, pool.definition.options.name

@@ -53,7 +53,7 @@ class AppendPreview(BaseModel):
 def preview(context: Context, pool_id: int, upload: Upload, options: FileOptions) -> AppendPreview:
     definition = context.pools[pool_id].definition
     work = partial(_preview, context.settings, pool_id, definition, upload, options)
-    found, grown = context.read_in_worker(work)
+    found, grown = context.in_file_worker(work)
     found.cost = costs.of_definition(context, pool_id, grown)
     return found
 

@@ -58,7 +58,7 @@ def undo_append(context: Context, pool_id: int, start: int) -> None:
 def _append(context: Context, pool: PoolOwner, upload: Upload, options: FileOptions) -> None:
     before = pool.definition
     first = before.table.rows
-    parsed, grown, known, predicted, _ = context.read_in_worker(
+    parsed, grown, known, predicted, _ = context.in_file_worker(
         partial(read_more, upload, options, before, context.settings.limits)
     )
     grown.configured()  # Refuse before storing, if a method cannot take so many rows.

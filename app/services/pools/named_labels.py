@@ -44,7 +44,7 @@ def _named(context: Context, pool: PoolOwner, wordings: list[str]) -> list[Named
         return []
     read = partial(_points, context.settings, pool.id, prepared.featurizer_folder, wordings)
     try:
-        return [Named(context.read_in_worker(read) if wordings else NO_POINTS)]
+        return [Named(context.in_file_worker(read) if wordings else NO_POINTS)]
     except Problem as problem:
         logger.warning("Pool %d does without its labels' names: %s", pool.id, problem)
         return [Named(NO_POINTS)]

@@ -108,7 +108,7 @@ def create(context: Context, upload: Upload, options: PoolOptions) -> PoolView:
     """Store a file as a pool and start preparing it. A failure leaves nothing behind."""
     options = options.model_copy(update={"name": options.name or upload.filename[:200]})
     check_models(options, context.settings)
-    parsed, definition, known, predicted = context.read_in_worker(
+    parsed, definition, known, predicted = context.in_file_worker(
         partial(_read, upload, options, context.settings.limits)
     )
     check_llm(definition, context.llm.endpoint)

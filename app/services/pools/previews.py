@@ -47,7 +47,7 @@ class Preview(BaseModel):
 
 
 def preview(context: Context, upload: Upload, options: PoolOptions) -> Preview:
-    return context.read_in_worker(partial(_preview, upload, options, context.settings.limits))
+    return context.in_file_worker(partial(_preview, upload, options, context.settings.limits))
 
 
 def _preview(upload: Upload, options: PoolOptions, limits: Limits, _progress: Progress) -> Preview:

@@ -22,7 +22,7 @@ def replace(context: Context, pool_id: int, upload: Upload) -> None:
 
     def edit() -> None:
         before = pool.definition
-        said = context.read_in_worker(partial(_read, upload.file, before, limits))
+        said = context.in_file_worker(partial(_read, upload.file, before, limits))
         others = [each for each in before.predictors if each.source != PROBABILITIES]
         definition, predicted = with_said(before.but(predictors=others), [said])
         adopt(context, pool, definition, predicted=[forgetting(PROBABILITIES), *predicted])

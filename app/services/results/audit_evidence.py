@@ -34,7 +34,7 @@ def download(context: Context, audit_id: int) -> tuple[Iterator[bytes], str | No
 
     def write(path: Path) -> None:
         work = partial(_write, definition, record, blocks, started_at, path)
-        pool.call(partial(_note, EvidenceIssued(audit.number, context.read_in_worker(work))))
+        pool.call(partial(_note, EvidenceIssued(audit.number, context.in_file_worker(work))))
 
     return written_to_file(context, write), definition.options.name
 

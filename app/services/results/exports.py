@@ -194,7 +194,7 @@ def as_workbook(context: Context, table: Table, blocks: Blocks, finals: Finals) 
 
     def write(path: Path) -> None:
         sent = for_worker(finals, table.rows, path)
-        context.read_in_worker(partial(_write_workbook, table, blocks, sent, path))
+        context.in_file_worker(partial(_write_workbook, table, blocks, sent, path))
 
     return written_to_file(context, write)
 

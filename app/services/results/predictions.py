@@ -33,7 +33,7 @@ def predictions(
     def predicted() -> tuple[Parsed, Finals]:
         learned = learned_by(pool, detailed)
         work = partial(_predict, context.settings, learned, upload, options, detailed)
-        return context.read_in_worker(work)
+        return context.in_file_worker(work)
 
     parsed, finals = pool.edits.run(predicted)
     table = parsed.table

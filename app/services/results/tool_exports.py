@@ -38,7 +38,7 @@ def labeled_for_tool(
             finals=exports.for_worker(finals, definition.table.rows, path),
             labels=definition.labels.names,
         )
-        context.read_in_worker(partial(_write, format, verbatim, rows, path))
+        context.in_file_worker(partial(_write, format, verbatim, rows, path))
         exports.check_rows_stay(pool, definition)
 
     return exports.written_to_file(context, write), pending
