@@ -10,7 +10,6 @@ gives each array its true size. Linux only, since it reads /proc.
 
 import argparse
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -27,7 +26,7 @@ from app.geometry.prepare import prepare
 from app.geometry.tree import Tree
 from app.store.database import Database
 from app.store.schema import ArrayChunk, Base
-from benchmarks.memory import cpu_seconds, resident_megabytes, watching
+from benchmarks.memory import resident_megabytes, step
 from benchmarks.serving import CLASSES, texts, vectors
 from tests.support.client import ADMIN_TOKEN, ok, until
 from tests.support.databases import empty_database
@@ -79,13 +78,8 @@ def build(folder, copies):
 
 def measured(what, server, work):
     """The server's memory is looked at every 50 ms, with that of its workers."""
-    pid = server.process.pid
-    start, cpu = time.perf_counter(), cpu_seconds(pid)
-    with watching(resident_megabytes, pid, 0.05) as sizes:
-        result = work()
-    seconds, cpu, more = time.perf_counter() - start, cpu_seconds(pid) - cpu, max(sizes) - sizes[0]
-    print(f"{what}: {seconds:.0f} s, {cpu:.0f} CPU s, {sizes[0]:.0f} MB + {more:.0f} MB")
-    return result
+    with step(what, server, resident_megabytes, 0.05):
+        return work()
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Read from /proc what a server uses, together with all the processes below it. Linux only."""
 
 import threading
+import time
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -64,3 +65,15 @@ def watching(megabytes, pid, period=0.1):
         yield readings
     finally:
         over.set()
+
+
+@contextmanager
+def step(what, server, megabytes, period=0.1):
+    """Print the time and the memory that a server needs for what the block does."""
+    pid = server.process.pid
+    start, cpu = time.perf_counter(), cpu_seconds(pid)
+    with watching(megabytes, pid, period) as sizes:
+        yield
+    seconds, cpu, peak = time.perf_counter() - start, cpu_seconds(pid) - cpu, max(sizes)
+    memory = f"at most {peak:,.0f} MB, which is {peak - sizes[0]:,.0f} MB more than before"
+    print(f"{what}: {seconds:,.0f} s, {cpu:,.0f} CPU s, {memory}", flush=True)

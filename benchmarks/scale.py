@@ -10,20 +10,21 @@ each row. Linux only.
 
 import argparse
 import tempfile
-import time
-from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from app.geometry.matrices import spans
-from benchmarks.memory import cpu_seconds, held_megabytes, watching
+from benchmarks.memory import held_megabytes, step
 from benchmarks.serving import CLASSES, Annotator, spread
 from tests.support.client import ADMIN_TOKEN, ok
 from tests.support.server import FEWLABEL, Server
 
 TARGET_ERROR = 0.08  # The groups overlap, so even the best labeling has some percent wrong.
 PERIOD = 0.25  # The seconds from one answer to the next, as from a team of a dozen people.
+
+measured = partial(step, megabytes=held_megabytes)
 
 
 def write_pool(path, rows, width=64):
@@ -41,16 +42,6 @@ def ids(rows):
     return "\n".join(["id", *map(str, range(rows))]).encode()
 
 
-@contextmanager
-def step(what, server):
-    pid = server.process.pid
-    start, cpu = time.perf_counter(), cpu_seconds(pid)
-    with watching(held_megabytes, pid) as sizes:
-        yield
-    seconds, cpu, peak = time.perf_counter() - start, cpu_seconds(pid) - cpu, max(sizes)
-    print(f"{what}: {seconds:,.0f} s, {cpu:,.0f} CPU s, at most {peak:,.0f} MB", flush=True)
-
-
 def wrong_in_export(server, pool, truth):
     headers = {"Authorization": f"Bearer {ADMIN_TOKEN}"}
     with server.http.stream("GET", f"/api/v1/pools/{pool}/export.csv", headers=headers) as response:
@@ -61,13 +52,13 @@ def wrong_in_export(server, pool, truth):
 
 
 def certify(server, pool, truth):
-    with step("Loading, until the first query", server):
+    with measured("Loading, until the first query", server):
         server.admin.take(pool)
-    with step("Labeling and the audit", server):
+    with measured("Labeling and the audit", server):
         waits = Annotator(server, pool, truth).work(period=PERIOD).seconds
     print(f"{len(waits):,} answers: {spread(waits)}, the longest {max(waits):.1f} s")
     certificate = server.admin.pool(pool)["certificate"]
-    with step("Export", server):
+    with measured("Export", server):
         wrong = wrong_in_export(server, pool, truth)
     print(f"{wrong:,} labels are wrong, and at most {certificate['wrong_at_most']:,} are certified")
 
@@ -85,10 +76,10 @@ def main():
     ):
         truth = write_pool(path := Path(scratch) / "pool.npy", arguments.rows)
         options = {"labels": CLASSES, "seed": 0, "target_error": TARGET_ERROR}
-        with step(f"Uploading {arguments.rows:,} rows", server), path.open("rb") as vectors:
+        with measured(f"Uploading {arguments.rows:,} rows", server), path.open("rb") as vectors:
             pool = ok(server.admin.upload(ids(arguments.rows), vectors=vectors, **options))["id"]
         path.unlink()
-        with step("Preparation", server):
+        with measured("Preparation", server):
             assert (found := server.admin.prepared(pool, 36_000))["status"] == "ready", found
         certify(server, pool, truth)
         print(
