@@ -32,9 +32,9 @@ class Context:
     llm: LlmJobs
     rates: RateLimits
     scratch: Path  # for temporary files; emptied at each start
-    _readers: Turns = field(default_factory=lambda: Turns(FILES_AT_ONCE))
+    _file_turns: Turns = field(default_factory=lambda: Turns(FILES_AT_ONCE))
 
     def in_file_worker(self, work: Callable[[Progress], Result]) -> Result:
         """Work on a user's file in a worker process, a few files at a time."""
         with on_disk():
-            return self._readers.run(lambda: run_in_worker(work, self.scratch))
+            return self._file_turns.run(lambda: run_in_worker(work, self.scratch))
